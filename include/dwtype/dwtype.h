@@ -1,0 +1,12 @@
+/* Everything in libdwtype that needs no libdw type. The DWARF helpers are in dwtype/die.h. */
+#ifndef DWTYPE_DWTYPE_H
+#define DWTYPE_DWTYPE_H
+
+#include <dwtype/access.h>
+#include <dwtype/context.h>
+#include <dwtype/module.h>
+#include <dwtype/sample.h>
+#include <dwtype/status.h>
+#include <dwtype/type.h>
+
+#endif

@@ -1,0 +1,78 @@
+#include "base/environment.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/sized.h"
+
+static bool own_string(struct environment *env, const char **string)
+{
+	return !*string || (*string = dwi_pool_string(&env->strings, *string));
+}
+
+static bool own_list(struct environment *env, const char *const **list)
+{
+	size_t count = 0;
+	const char **copy;
+
+	if (!*list)
+		return true;
+	while ((*list)[count])
+		count++;
+	copy = dwi_arena_alloc(&env->strings.arena, count + 1, sizeof(*copy));
+	if (!copy)
+		return false;
+	*list = memcpy(copy, *list, count * sizeof(*copy));
+	for (size_t i = 0; i < count; i++)
+		if (!own_string(env, &copy[i]))
+			return false;
+	return true;
+}
+
+enum dwt_status dwi_environment_init(struct environment *env, const struct dwt_options *options)
+{
+	struct dwt_options *ours = &env->options;
+
+	*env = (struct environment){ 0 };
+	if (options)
+		TRY(SIZED_READ(options, ours));
+	if (!own_list(env, &ours->debug_dirs) || !own_string(env, &ours->sysroot) ||
+	    !own_string(env, &ours->build_id_cache) || !own_string(env, &ours->vmlinux))
+		return DWT_NO_MEMORY;
+	return DWT_OK;
+}
+
+void dwi_environment_free(struct environment *env)
+{
+	dwi_pool_free(&env->strings);
+	dwi_pool_free(&env->warnings);
+}
+
+void dwi_set_error(struct environment *env, const char *format, ...)
+{
+	char message[MESSAGE_CAPACITY] = "";
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(message, sizeof(message), format, arguments);
+	va_end(arguments);
+	memcpy(env->error, message, sizeof(message));
+}
+
+void dwi_warn(struct environment *env, const char *format, ...)
+{
+	char message[MESSAGE_CAPACITY];
+	va_list arguments;
+
+	if (!env->options.warn)
+		return;
+	va_start(arguments, format);
+	vsnprintf(message, sizeof(message), format, arguments);
+	va_end(arguments);
+	if (dwi_pool_find(&env->warnings, message, strlen(message)))
+		return;
+	/* If this runs out of memory, the warning is merely repeated. */
+	dwi_pool_string(&env->warnings, message);
+	env->options.warn(env->options.warn_data, message);
+}

@@ -1,0 +1,36 @@
+/* What all layers of one context share: its options, its last error and its strings. */
+#ifndef DWT_BASE_ENVIRONMENT_H
+#define DWT_BASE_ENVIRONMENT_H
+
+#include <dwtype/context.h>
+
+#include "base/pool.h"
+#include "base/util.h"
+
+enum {
+	MESSAGE_CAPACITY = 2048
+};
+
+/* A zeroed environment has the default options. */
+struct environment {
+	struct dwt_options options;
+	struct pool strings; /* all that results point to, so that they outlive their module */
+	struct pool warnings;
+	char error[MESSAGE_CAPACITY];
+};
+
+/* Copies the options, which may be NULL. Free the environment even if this fails. */
+enum dwt_status dwi_environment_init(struct environment *env, const struct dwt_options *options);
+void dwi_environment_free(struct environment *env);
+
+/* Sets the last error, in the form "FILE: cause; remedy". An argument may be the last error. */
+PRINTF_LIKE(2) void dwi_set_error(struct environment *env, const char *format, ...);
+
+/* Sets the last error, and has the value of status. */
+#define FAIL(env, status, ...) (dwi_set_error(env, __VA_ARGS__), (status))
+#define FAIL_NO_MEMORY(env) FAIL(env, DWT_NO_MEMORY, "out of memory")
+
+/* Tells the warning callback, unless it has heard the very same message. */
+PRINTF_LIKE(2) void dwi_warn(struct environment *env, const char *format, ...);
+
+#endif

@@ -1,0 +1,23 @@
+/* Small macros that every layer uses. */
+#ifndef DWT_BASE_UTIL_H
+#define DWT_BASE_UTIL_H
+
+#include <dwtype/status.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+/* -1, 0 or 1, for qsort. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
+/* Returns from the enclosing function unless the call gives DWT_OK. */
+#define TRY(call)                                                                                  \
+	do {                                                                                       \
+		enum dwt_status try_status = (call);                                               \
+		if (try_status != DWT_OK)                                                          \
+			return try_status;                                                         \
+	} while (0)
+
+#endif

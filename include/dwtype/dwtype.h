@@ -5,6 +5,7 @@
 #include <dwtype/access.h>
 #include <dwtype/context.h>
 #include <dwtype/module.h>
+#include <dwtype/profile.h>
 #include <dwtype/sample.h>
 #include <dwtype/status.h>
 #include <dwtype/type.h>

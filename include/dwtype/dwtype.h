@@ -3,6 +3,7 @@
 #define DWTYPE_DWTYPE_H
 
 #include <dwtype/access.h>
+#include <dwtype/backtrack.h>
 #include <dwtype/context.h>
 #include <dwtype/module.h>
 #include <dwtype/profile.h>

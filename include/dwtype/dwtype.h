@@ -6,7 +6,9 @@
 #include <dwtype/backtrack.h>
 #include <dwtype/context.h>
 #include <dwtype/module.h>
+#include <dwtype/process.h>
 #include <dwtype/profile.h>
+#include <dwtype/recording.h>
 #include <dwtype/sample.h>
 #include <dwtype/status.h>
 #include <dwtype/type.h>

@@ -1,0 +1,40 @@
+/* Address spaces over time. All addresses are run-time ones. */
+#ifndef DWT_PROCESS_SPACE_H
+#define DWT_PROCESS_SPACE_H
+
+#include "base/map.h"
+#include "process/files.h"
+
+/* A mapping as it was made, or the part of it that is left. */
+struct region {
+	uint64_t start, end;
+	uint64_t file_offset; /* of start */
+	uint64_t since;
+	struct mapped_file *file; /* NULL for anonymous memory */
+	uint64_t bias;		  /* run-time minus link-time address, once has_bias is set */
+	bool has_bias;
+	bool is_executable;
+};
+
+struct spaces {
+	struct map by_pid;
+	size_t region_count; /* in all, to hold to a limit */
+	uint64_t changes;    /* a region found earlier is valid while this stays the same */
+};
+
+static inline uint64_t dwi_range_end(uint64_t start, uint64_t size)
+{
+	return start + MIN(size, UINT64_MAX - start);
+}
+
+/* Puts the region in place of what it overlaps, from its own time on. */
+enum dwt_status dwi_space_map(struct dwt_context *context, int32_t pid,
+			      const struct region *region);
+
+/* What pid had mapped at address at that time, or NULL. Time 0 is the present. */
+struct region *dwi_space_find(const struct spaces *spaces, int32_t pid, uint64_t time,
+			      uint64_t address);
+
+void dwi_spaces_free(struct spaces *spaces);
+
+#endif

@@ -31,6 +31,10 @@ enum dwt_sample_flags {
 	DWT_SAMPLE_HAS_ADDRESS = 1 << 1, /* data_address is set */
 	DWT_SAMPLE_HITM = 1 << 2,	 /* the line was modified in another core's cache */
 	DWT_SAMPLE_HAS_CPU = 1 << 3,	 /* cpu is set */
+	/* data_address is a breakpoint's: the access overlaps the word there, from any start */
+	DWT_SAMPLE_WATCHED = 1 << 4,
+	DWT_SAMPLE_GUEST = 1 << 5,	/* the IP is a virtual machine's, and in no known mapping */
+	DWT_SAMPLE_OTHER_ARCH = 1 << 6, /* the code is neither x86-64 nor AArch64 */
 };
 
 /* Only pid and ip are needed. All addresses are run-time ones. */

@@ -3,6 +3,7 @@
 #define DWT_PROCESS_CONTEXT_H
 
 #include <dwtype/context.h>
+#include <dwtype/sample.h>
 
 #include "base/environment.h"
 #include "process/files.h"
@@ -16,12 +17,20 @@ struct kernel {
 	uint64_t symbol_address;
 };
 
+/* What a recording tells about itself to those who look for the files that go with it. */
+struct recording_origin {
+	const char *path; /* of the file or directory; NULL for a file descriptor */
+	bool has_clock;	  /* else times are on perf's own clock */
+	int32_t clock;	  /* a clockid_t */
+};
+
 struct dwt_context {
 	struct environment env;
 	struct resolver *resolver;
 	struct files files;
 	struct spaces spaces;
 	struct kernel kernel;
+	struct recording_origin origin; /* of the last recording opened; else zero */
 };
 
 /* The module that holds a run-time address. */
@@ -33,11 +42,29 @@ struct placement {
 	uint32_t flags;	  /* enum dwt_access_flags, for every access in it */
 };
 
-/* What a recording tells about itself to those who look for the files that go with it. */
-struct recording_origin {
-	const char *path; /* of the file or directory; NULL for a file descriptor */
-	bool has_clock;	  /* else times are on perf's own clock */
-	int32_t clock;	  /* a clockid_t */
-};
+/* Finds the module whose code the sample's process ran at address. Fails only for lack of memory.
+ */
+enum dwt_status dwi_place_code(struct dwt_context *context, const struct dwt_sample *sample,
+			       uint64_t address, struct placement *placement);
+
+/* The same for the module whose globals span the address. It warns of nothing. */
+enum dwt_status dwi_place_data(struct dwt_context *context, const struct dwt_sample *sample,
+			       uint64_t address, struct placement *placement);
+
+/* Whether a run-time address lies in the placed module, whose globals have known addresses. */
+bool dwi_placement_spans(const struct placement *placement, uint64_t address);
+
+/*
+ * Completes an access with what its data address says: the global there, or that the address
+ * cannot be right. `code` is where its instruction is.
+ */
+enum dwt_status dwi_apply_data_address(struct dwt_context *context, const struct dwt_sample *sample,
+				       const struct placement *code, struct dwt_access *access);
+
+/* On both architectures, the kernel has the upper half of the address space. */
+static inline bool dwi_is_kernel_address(uint64_t address)
+{
+	return address >> 63;
+}
 
 #endif

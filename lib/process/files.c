@@ -1,8 +1,10 @@
 #include "process/files.h"
 
-#include <stddef.h>
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "process/context.h"
 
@@ -31,23 +33,25 @@ static enum dwt_status find_open_module(struct dwt_context *context, const char 
 	return *found ? DWT_OK : FAIL_NO_MEMORY(&context->env);
 }
 
-/* A mapped file may have been found elsewhere than at its path, which then holds another. */
-static bool has_same_build(const struct dwt_module *module, const struct image *image)
+static bool is_build(const struct image *image, const struct build_id *id)
 {
-	const struct build_id *ours = &dwi_image_info(dwi_module_image(module))->build_id;
-	const struct build_id *theirs = &dwi_image_info(image)->build_id;
+	const struct build_id *own = &dwi_image_info(image)->build_id;
 
-	return ours->size == theirs->size && memcmp(ours->bytes, theirs->bytes, ours->size) == 0;
+	return own->size == id->size && memcmp(own->bytes, id->bytes, id->size) == 0;
 }
 
 /* Takes over the image, and gives the one module of its file. */
 static enum dwt_status adopt_image(struct dwt_context *context, struct image *image,
 				   struct dwt_module **module)
 {
+	const struct image_info *info = dwi_image_info(image);
 	struct open_module *known;
-	enum dwt_status status = find_open_module(context, dwi_image_info(image)->path, &known);
+	enum dwt_status status = find_open_module(context, info->path, &known);
 
-	if (status != DWT_OK || (known && known->module && has_same_build(known->module, image))) {
+	/* A mapped file may have been found elsewhere than at its path, which then holds another.
+	 */
+	if (status != DWT_OK || (known && known->module &&
+				 is_build(dwi_module_image(known->module), &info->build_id))) {
 		dwi_image_close(image);
 		*module = known ? known->module : NULL;
 		return status;
@@ -81,7 +85,6 @@ void dwt_module_drop(struct dwt_context *context, struct dwt_module *module)
 	for (size_t cursor = 0; (file = dwi_pool_next(&context->files.by_name, &cursor));)
 		if (file->module == module)
 			file->module = NULL;
-	context->spaces.changes++;
 	dwi_resolver_drop(context->resolver, module);
 }
 
@@ -102,6 +105,26 @@ struct mapped_file *dwi_file_intern(struct dwt_context *context, enum file_kind 
 	return file;
 }
 
+/* A module built with the kernel that was named, but not installed, lies beside it. */
+static enum dwt_status open_kernel_module(struct environment *env, const struct mapped_file *file,
+					  struct image **image)
+{
+	const char *vmlinux = env->options.vmlinux, *path = file->name.path;
+	const char *slash = vmlinux ? strrchr(vmlinux, '/') : NULL;
+	const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+	char beside[PATH_MAX];
+
+	name += *name == '[';
+	snprintf(beside, sizeof(beside), "%.*s%.*s.ko", slash ? (int)(slash + 1 - vmlinux) : 0,
+		 slash ? vmlinux : "", (int)strcspn(name, ".]"), name);
+	if (vmlinux && access(beside, F_OK) == 0 && dwi_image_open(env, beside, image) == DWT_OK) {
+		if (!file->expected.size || is_build(*image, &file->expected))
+			return DWT_OK;
+		dwi_image_close(*image);
+	}
+	return dwi_image_open_mapped(env, path, &file->expected, image);
+}
+
 static enum dwt_status open_image(struct environment *env, const struct mapped_file *file,
 				  struct image **image)
 {
@@ -109,6 +132,8 @@ static enum dwt_status open_image(struct environment *env, const struct mapped_f
 
 	if (file->name.kind == FILE_KERNEL)
 		return dwi_image_open_kernel(env, *path ? path : NULL, &file->expected, image);
+	if (file->name.kind == FILE_KERNEL_MODULE)
+		return open_kernel_module(env, file, image);
 	return dwi_image_open_mapped(env, path, &file->expected, image);
 }
 
@@ -127,15 +152,20 @@ enum dwt_status dwi_file_open(struct dwt_context *context, struct mapped_file *f
 	if (status == DWT_NO_MEMORY)
 		return status;
 	if (status != DWT_OK) {
+		file->warning = dwi_pool_string(&env->strings, env->error);
+		if (!file->warning)
+			return FAIL_NO_MEMORY(env);
 		file->problem =
 			status == DWT_MISMATCH ? DWT_REASON_BUILD_ID_MISMATCH : DWT_REASON_NO_FILE;
-		dwi_warn(env, "%s", env->error);
 		return DWT_OK;
 	}
 	info = dwi_image_info(dwi_module_image(file->module));
 	/* If the module is dropped, the file that is opened next must be the same. */
 	file->expected = info->build_id;
-	if (info->debug_problem)
-		dwi_warn(env, "%s", info->debug_problem);
+	if (info->debug_problem &&
+	    !(file->warning = dwi_pool_string(&env->strings, info->debug_problem))) {
+		file->module = NULL;
+		return FAIL_NO_MEMORY(env);
+	}
 	return DWT_OK;
 }

@@ -26,6 +26,7 @@ struct mapped_file {
 	struct build_id expected;
 	struct dwt_module *module; /* NULL until it is needed, and if it cannot be used: */
 	enum dwt_reason problem;   /* DWT_REASON_OK until an attempt fails */
+	const char *warning;	   /* for the first sample in its code to tell */
 };
 
 struct files {
@@ -37,7 +38,7 @@ struct files {
 struct mapped_file *dwi_file_intern(struct dwt_context *context, enum file_kind kind,
 				    const char *path, const struct build_id *expected);
 
-/* Sets the file's module or, with a warning, its problem. Fails only for lack of memory. */
+/* Sets the file's module or its problem, and any warning. Fails only for lack of memory. */
 enum dwt_status dwi_file_open(struct dwt_context *context, struct mapped_file *file);
 
 #endif

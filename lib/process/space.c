@@ -9,7 +9,9 @@
 
 /* Linux allows a process 65,530 mappings unless told otherwise. */
 enum {
-	MAX_REGIONS = 16 << 20
+	MAX_REGIONS = 16 << 20,
+	MAX_SEGMENTS = 8, /* that are looked at between a global and its module's code */
+	LARGEST_PAGE = 64 << 10,
 };
 
 /*
@@ -18,6 +20,7 @@ enum {
  */
 struct layout {
 	size_t users;
+	bool has_stack; /* so data mappings are told as well as executable ones */
 	VEC(struct region) regions;
 };
 
@@ -57,15 +60,19 @@ static void release_layout(struct spaces *spaces, struct layout *layout)
 	free(layout);
 }
 
+static void free_life(struct spaces *spaces, struct life *life)
+{
+	release_layout(spaces, life->layout);
+	spaces->region_count -= life->past.count;
+	VEC_FREE(&life->past);
+}
+
 static void free_process(struct spaces *spaces, struct process *process)
 {
 	if (!process)
 		return;
-	VEC_FOR_EACH(life, &process->lives) {
-		release_layout(spaces, life->layout);
-		spaces->region_count -= life->past.count;
-		VEC_FREE(&life->past);
-	}
+	VEC_FOR_EACH(life, &process->lives)
+		free_life(spaces, life);
 	VEC_FREE(&process->lives);
 	free(process);
 }
@@ -94,7 +101,6 @@ static struct process *change_process(struct spaces *spaces, int32_t pid, uint64
 	}
 	/* The searches by time need it never to run backwards. */
 	process->latest = MAX(process->latest, time);
-	spaces->changes++;
 	return process;
 }
 
@@ -114,6 +120,7 @@ static bool own_layout(struct spaces *spaces, struct life *life)
 	if (count)
 		memcpy(own->regions.items, shared->regions.items, count * sizeof(struct region));
 	own->users = 1;
+	own->has_stack = shared && shared->has_stack;
 	own->regions.count = count;
 	spaces->region_count += count;
 	release_layout(spaces, shared);
@@ -169,6 +176,7 @@ static bool replace_range(struct spaces *spaces, struct life *life, uint64_t tim
 	if (first < last && regions[first].end > end)
 		pieces[piece_count++] = part_of(&regions[first], end, UINT64_MAX);
 	if (added) {
+		life->layout->has_stack |= added->is_stack;
 		pieces[piece_count] = *added;
 		pieces[piece_count++].since = time;
 	}
@@ -216,11 +224,16 @@ static enum dwt_status start_life(struct dwt_context *context, int32_t pid, uint
 {
 	struct process *process = change_process(&context->spaces, pid, time);
 
-	if (!process ||
-	    !VEC_PUSH(&process->lives, (struct life){ .since = process->latest, .layout = layout }))
+	if (!process || !VEC_RESERVE(&process->lives, process->lives.count + 1))
 		return FAIL_NO_MEMORY(&context->env);
 	if (layout)
 		layout->users++;
+	/* No sample can see a life that ends when it starts. */
+	if (present_life(process)->since == process->latest)
+		free_life(&context->spaces, present_life(process));
+	else
+		process->lives.count++;
+	*present_life(process) = (struct life){ .since = process->latest, .layout = layout };
 	return DWT_OK;
 }
 
@@ -241,16 +254,26 @@ enum dwt_status dwt_process_exec(struct dwt_context *context, int32_t pid, uint6
 
 void dwt_process_exit(struct dwt_context *context, int32_t pid)
 {
-	context->spaces.changes++;
 	free_process(&context->spaces, dwi_map_remove(&context->spaces.by_pid, (uint32_t)pid));
 }
 
-static struct life *life_at(const struct process *process, uint64_t time)
+/* NULL if nothing was mapped then. Turns time 0 into the present. */
+static const struct life *find_life(const struct spaces *spaces, int32_t pid, uint64_t *time)
 {
-	/* The first life starts at 0, so there always is one. */
-	return &process->lives.items[dwi_count_at_most(process->lives.items, process->lives.count,
-						       sizeof(struct life), time) -
-				     1];
+	const struct process *process = find_process(spaces, pid);
+	const struct life *life;
+
+	if (!process)
+		return NULL;
+	if (!*time)
+		*time = UINT64_MAX;
+	life = present_life(process);
+	if (*time < life->since) {
+		/* The first life starts at 0, so there always is one. */
+		life = process->lives.items;
+		life += dwi_count_at_most(life, process->lives.count, sizeof(*life), *time) - 1;
+	}
+	return life->layout ? life : NULL;
 }
 
 static struct region *find_past(const struct life *life, uint64_t time, uint64_t address)
@@ -270,15 +293,10 @@ static struct region *find_past(const struct life *life, uint64_t time, uint64_t
 struct region *dwi_space_find(const struct spaces *spaces, int32_t pid, uint64_t time,
 			      uint64_t address)
 {
-	const struct process *process = find_process(spaces, pid);
-	const struct life *life;
+	const struct life *life = find_life(spaces, pid, &time);
 	size_t index;
 
-	if (!process)
-		return NULL;
-	time = time ? time : UINT64_MAX;
-	life = life_at(process, time);
-	if (!life->layout)
+	if (!life)
 		return NULL;
 	index = count_above(life->layout, address);
 	if (index < life->layout->regions.count) {
@@ -288,4 +306,43 @@ struct region *dwi_space_find(const struct spaces *spaces, int32_t pid, uint64_t
 			return region;
 	}
 	return find_past(life, time, address);
+}
+
+static bool is_file_code(const struct region *region, uint64_t time)
+{
+	return region->file && region->is_executable && region->since <= time;
+}
+
+void dwi_space_find_code_near(const struct spaces *spaces, int32_t pid, uint64_t time,
+			      uint64_t address, struct region *near[2])
+{
+	const struct life *life = find_life(spaces, pid, &time);
+	struct region *regions;
+	size_t above, end;
+
+	near[0] = near[1] = NULL;
+	if (!life)
+		return;
+	regions = life->layout->regions.items;
+	above = count_above(life->layout, address);
+	end = MIN(life->layout->regions.count, above + MAX_SEGMENTS);
+	for (size_t i = above; i < end && !near[0]; i++)
+		if (is_file_code(&regions[i], time))
+			near[0] = &regions[i];
+	/* A linker may leave a page between the constants and the code that follows them. */
+	if (above && is_file_code(&regions[above - 1], time) &&
+	    regions[above - 1].start - address <= regions[above - 1].file_offset + LARGEST_PAGE)
+		near[1] = &regions[above - 1];
+}
+
+bool dwi_space_may_hold(const struct spaces *spaces, int32_t pid, uint64_t time, uint64_t address)
+{
+	const struct life *life = find_life(spaces, pid, &time);
+	const struct layout *layout = life ? life->layout : NULL;
+
+	if (!layout || !layout->has_stack || !layout->regions.count)
+		return true;
+	return (address >= layout->regions.items[layout->regions.count - 1].start &&
+		address < layout->regions.items[0].end) ||
+	       find_past(life, time, address);
 }

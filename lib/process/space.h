@@ -13,13 +13,14 @@ struct region {
 	struct mapped_file *file; /* NULL for anonymous memory */
 	uint64_t bias;		  /* run-time minus link-time address, once has_bias is set */
 	bool has_bias;
+	bool fits_no_segment; /* of its file, so there is no bias to have */
 	bool is_executable;
+	bool is_stack;
 };
 
 struct spaces {
 	struct map by_pid;
 	size_t region_count; /* in all, to hold to a limit */
-	uint64_t changes;    /* a region found earlier is valid while this stays the same */
 };
 
 static inline uint64_t dwi_range_end(uint64_t start, uint64_t size)
@@ -34,6 +35,19 @@ enum dwt_status dwi_space_map(struct dwt_context *context, int32_t pid,
 /* What pid had mapped at address at that time, or NULL. Time 0 is the present. */
 struct region *dwi_space_find(const struct spaces *spaces, int32_t pid, uint64_t time,
 			      uint64_t address);
+
+/*
+ * The executable mappings of files that may hold a global at address: the nearest one below it,
+ * and the one above if its file has enough before the code. Either may be NULL.
+ */
+void dwi_space_find_code_near(const struct spaces *spaces, int32_t pid, uint64_t time,
+			      uint64_t address, struct region *near[2]);
+
+/*
+ * False if the address lies beyond all that pid had mapped, and data mappings are known. Gaps
+ * prove nothing: nobody is told of mremap(), nor of what a live process maps later.
+ */
+bool dwi_space_may_hold(const struct spaces *spaces, int32_t pid, uint64_t time, uint64_t address);
 
 void dwi_spaces_free(struct spaces *spaces);
 

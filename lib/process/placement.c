@@ -1,0 +1,174 @@
+/* From a run-time address to the module that holds it, and its load bias. */
+#include <dwtype/process.h>
+
+#include "process/context.h"
+
+static const char kernel_name[] = "[kernel]";
+
+/* Makes the file unusable, for the last error's reason. */
+static enum dwt_status refuse_file(struct environment *env, struct mapped_file *file,
+				   enum dwt_reason problem)
+{
+	file->warning = dwi_pool_string(&env->strings, env->error);
+	if (!file->warning)
+		return FAIL_NO_MEMORY(env);
+	file->module = NULL;
+	file->problem = problem;
+	return DWT_OK;
+}
+
+static enum dwt_status find_kernel_slide(struct dwt_context *context, struct image *image)
+{
+	struct kernel *kernel = &context->kernel;
+	const char *path = dwi_image_info(image)->path;
+	struct environment *env = &context->env;
+	struct symbol symbol = { .address = kernel->symbol_address };
+	enum dwt_status status = DWT_OK;
+
+	if (kernel->symbol && !kernel->symbol_address) {
+		dwi_set_error(env,
+			      "%s: the kernel's addresses were hidden, so where it ran is unknown; "
+			      "record as root, or after `sysctl kernel.kptr_restrict=0`",
+			      path);
+		return refuse_file(env, kernel->image.file, DWT_REASON_NO_MAPPING);
+	}
+	if (kernel->symbol)
+		status = dwi_image_find_symbol_named(image, kernel->symbol, &symbol);
+	if (status == DWT_NO_MEMORY)
+		return status;
+	if (status != DWT_OK) {
+		dwi_set_error(
+			env,
+			"%s: it has no symbol %s, so it is not the kernel that ran; name that "
+			"kernel's unstripped vmlinux",
+			path, kernel->symbol);
+		return refuse_file(env, kernel->image.file, DWT_REASON_NO_FILE);
+	}
+	kernel->image.bias = kernel->symbol_address - symbol.address;
+	kernel->image.has_bias = true;
+	return DWT_OK;
+}
+
+static enum dwt_status find_bias(struct dwt_context *context, struct region *region)
+{
+	struct image *image = dwi_module_image(region->file->module);
+	enum dwt_status status;
+
+	if (region == &context->kernel.image)
+		return find_kernel_slide(context, image);
+	status = dwi_image_load_bias(image, region->start, region->end - region->start,
+				     region->file_offset, region->is_executable, &region->bias);
+	region->has_bias = status == DWT_OK;
+	region->fits_no_segment = status != DWT_OK && status != DWT_NO_MEMORY;
+	if (region->fits_no_segment)
+		dwi_warn(&context->env,
+			 "%s: its segments do not fit the way it was mapped, so it is not the file "
+			 "that ran; restore that file, or record again",
+			 region->file->name.path);
+	return status == DWT_NO_MEMORY ? status : DWT_OK;
+}
+
+static enum dwt_status place_in_file(struct dwt_context *context, struct region *region,
+				     struct placement *placement)
+{
+	struct mapped_file *file = region->file;
+
+	if (!file->module)
+		TRY(dwi_file_open(context, file));
+	if (file->module && !region->has_bias && !region->fits_no_segment)
+		TRY(find_bias(context, region));
+	*placement = (struct placement){
+		.module = region->has_bias ? file->module : NULL,
+		.reason = region->fits_no_segment ? DWT_REASON_BUILD_ID_MISMATCH : file->problem,
+		.bias = region->bias,
+		.path = file->name.kind == FILE_KERNEL ? kernel_name : file->name.path,
+	};
+	return DWT_OK;
+}
+
+static enum dwt_status place_code_in_file(struct dwt_context *context, struct region *region,
+					  struct placement *placement)
+{
+	TRY(place_in_file(context, region, placement));
+	if (region->file->warning)
+		dwi_warn(&context->env, "%s", region->file->warning);
+	region->file->warning = NULL;
+	return DWT_OK;
+}
+
+static bool is_in_extent(const struct placement *placement, uint64_t address)
+{
+	struct address_range extent = dwi_image_extent(dwi_module_image(placement->module));
+
+	return address - placement->bias - extent.low < extent.high - extent.low;
+}
+
+bool dwi_placement_spans(const struct placement *placement, uint64_t address)
+{
+	/* The kernel loads a module's data apart from its code, and tells only where that is. */
+	return placement->module && is_in_extent(placement, address) &&
+	       !dwi_image_info(dwi_module_image(placement->module))->is_relocatable;
+}
+
+static enum dwt_status place_kernel_code(struct dwt_context *context, uint64_t time,
+					 uint64_t address, struct placement *placement)
+{
+	struct region *region = dwi_space_find(&context->spaces, DWT_KERNEL_PID, time, address);
+
+	if (region && region->file)
+		return place_code_in_file(context, region, placement);
+	if (region) {
+		placement->reason = DWT_REASON_NO_DEBUG_INFO;
+		return DWT_OK;
+	}
+	if (!context->kernel.image.file)
+		return DWT_OK;
+	TRY(place_code_in_file(context, &context->kernel.image, placement));
+	if (placement->module && !is_in_extent(placement, address))
+		*placement = (struct placement){ .reason = DWT_REASON_NO_MAPPING };
+	return DWT_OK;
+}
+
+enum dwt_status dwi_place_code(struct dwt_context *context, const struct dwt_sample *sample,
+			       uint64_t address, struct placement *placement)
+{
+	struct region *region;
+
+	*placement = (struct placement){ .reason = DWT_REASON_NO_MAPPING };
+	if (sample->flags & DWT_SAMPLE_KERNEL)
+		return place_kernel_code(context, sample->time, address, placement);
+	region = dwi_space_find(&context->spaces, sample->pid, sample->time, address);
+	if (region && region->file)
+		return place_code_in_file(context, region, placement);
+	/* What is left is code made at run time, or in a mapping that nobody told. */
+	if (region)
+		placement->reason = DWT_REASON_NO_DEBUG_INFO;
+	return DWT_OK;
+}
+
+enum dwt_status dwi_place_data(struct dwt_context *context, const struct dwt_sample *sample,
+			       uint64_t address, struct placement *placement)
+{
+	struct region *near[2] = { NULL, NULL };
+	const struct region *holder = NULL;
+
+	if (!dwi_is_kernel_address(address)) {
+		dwi_space_find_code_near(&context->spaces, sample->pid, sample->time, address,
+					 near);
+		holder = dwi_space_find(&context->spaces, sample->pid, sample->time, address);
+	} else if (context->kernel.image.file) {
+		near[0] = &context->kernel.image;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(near); i++) {
+		if (!near[i] || (holder && holder->is_stack))
+			continue;
+		/* Another file may have taken the place of a library that was unloaded. */
+		if (holder && holder->file && holder->file->name.path != near[i]->file->name.path)
+			continue;
+		TRY(place_in_file(context, near[i], placement));
+		if (dwi_placement_spans(placement, address))
+			return DWT_OK;
+	}
+	*placement = (struct placement){ .reason = DWT_REASON_NO_MAPPING };
+	return DWT_OK;
+}

@@ -71,6 +71,8 @@ enum memory_flags {
 	MEMORY_ADDRESS_32 = 1 << 6,  /* the sum is cut to 32 bits */
 	MEMORY_INDEX_U32 = 1 << 7,   /* the index is its low half, zero-extended */
 	MEMORY_INDEX_S32 = 1 << 8,   /* the index is its low half, sign-extended */
+	MEMORY_STRING =
+		1 << 9, /* ops step its base upwards; x86's direction flag can reverse that */
 };
 
 /* segment + base + index * scale + displacement, from the registers before the instruction. */
@@ -103,6 +105,13 @@ enum condition {
 	CONDITION_BELOW_OR_EQUAL,
 };
 
+/* The same for tests of equality. A register compared with itself leaves the flags unknown. */
+enum equality {
+	EQUALITY_OTHER,
+	EQUALITY_EQUAL,
+	EQUALITY_DIFFERENT,
+};
+
 enum {
 	MAX_OPS = 8,
 	MAX_MEMORY_OPERANDS = 2,
@@ -121,6 +130,7 @@ struct instruction {
 	uint8_t length;
 	uint8_t control;	 /* enum control */
 	uint8_t condition;	 /* enum condition */
+	uint8_t equality;	 /* enum equality */
 	uint8_t target_register; /* holds an indirect target after ops; REG_NONE if direct */
 	bool is_padding;	 /* a nop of any length */
 	uint8_t memory_count;

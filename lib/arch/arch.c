@@ -1,0 +1,15 @@
+#include "arch/arch.h"
+
+#include <elf.h>
+
+#include "arch/x86.h"
+
+const struct arch *dwi_arch_for_machine(unsigned machine)
+{
+	switch (machine) {
+	case EM_X86_64:
+		return &dwi_arch_x86;
+	default:
+		return NULL;
+	}
+}

@@ -1,0 +1,101 @@
+/* The inside of a profile: a cell for each distinct access, and groups as lists of cells. */
+#ifndef DWT_PROFILE_PROFILE_H
+#define DWT_PROFILE_PROFILE_H
+
+#include <string.h>
+
+#include "base/arena.h"
+#include "base/map.h"
+#include "base/util.h"
+#include "base/vec.h"
+#include "profile/counts.h"
+#include "profile/spot.h"
+
+/* Threads are told apart by their id modulo this, which bounds a cell whatever their number. */
+enum {
+	THREAD_SLOTS = 64
+};
+
+/* Its strings are interned, so equal ones have one address. */
+struct cell_key {
+	const struct dwt_type *type; /* NULL unless resolved */
+	const char *member;
+	const char *module;
+	const char *function;
+	const char *file;
+	uint64_t offset; /* 0 if it may follow the data address: see offset in struct cell */
+	int64_t displacement;
+	uint32_t event;
+	uint32_t line;
+	uint32_t width;
+	uint32_t backtrack;
+	uint16_t reason;
+	uint16_t bit_offset;
+	uint8_t direction;
+	bool jit;
+	bool skidded;
+	bool addressed;
+};
+
+struct cell {
+	struct cell_key key;
+	struct cell *same_hash;
+	bool filtered_out;
+
+	/* Who made the accesses and when, for advice. */
+	bool several_processes;
+	int32_t pid;
+	uint64_t first_time;
+	uint64_t last_time;
+	struct dwt_counts counts;
+	uint8_t by_thread[THREAD_SLOTS]; /* samples, up to 255 */
+
+	uint64_t offset;      /* of the first sample */
+	struct extent extent; /* of the member */
+	const char *const *members;
+};
+
+struct dwt_profile {
+	struct dwt_filter filter;
+	struct map by_hash;
+	VEC(const struct cell *) cells; /* those that pass the filter */
+	struct arena memory;
+	struct arena results; /* emptied by the next sample */
+};
+
+struct group {
+	struct dwt_group public;
+	struct dwt_counts counts;
+	const struct cell **cells;
+	size_t cell_count;
+};
+
+static inline const struct group *dwi_group_of(const struct dwt_group *public)
+{
+	return (const struct group *)public;
+}
+
+/* A group of the cells, which it keeps, with the fields of parent unless that is NULL. */
+struct group *dwi_group_create(struct dwt_profile *profile, const struct dwt_group *parent,
+			       const struct cell **cells, size_t count);
+
+/* As strcmp, with NULL last. */
+static inline int dwi_compare_names(const char *left, const char *right)
+{
+	if (left == right)
+		return 0;
+	return left && right ? strcmp(left, right) : COMPARE(!left, !right);
+}
+
+/* By name; types that share one, by size and then by age. NULL comes last. */
+int dwi_compare_types(const struct dwt_type *left, const struct dwt_type *right);
+
+/* Returns from a comparison function unless the two are equal so far. */
+#define ORDER_BY(comparison)                                                                       \
+	do {                                                                                       \
+		int order_so_far = (comparison);                                                   \
+		if (order_so_far)                                                                  \
+			return order_so_far;                                                       \
+	} while (0)
+
+#endif

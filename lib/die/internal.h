@@ -1,0 +1,91 @@
+/* What the files of this layer share. */
+#ifndef DWT_DIE_INTERNAL_H
+#define DWT_DIE_INTERNAL_H
+
+#include <dwarf.h>
+
+#include <dwtype/die.h>
+
+#include "base/util.h"
+
+enum {
+	DIE_MAX_DEPTH = 1024, /* of anything that nests */
+	DIE_MAX_LINKS = 4096, /* a chain of references that is longer is taken for a cycle */
+};
+
+/* The result of a walk whose visitor ends it with DWT_STOP on finding what it wants. */
+static inline enum dwt_status dwi_found_if_stopped(enum dwt_status status)
+{
+	if (status == DWT_STOP)
+		return DWT_OK;
+	return status == DWT_OK ? DWT_NOT_FOUND : status;
+}
+
+/* For a step that may find nothing, but must not fail. */
+static inline enum dwt_status dwi_optional(enum dwt_status status)
+{
+	return status == DWT_NOT_FOUND ? DWT_OK : status;
+}
+
+/* The DIE that a reference attribute names. */
+enum dwt_status dwi_die_follow(Dwarf_Attribute *reference, Dwarf_Die *target);
+
+/* One step along DW_AT_abstract_origin or DW_AT_specification. */
+enum dwt_status dwi_die_get_origin(Dwarf_Die *die, Dwarf_Die *origin);
+
+/* The attribute of the DIE or of its origins. Unlike libdw, this tells a broken link apart. */
+enum dwt_status dwi_die_inherit(Dwarf_Die *die, unsigned name, Dwarf_Attribute *attribute);
+
+/* The same for an attribute that is a constant; DWT_UNSUPPORTED if it is computed. */
+enum dwt_status dwi_die_inherit_number(Dwarf_Die *die, unsigned name, uint64_t *value);
+
+/* The DIE's own attribute, likewise. */
+enum dwt_status dwi_die_get_number(Dwarf_Die *die, unsigned name, uint64_t *value);
+
+/* The value of an attribute, likewise. A negative one is in two's complement. */
+enum dwt_status dwi_attribute_number(Dwarf_Attribute *attribute, uint64_t *value);
+
+/* Whether the DIE itself has the flag, and it is set. */
+bool dwi_die_has_flag(Dwarf_Die *die, unsigned name);
+
+/* The value of an operation that pushes a literal; false for any other. */
+bool dwi_op_constant(const Dwarf_Op *op, uint64_t *value);
+
+/* The root of the unit that holds the code, line table and directory: a split one's skeleton. */
+enum dwt_status dwi_cu_get_skeleton(Dwarf_CU *cu, Dwarf_Die *root);
+
+/* The DW_LANG_ value of the DIE's unit, or -1 if it states none, as a dwz partial unit does. */
+int dwi_die_language(Dwarf_Die *die);
+
+unsigned dwi_die_address_size(Dwarf_Die *die);
+bool dwi_die_is_big_endian(Dwarf_Die *die);
+
+/* DWT_OK if the DIE's code covers pc, else DWT_NOT_FOUND. */
+enum dwt_status dwi_die_covers(Dwarf_Die *die, uint64_t pc);
+
+static inline bool dwi_tag_is_aggregate(int tag)
+{
+	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
+	       tag == DW_TAG_union_type || tag == DW_TAG_interface_type;
+}
+
+static inline bool dwi_tag_is_pointer(int tag)
+{
+	return tag == DW_TAG_pointer_type || tag == DW_TAG_reference_type ||
+	       tag == DW_TAG_rvalue_reference_type;
+}
+
+/* Sets *next, which starts as DWT_SEARCH_SIBLINGS, to steer the walk. */
+typedef enum dwt_status die_tree_visitor(void *data, Dwarf_Die *die, enum dwt_die_search *next);
+
+enum die_imports {
+	IMPORTS_SKIPPED, /* imported units hold no code or data, so a search by address needs none
+			  */
+	IMPORTS_EXPANDED,
+};
+
+/* Visits DIEs below root in pre-order, none of them twice. DWT_SEARCH_FOUND gives DWT_STOP. */
+enum dwt_status dwi_die_walk_tree(Dwarf_Die *root, enum die_imports imports,
+				  die_tree_visitor *visit, void *data);
+
+#endif

@@ -1,0 +1,208 @@
+/* Location expressions and lists, as pieces. */
+#include "die/internal.h"
+
+static bool read_register(const Dwarf_Op *op, unsigned *reg)
+{
+	if (op->atom >= DW_OP_reg0 && op->atom <= DW_OP_reg31)
+		*reg = op->atom - DW_OP_reg0;
+	else if (op->atom == DW_OP_regx)
+		*reg = op->number;
+	else
+		return false;
+	return true;
+}
+
+/* The operand of DW_OP_addrx or DW_OP_constx is an index into .debug_addr. */
+static bool read_indexed(Dwarf_Attribute *attribute, const Dwarf_Op *op, uint64_t *value)
+{
+	Dwarf_Attribute entry;
+
+	if (dwarf_getlocation_attr(attribute, op, &entry) != 0)
+		return false;
+	if (dwarf_whatform(&entry) == DW_FORM_addr)
+		return dwarf_formaddr(&entry, value) == 0;
+	return dwarf_formudata(&entry, value) == 0;
+}
+
+static bool read_entry_register(Dwarf_Attribute *attribute, const Dwarf_Op *op, unsigned *reg)
+{
+	Dwarf_Attribute inner;
+	Dwarf_Op *ops;
+	size_t count;
+
+	return dwarf_getlocation_attr(attribute, op, &inner) == 0 &&
+	       dwarf_getlocation(&inner, &ops, &count) == 0 && count == 1 &&
+	       read_register(ops, reg);
+}
+
+/* What the first operation pushes. */
+static enum dwt_location_base read_base(Dwarf_Attribute *attribute, const Dwarf_Op *op,
+					unsigned *reg, uint64_t *offset)
+{
+	if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31) {
+		*reg = op->atom - DW_OP_breg0;
+		*offset = op->number;
+		return DWT_BASE_REGISTER;
+	}
+	switch (op->atom) {
+	case DW_OP_bregx:
+		*reg = op->number;
+		*offset = op->number2;
+		return DWT_BASE_REGISTER;
+	case DW_OP_fbreg:
+		*offset = op->number;
+		return DWT_BASE_FRAME;
+	case DW_OP_call_frame_cfa:
+		return DWT_BASE_CFA;
+	case DW_OP_addr:
+		*offset = op->number;
+		return DWT_BASE_ADDRESS;
+	case DW_OP_addrx:
+	case DW_OP_GNU_addr_index:
+		return read_indexed(attribute, op, offset) ? DWT_BASE_ADDRESS : DWT_BASE_OTHER;
+	case DW_OP_constx:
+	case DW_OP_GNU_const_index:
+		return read_indexed(attribute, op, offset) ? DWT_BASE_CONSTANT : DWT_BASE_OTHER;
+	case DW_OP_entry_value:
+	case DW_OP_GNU_entry_value:
+		return read_entry_register(attribute, op, reg) ? DWT_BASE_ENTRY_VALUE
+							       : DWT_BASE_OTHER;
+	default:
+		return dwi_op_constant(op, offset) ? DWT_BASE_CONSTANT : DWT_BASE_OTHER;
+	}
+}
+
+/* Adds to *sum the constants that the next operations add; returns the first that is left. */
+static const Dwarf_Op *fold_constants(const Dwarf_Op *op, const Dwarf_Op *end, uint64_t *sum)
+{
+	uint64_t value;
+
+	while (op < end) {
+		if (op->atom == DW_OP_plus_uconst) {
+			*sum += op->number;
+			op++;
+		} else if (end - op >= 2 &&
+			   (op[1].atom == DW_OP_plus || op[1].atom == DW_OP_minus) &&
+			   dwi_op_constant(op, &value)) {
+			*sum += op[1].atom == DW_OP_plus ? value : -value;
+			op += 2;
+		} else {
+			break;
+		}
+	}
+	return op;
+}
+
+struct location_walk {
+	Dwarf_Die *die;
+	Dwarf_Attribute attribute;
+	Dwarf_Addr low, high;
+	enum dwt_status (*visit)(void *data, const struct dwt_location_piece *piece);
+	void *data;
+};
+
+static bool loads_pointer(struct location_walk *walk, const Dwarf_Op *op)
+{
+	return op->atom == DW_OP_deref ||
+	       (op->atom == DW_OP_deref_size && op->number == dwi_die_address_size(walk->die));
+}
+
+/* Fills in what piece->ops say, if they have the form that a piece can hold. */
+static void interpret(struct location_walk *walk, struct dwt_location_piece *piece)
+{
+	const Dwarf_Op *op = piece->ops, *end = op + piece->op_count;
+	uint64_t offset = 0, indirect_offset = 0;
+	enum dwt_location_base base;
+	bool is_indirect = false;
+	unsigned reg = 0;
+
+	if (piece->op_count == 1 && read_register(op, &piece->reg)) {
+		piece->base = DWT_BASE_REGISTER;
+		piece->is_value = true;
+		return;
+	}
+	piece->base = DWT_BASE_OTHER;
+	piece->is_value = end[-1].atom == DW_OP_stack_value || op->atom == DW_OP_implicit_value;
+	if (end[-1].atom == DW_OP_stack_value)
+		end--;
+	base = read_base(&walk->attribute, op++, &reg, &offset);
+	if (op < end &&
+	    (op->atom == DW_OP_form_tls_address || op->atom == DW_OP_GNU_push_tls_address) &&
+	    (base == DWT_BASE_CONSTANT || base == DWT_BASE_ADDRESS)) {
+		base = DWT_BASE_TLS;
+		op++;
+	}
+	op = fold_constants(op, end, &offset);
+	if (op < end && loads_pointer(walk, op)) {
+		is_indirect = true;
+		op = fold_constants(op + 1, end, &indirect_offset);
+	}
+	if (op != end || base == DWT_BASE_OTHER ||
+	    (base == DWT_BASE_CONSTANT && (is_indirect || !piece->is_value)))
+		return;
+	piece->base = base;
+	piece->reg = reg;
+	piece->offset = offset;
+	piece->is_indirect = is_indirect;
+	piece->indirect_offset = indirect_offset;
+}
+
+static bool ends_piece(const Dwarf_Op *op)
+{
+	return op->atom == DW_OP_piece || op->atom == DW_OP_bit_piece;
+}
+
+static enum dwt_status visit_pieces(struct location_walk *walk, const Dwarf_Op *ops, size_t count)
+{
+	uint64_t bit_offset = 0;
+	size_t start = 0;
+
+	do {
+		struct dwt_location_piece piece = {
+			.struct_size = sizeof(piece),
+			.low = walk->low,
+			.high = walk->high,
+			.bit_offset = bit_offset,
+		};
+		size_t end = start;
+
+		while (end < count && !ends_piece(&ops[end]))
+			end++;
+		if (end > start) {
+			piece.ops = &ops[start];
+			piece.op_count = end - start;
+			interpret(walk, &piece);
+		}
+		if (end < count) {
+			piece.bit_size = ops[end].number * (ops[end].atom == DW_OP_piece ? 8 : 1);
+			/* Bits from the middle of a register are not that register's value. */
+			if (ops[end].atom == DW_OP_bit_piece && ops[end].number2 && piece.op_count)
+				piece.base = DWT_BASE_OTHER;
+		}
+		/* Among several pieces, one without a size must not pass for the whole variable. */
+		if (piece.bit_size || piece.op_count == count)
+			TRY(walk->visit(walk->data, &piece));
+		bit_offset += piece.bit_size;
+		start = end + 1;
+	} while (start < count);
+	return DWT_OK;
+}
+
+enum dwt_status
+dwt_die_walk_locations(Dwarf_Die *die, unsigned attribute,
+		       enum dwt_status (*visit)(void *data, const struct dwt_location_piece *piece),
+		       void *data)
+{
+	struct location_walk walk = { .die = die, .visit = visit, .data = data };
+	ptrdiff_t next = 0;
+	Dwarf_Addr base;
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (!dwarf_attr(die, attribute, &walk.attribute))
+		return dwarf_tag(die) > 0 ? DWT_NOT_FOUND : DWT_MALFORMED;
+	while ((next = dwarf_getlocations(&walk.attribute, next, &base, &walk.low, &walk.high, &ops,
+					  &count)) > 0)
+		TRY(visit_pieces(&walk, ops, count));
+	return next < 0 ? DWT_MALFORMED : DWT_OK;
+}

@@ -1,0 +1,255 @@
+/* Plain and qualified names. */
+#include <fnmatch.h>
+#include <string.h>
+
+#include "die/internal.h"
+#include "die/naming.h"
+
+const char *dwt_die_name(Dwarf_Die *die)
+{
+	const char *name = dwarf_diename(die);
+
+	return name ? name : "<unknown>";
+}
+
+const char *dwt_die_get_linkage_name(Dwarf_Die *die)
+{
+	Dwarf_Attribute name;
+
+	if (dwarf_attr_integrate(die, DW_AT_linkage_name, &name) ||
+	    dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &name))
+		return dwarf_formstring(&name);
+	return NULL;
+}
+
+bool dwt_die_compare_name(Dwarf_Die *die, const char *name)
+{
+	const char *own = dwarf_diename(die);
+
+	return own && strcmp(own, name) == 0;
+}
+
+bool dwt_die_match_name(Dwarf_Die *die, const char *glob)
+{
+	const char *name = dwarf_diename(die);
+
+	if (name && fnmatch(glob, name, 0) == 0)
+		return true;
+	name = dwt_die_get_linkage_name(die);
+	return name && fnmatch(glob, name, 0) == 0;
+}
+
+bool dwi_die_is_c(Dwarf_Die *die)
+{
+	enum {
+		LANG_C17 = 0x2c, /* newer than the oldest dwarf.h that we build with */
+		LANG_C23 = 0x3e,
+	};
+	int language = dwi_die_language(die);
+
+	return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
+	       language == DW_LANG_C11 || language == LANG_C17 || language == LANG_C23;
+}
+
+const char *dwi_tag_keyword(int tag)
+{
+	switch (tag) {
+	case DW_TAG_structure_type:
+		return "struct";
+	case DW_TAG_class_type:
+	case DW_TAG_interface_type:
+		return "class";
+	case DW_TAG_union_type:
+		return "union";
+	case DW_TAG_enumeration_type:
+		return "enum";
+	case DW_TAG_namespace:
+		return "namespace";
+	default:
+		return NULL;
+	}
+}
+
+struct child {
+	uint64_t address; /* first, for dwi_count_at_most() */
+	Dwarf_Die die;
+};
+
+/* The children of one DIE by rising address, read only as far as they have been needed. */
+struct scope_index {
+	VEC(struct child) children;
+	bool is_complete;
+};
+
+static enum dwt_status get_index(struct name_cache *cache, Dwarf_Die *scope,
+				 struct scope_index **index)
+{
+	*index = dwi_map_get(&cache->scopes, (uintptr_t)scope->addr);
+	if (*index)
+		return DWT_OK;
+	*index = calloc(1, sizeof(**index));
+	if (*index && dwi_map_put(&cache->scopes, (uintptr_t)scope->addr, *index))
+		return DWT_OK;
+	free(*index);
+	return DWT_NO_MEMORY;
+}
+
+static enum dwt_status extend_index(struct scope_index *index, Dwarf_Die *scope, uint64_t target)
+{
+	while (!index->is_complete) {
+		struct child *last = index->children.count
+					     ? &index->children.items[index->children.count - 1]
+					     : NULL;
+		Dwarf_Die die;
+		int result;
+
+		if (last && last->address >= target)
+			break;
+		result = last ? dwarf_siblingof(&last->die, &die) : dwarf_child(scope, &die);
+		if (result < 0)
+			return DWT_MALFORMED;
+		if (result > 0)
+			index->is_complete = true;
+		else if (!VEC_PUSH(&index->children, (struct child){ (uintptr_t)die.addr, die }))
+			return DWT_NO_MEMORY;
+	}
+	return DWT_OK;
+}
+
+/* Replaces scope by its child that is or holds the target: the last that starts no later. */
+static enum dwt_status step_towards(struct name_cache *cache, Dwarf_Die *scope, Dwarf_Die *target)
+{
+	uint64_t address = (uintptr_t)target->addr;
+	struct scope_index *index;
+	size_t earlier;
+
+	TRY(get_index(cache, scope, &index));
+	TRY(extend_index(index, scope, address));
+	earlier = dwi_count_at_most(index->children.items, index->children.count,
+				    sizeof(struct child), address);
+	if (earlier == 0)
+		return DWT_MALFORMED;
+	*scope = index->children.items[earlier - 1].die;
+	return DWT_OK;
+}
+
+void dwi_name_cache_free(struct name_cache *cache)
+{
+	struct scope_index *index;
+
+	for (size_t cursor = 0; (index = dwi_map_next(&cache->scopes, &cursor));) {
+		VEC_FREE(&index->children);
+		free(index);
+	}
+	dwi_map_free(&cache->scopes);
+}
+
+/* The DIE that stands in the scope where the source declares this one. */
+static enum dwt_status get_declaration(Dwarf_Die *die, Dwarf_Die *declaration)
+{
+	Dwarf_Attribute signature;
+
+	*declaration = *die;
+	/* Once only: the declaration that a type unit's definition completes may name that unit. */
+	if (dwarf_attr(declaration, DW_AT_signature, &signature))
+		TRY(dwi_die_follow(&signature, declaration));
+	for (unsigned links = 0; links < DIE_MAX_LINKS; links++) {
+		enum dwt_status status = dwi_die_get_origin(declaration, declaration);
+
+		if (status != DWT_OK)
+			return dwi_optional(status);
+	}
+	return DWT_MALFORMED;
+}
+
+static bool names_a_scope(Dwarf_Die *die)
+{
+	int tag = dwarf_tag(die);
+
+	if (tag == DW_TAG_enumeration_type)
+		return dwi_die_has_flag(die, DW_AT_enum_class);
+	return dwi_tag_keyword(tag) || tag == DW_TAG_subprogram ||
+	       tag == DW_TAG_inlined_subroutine || tag == DW_TAG_module;
+}
+
+/* Replaces a declaration by that of the nearest scope around it that is part of its name. */
+static enum dwt_status step_outwards(struct name_cache *cache, Dwarf_Die *die)
+{
+	Dwarf_Die scope, nearest = { 0 };
+
+	if (!dwarf_diecu(die, &scope, NULL, NULL))
+		return DWT_MALFORMED;
+	for (unsigned depth = 0; scope.addr != die->addr; depth++) {
+		if (depth > DIE_MAX_DEPTH)
+			return DWT_LIMIT_EXCEEDED;
+		if (names_a_scope(&scope))
+			nearest = scope;
+		TRY(step_towards(cache, &scope, die));
+	}
+	return nearest.addr ? get_declaration(&nearest, die) : DWT_NOT_FOUND;
+}
+
+static void append_own_name(Dwarf_Die *die, struct text *text)
+{
+	const char *name = dwarf_diename(die), *keyword = dwi_tag_keyword(dwarf_tag(die));
+
+	if (name)
+		dwi_text_append(text, name);
+	else
+		dwi_text_printf(text, "(anonymous %s)", keyword ? keyword : "function");
+}
+
+/* Appends "outer::inner::", the scopes around a declaration. */
+static enum dwt_status append_scopes(struct name_cache *cache, Dwarf_Die *die, unsigned depth,
+				     struct text *text)
+{
+	Dwarf_Die scope = *die;
+	enum dwt_status status;
+
+	/* Scopes can be made to enclose each other, and no program nests its names this deep. */
+	if (depth > 64)
+		return DWT_LIMIT_EXCEEDED;
+	status = step_outwards(cache, &scope);
+	if (status != DWT_OK)
+		return dwi_optional(status);
+	TRY(append_scopes(cache, &scope, depth + 1, text));
+	append_own_name(&scope, text);
+	dwi_text_append(text, "::");
+	return DWT_OK;
+}
+
+enum dwt_status dwi_die_append_qualified_name(struct name_cache *cache, Dwarf_Die *die,
+					      struct text *text)
+{
+	Dwarf_Die declaration;
+	const char *name;
+
+	TRY(get_declaration(die, &declaration));
+	name = dwarf_diename(die);
+	if (!name)
+		name = dwarf_diename(&declaration);
+	if (!name)
+		return dwarf_hasattr(&declaration, DW_AT_name) ? DWT_MALFORMED : DWT_NOT_FOUND;
+	if (!dwi_die_is_c(&declaration))
+		TRY(append_scopes(cache, &declaration, 0, text));
+	dwi_text_append(text, name);
+	return text->failed ? DWT_NO_MEMORY : DWT_OK;
+}
+
+enum dwt_status dwi_die_finish_text(enum dwt_status status, struct text *text, char **string)
+{
+	if (status == DWT_OK)
+		return dwi_text_finish(text, string);
+	dwi_text_free(text);
+	return status;
+}
+
+enum dwt_status dwt_die_get_qualified_name(Dwarf_Die *die, char **name)
+{
+	struct name_cache cache = { 0 };
+	struct text text = { 0 };
+	enum dwt_status status = dwi_die_append_qualified_name(&cache, die, &text);
+
+	dwi_name_cache_free(&cache);
+	return dwi_die_finish_text(status, &text, name);
+}

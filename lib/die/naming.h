@@ -1,0 +1,40 @@
+/*
+ * Qualified names and type spellings for a caller that wants many. DWARF has no links to parents,
+ * and clang emits none to siblings, so each public call may step over most of a C++ unit. With a
+ * cache, that is done once per unit and a name costs a few binary searches.
+ */
+#ifndef DWT_DIE_NAMING_H
+#define DWT_DIE_NAMING_H
+
+#include <elfutils/libdw.h>
+
+#include "base/map.h"
+#include "base/text.h"
+
+/* A zeroed cache is empty. It is keyed by address: free it when a Dwarf that it has seen ends. */
+struct name_cache {
+	struct map scopes;
+};
+
+void dwi_name_cache_free(struct name_cache *cache);
+
+/* Append what dwt_die_get_qualified_name() and dwt_die_spell_type() give. */
+enum dwt_status dwi_die_append_qualified_name(struct name_cache *cache, Dwarf_Die *die,
+					      struct text *text);
+enum dwt_status dwi_die_append_type(struct name_cache *cache, Dwarf_Die *type,
+				    const char *identifier, struct text *text);
+
+/* Whether the DIE's unit is in C, whose names have no scope. */
+bool dwi_die_is_c(Dwarf_Die *die);
+
+/* "struct", "class", "union", "enum" or "namespace"; NULL for another tag. */
+const char *dwi_tag_keyword(int tag);
+
+/* Hands the text to the caller if status is DWT_OK, and frees it otherwise. */
+enum dwt_status dwi_die_finish_text(enum dwt_status status, struct text *text, char **string);
+
+enum {
+	DIE_MAX_TEXT = 1 << 20 /* a few function types can spell a name of exponential length */
+};
+
+#endif

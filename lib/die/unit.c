@@ -1,0 +1,147 @@
+/* Units: compile, type, partial and split. */
+#include "die/internal.h"
+
+static uint8_t type_of_unit(Dwarf_CU *cu)
+{
+	uint8_t type = 0;
+
+	dwarf_cu_info(cu, NULL, &type, NULL, NULL, NULL, NULL, NULL);
+	return type;
+}
+
+/* A skeleton's split unit, or the reverse. Asking makes libdw open the split file. */
+static bool get_counterpart(Dwarf_CU *cu, Dwarf_Die *counterpart)
+{
+	Dwarf_Die die;
+
+	if (dwarf_cu_info(cu, NULL, NULL, NULL, &die, NULL, NULL, NULL) != 0 || !die.addr)
+		return false;
+	*counterpart = die;
+	return true;
+}
+
+static enum dwt_status get_root(Dwarf_CU *cu, Dwarf_Die *root)
+{
+	return dwarf_cu_die(cu, root, NULL, NULL, NULL, NULL, NULL, NULL) ? DWT_OK : DWT_MALFORMED;
+}
+
+enum dwt_status dwt_cu_get_split(Dwarf_Die *unit, Dwarf_Die *split)
+{
+	if (type_of_unit(unit->cu) == DW_UT_skeleton)
+		return get_counterpart(unit->cu, split) ? DWT_OK : DWT_IO_ERROR;
+	*split = *unit;
+	return DWT_OK;
+}
+
+enum dwt_status dwi_cu_get_skeleton(Dwarf_CU *cu, Dwarf_Die *root)
+{
+	if (type_of_unit(cu) == DW_UT_split_compile && get_counterpart(cu, root))
+		return DWT_OK;
+	return get_root(cu, root);
+}
+
+/* Visits the units that are in this very file. */
+static enum dwt_status walk_file(Dwarf *dwarf,
+				 enum dwt_status (*visit)(void *data, Dwarf_Die *unit), void *data)
+{
+	Dwarf_CU *cu = NULL;
+	Dwarf_Die unit;
+	int result;
+
+	while ((result = dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &unit, NULL)) == 0) {
+		/* libdw clears the DIE of a unit whose version or type it does not know. */
+		if (unit.addr)
+			TRY(dwarf_tag(&unit) > 0 ? visit(data, &unit) : DWT_MALFORMED);
+	}
+	if (result > 0)
+		return DWT_OK;
+	/* A file with call frames or lines alone has no first unit, which libdw calls an error. */
+	return !cu && dwarf_nextcu(dwarf, 0, &(Dwarf_Off){ 0 }, NULL, NULL, NULL, NULL) > 0
+		       ? DWT_OK
+		       : DWT_MALFORMED;
+}
+
+struct unit_walk {
+	enum dwt_status (*visit)(void *data, Dwarf_Die *unit);
+	void *data;
+	Dwarf *last_split_file; /* all skeletons share a package, whose types are visited once */
+};
+
+static enum dwt_status visit_if_type_unit(void *data, Dwarf_Die *unit)
+{
+	struct unit_walk *walk = data;
+
+	return dwarf_tag(unit) == DW_TAG_type_unit ? walk->visit(walk->data, unit) : DWT_OK;
+}
+
+static enum dwt_status visit_through_skeleton(void *data, Dwarf_Die *unit)
+{
+	struct unit_walk *walk = data;
+	Dwarf_Die split;
+	Dwarf *file;
+
+	if (dwt_cu_get_split(unit, &split) != DWT_OK || split.cu == unit->cu)
+		return walk->visit(walk->data, unit);
+	file = dwarf_cu_getdwarf(split.cu);
+	TRY(walk->visit(walk->data, &split));
+	if (file == walk->last_split_file)
+		return DWT_OK;
+	walk->last_split_file = file;
+	return walk_file(file, visit_if_type_unit, walk);
+}
+
+enum dwt_status dwt_cu_walk(Dwarf *dwarf, enum dwt_status (*visit)(void *data, Dwarf_Die *unit),
+			    void *data)
+{
+	return walk_file(dwarf, visit_through_skeleton,
+			 &(struct unit_walk){ .visit = visit, .data = data });
+}
+
+struct unit_search {
+	uint64_t pc;
+	Dwarf_Die unit;
+};
+
+static enum dwt_status stop_at_covering_unit(void *data, Dwarf_Die *unit)
+{
+	struct unit_search *search = data;
+	enum dwt_status status = dwi_die_covers(unit, search->pc);
+
+	search->unit = *unit;
+	return status == DWT_OK ? DWT_STOP : dwi_optional(status);
+}
+
+enum dwt_status dwt_cu_find_by_pc(Dwarf *dwarf, uint64_t link_pc, Dwarf_Die *unit)
+{
+	struct unit_search search = { .pc = link_pc };
+
+	TRY(dwi_found_if_stopped(walk_file(dwarf, stop_at_covering_unit, &search)));
+	return dwt_cu_get_split(&search.unit, unit);
+}
+
+bool dwt_die_same_file(Dwarf_Die *left, Dwarf_Die *right)
+{
+	return dwarf_cu_getdwarf(left->cu) == dwarf_cu_getdwarf(right->cu);
+}
+
+int dwi_die_language(Dwarf_Die *die)
+{
+	Dwarf_Die root;
+
+	return get_root(die->cu, &root) == DWT_OK ? dwarf_srclang(&root) : -1;
+}
+
+unsigned dwi_die_address_size(Dwarf_Die *die)
+{
+	uint8_t size = 0;
+
+	dwarf_cu_info(die->cu, NULL, NULL, NULL, NULL, NULL, &size, NULL);
+	return size;
+}
+
+bool dwi_die_is_big_endian(Dwarf_Die *die)
+{
+	const char *ident = elf_getident(dwarf_getelf(dwarf_cu_getdwarf(die->cu)), NULL);
+
+	return ident && ident[EI_DATA] == ELFDATA2MSB;
+}

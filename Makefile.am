@@ -3,7 +3,7 @@ ACLOCAL_AMFLAGS = -I m4
 
 PUBLIC_CPPFLAGS = -include $(top_builddir)/config.h -I$(top_srcdir)/include
 AM_CPPFLAGS = $(PUBLIC_CPPFLAGS) -I$(top_srcdir)/lib -I$(top_srcdir)/tests \
-	$(LIBDW_CFLAGS) $(ZSTD_CFLAGS) $(JSON_C_CFLAGS) $(CRITERION_CFLAGS)
+	$(LIBDW_CFLAGS) $(ZSTD_CFLAGS) $(ZLIB_CFLAGS) $(JSON_C_CFLAGS) $(CRITERION_CFLAGS)
 AM_CFLAGS = -std=c11 -fvisibility=hidden -Wall -Wextra -Wshadow -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla $(WERROR)
 

@@ -62,7 +62,11 @@ const uint8_t *dwi_image_bytes(struct image *image, uint64_t address, size_t *av
 /* Whether the address lies in data or code that the program cannot write. */
 bool dwi_image_is_constant(struct image *image, uint64_t address);
 
-/* Run-time minus link-time address, given one mapping of the file. */
+/*
+ * Run-time minus link-time address, given one mapping of the file. DWT_NOT_FOUND if it is of no
+ * segment, or could be of several: a small data mapping of lld's or mold's output. The mapping of
+ * vmlinux or of a kernel module must start at its first code.
+ */
 enum dwt_status dwi_image_load_bias(struct image *image, uint64_t start, uint64_t size,
 				    uint64_t file_offset, bool is_executable, uint64_t *bias);
 
@@ -70,7 +74,10 @@ struct address_range {
 	uint64_t low, high; /* high is excluded */
 };
 
-/* The lowest to the highest address that the image occupies in memory, .bss included. */
+/*
+ * The lowest to the highest address that the image occupies in memory, .bss included. For a kernel
+ * module only its resident code, as the kernel places the rest at distances that we cannot know.
+ */
 struct address_range dwi_image_extent(const struct image *image);
 
 struct image_section {
@@ -81,6 +88,14 @@ struct image_section {
 
 enum dwt_status dwi_image_find_section(struct image *image, const char *name,
 				       struct image_section *section);
+
+/*
+ * Visits the DIE of each compile unit, in place of a skeleton its split unit. Unlike libdw, it
+ * never opens a .dwo path that is no regular file, and warns of one that is missing.
+ */
+enum dwt_status dwi_image_walk_units(struct image *image,
+				     enum dwt_status (*visit)(void *data, Dwarf_Die *unit),
+				     void *data);
 
 /* Functions. */
 
@@ -121,7 +136,10 @@ dwi_image_walk_hidden_edges(struct image *image, const struct function *function
 enum dwt_status dwi_image_find_cfa(struct image *image, uint64_t pc, unsigned *dwarf_register,
 				   int64_t *offset);
 
-/* The line-table row that covers pc in a function that has a DIE. */
+/*
+ * The line-table row that covers pc in a function that has a DIE; DWT_NOT_FOUND for line 0. The
+ * file is in the environment's strings.
+ */
 enum dwt_status dwi_image_find_line(struct image *image, const struct function *function,
 				    uint64_t pc, const char **file, uint32_t *line);
 
@@ -135,7 +153,10 @@ struct symbol {
 	bool is_defined;
 };
 
-/* The symbol that starts at or covers address. Thread-local symbols are left out. */
+/*
+ * The symbol that starts at or covers address. Thread-local symbols are left out. An entry of the
+ * PLT counts as an undefined function with the name of its target.
+ */
 enum dwt_status dwi_image_find_symbol(struct image *image, uint64_t address, struct symbol *symbol);
 
 /* The defined symbol of that name. */

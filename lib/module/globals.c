@@ -1,0 +1,288 @@
+/* From a data address to its variable, by the cheapest way that can know. */
+#include <dwarf.h>
+#include <dwtype/die.h>
+
+#include "module/units.h"
+
+struct query {
+	struct image *image;
+	enum data_space space; /* of DWARF, which has per-CPU variables among the static ones */
+	uint64_t address;
+	const struct symbol_table *symbols;
+	const struct symbol_entry *symbol; /* the best that covers address, or NULL */
+	struct global *global;
+};
+
+/* 0 if unknown, as for an array without bounds. */
+static uint64_t size_of(Dwarf_Die *variable)
+{
+	Dwarf_Die type;
+	uint64_t size;
+
+	if (dwt_die_get_type(variable, &type) != DWT_OK ||
+	    dwt_die_get_type_size(&type, &size) != DWT_OK)
+		return 0;
+	return size;
+}
+
+static uint64_t size_of_symbol(const struct symbol_entry *symbol)
+{
+	return symbol && symbol->has_size ? symbol->span.high - symbol->span.low : 0;
+}
+
+/* Whether the DIE is of a symbol at its address, which compilers may have given a suffix. */
+static bool has_own_symbol(const struct query *query, const struct variable *variable)
+{
+	Dwarf_Die die = variable->die;
+	const char *name = dwi_symbol_of(&die);
+
+	SPANS_FOR_EACH(symbol, &query->symbols->entries, variable->span.low)
+		if (name && symbol->span.low == variable->span.low && strstr(symbol->name, name))
+			return true;
+	return false;
+}
+
+static bool try_variable(const struct query *query, const struct variable *variable)
+{
+	const struct symbol_entry *symbol = query->symbol;
+	Dwarf_Die die = variable->die;
+	uint64_t size = size_of(&die);
+
+	/* Linkers leave a discarded variable at 0, which is a live offset in these spaces. */
+	if (!variable->span.low && query->image->symbols->is_complete &&
+	    !has_own_symbol(query, variable))
+		return false;
+	if (symbol && symbol->span.low != variable->span.low)
+		symbol = dwi_best_symbol(query->symbols, variable->span.low);
+	if (symbol && symbol->span.low != variable->span.low)
+		symbol = NULL;
+	/* Only the symbol knows the length of a flexible array that was initialised. */
+	if (size || has_own_symbol(query, variable))
+		size = MAX(size, size_of_symbol(symbol));
+	if (query->address - variable->span.low >=
+	    (variable->piece_size ? variable->piece_size : size))
+		return false;
+	*query->global = (struct global){
+		.address = variable->span.low - variable->piece_offset,
+		.size = size,
+		.symbol = symbol ? symbol->name : NULL,
+		.has_die = true,
+		.die = die,
+	};
+	return true;
+}
+
+static enum dwt_status find_in_table(const struct query *query, const struct variable_table *table)
+{
+	const struct variable *entries = table->entries.items;
+	size_t end =
+		dwi_count_at_most(entries, table->entries.count, sizeof(*entries), query->address);
+	size_t start = end;
+
+	while (start && entries[start - 1].span.low == entries[end - 1].span.low)
+		start--;
+	for (size_t i = start; i < end; i++)
+		if (try_variable(query, &entries[i]))
+			return DWT_OK;
+	return DWT_NOT_FOUND;
+}
+
+static enum dwt_status find_defined_in(const struct query *query, struct unit *unit,
+				       enum depth depth)
+{
+	TRY(dwi_search_unit(query->image, unit, depth));
+	return find_in_table(query, &unit->variables[query->space]);
+}
+
+/* The DIE is a declaration, or a definition without a location, that has the symbol's name. */
+static bool try_named(const struct query *query, const struct symbol_entry *symbol, Dwarf_Die *die)
+{
+	uint64_t size;
+
+	if (dwarf_tag(die) == DW_TAG_subprogram || !dwarf_hasattr_integrate(die, DW_AT_type))
+		return false;
+	size = MAX(size_of(die), size_of_symbol(symbol));
+	if (!size)
+		size = symbol->span.high - symbol->span.low;
+	if (query->address - symbol->span.low >= size)
+		return false;
+	*query->global = (struct global){ symbol->span.low, size, symbol->name, true, *die };
+	return true;
+}
+
+/* Any name for the address will do: the unit may know jiffies_64 only as jiffies. */
+static enum dwt_status find_declared_in(const struct query *query, struct unit *unit)
+{
+	const struct symbol_entry *best = NULL;
+
+	SPANS_FOR_EACH(symbol, &query->symbols->entries, query->address) {
+		enum dwt_status status;
+		Dwarf_Die die;
+
+		/* A mere label, such as __bss_start, says nothing of the variable that follows. */
+		if ((!symbol->has_size && query->symbol->has_size && !symbol->is_typed) ||
+		    (best && !dwi_is_better_symbol(symbol, best)))
+			continue;
+		status = dwi_find_in_unit(query->image, unit, symbol->name, &die);
+		if (status == DWT_NO_MEMORY)
+			return status;
+		if (status == DWT_OK && !dwarf_hasattr(&die, DW_AT_location) &&
+		    try_named(query, symbol, &die))
+			best = symbol;
+	}
+	return best ? DWT_OK : DWT_NOT_FOUND;
+}
+
+static enum dwt_status find_through(const struct query *query, struct unit *unit)
+{
+	enum dwt_status status = find_defined_in(query, unit, OUTER_SCOPES);
+
+	if (status == DWT_NOT_FOUND)
+		status = find_declared_in(query, unit);
+	if (status != DWT_NOT_FOUND)
+		return status;
+	/* A symbol table that has statics would have this one. */
+	if (!query->symbol && query->image->symbols->has_static_data)
+		return DWT_NOT_FOUND;
+	status = find_defined_in(query, unit, ALL_SCOPES);
+	if (status == DWT_NOT_FOUND && unit->sources.count)
+		status = find_declared_in(query, unit);
+	return status;
+}
+
+static bool gather_variables(struct unit_index *index, struct unit *unit)
+{
+	for (size_t space = 0; space < ARRAY_SIZE(index->variables); space++)
+		VEC_FOR_EACH(variable, &unit->variables[space].entries)
+			if (!VEC_PUSH(&index->variables[space].entries, *variable))
+				return false;
+	return true;
+}
+
+static enum dwt_status index_all_variables(struct image *image, enum depth depth)
+{
+	struct unit_index *index = image->units;
+
+	if (index->variable_depth >= depth)
+		return DWT_OK;
+	index->variable_depth = UNSEARCHED;
+	index->variables[SPACE_STATIC].entries.count = 0;
+	index->variables[SPACE_THREAD].entries.count = 0;
+	VEC_FOR_EACH(unit, &index->all) {
+		TRY(dwi_search_unit(image, *unit, depth));
+		if (!gather_variables(index, *unit))
+			return FAIL_NO_MEMORY(image->env);
+	}
+	if (!SPANS_FINISH(&index->variables[SPACE_STATIC].entries) ||
+	    !SPANS_FINISH(&index->variables[SPACE_THREAD].entries))
+		return FAIL_NO_MEMORY(image->env);
+	index->variable_depth = depth;
+	return DWT_OK;
+}
+
+/* gcc calls a function's static count.0, clang next.count, and C++ _ZZ4nextvE5count. */
+static bool looks_function_static(const struct symbol_entry *symbol)
+{
+	return strchr(symbol->name, '.') || dwi_starts_with(symbol->name, "_ZZ");
+}
+
+/* Vtables, type information and guards, which no DIE describes. */
+static bool is_made_by_compiler(const struct symbol_entry *symbol)
+{
+	return dwi_starts_with(symbol->name, "_ZT") || dwi_starts_with(symbol->name, "_ZG");
+}
+
+/* How far a pass over all units, which is slow, has to go to have a chance. */
+static enum depth depth_worth_searching(const struct query *query, const struct unit *unit)
+{
+	const struct symbol_entry *symbol = query->symbol;
+	bool may_be_foreign = !unit || unit->sources.count;
+
+	if (!symbol) {
+		if (query->image->symbols->has_static_data)
+			return UNSEARCHED;
+		return may_be_foreign ? ALL_SCOPES : OUTER_SCOPES;
+	}
+	if (!symbol->is_defined || !symbol->is_typed || is_made_by_compiler(symbol))
+		return UNSEARCHED;
+	if (looks_function_static(symbol))
+		return may_be_foreign ? ALL_SCOPES : UNSEARCHED;
+	return OUTER_SCOPES;
+}
+
+static enum dwt_status find_anywhere(const struct query *query, enum depth depth)
+{
+	struct image *image = query->image;
+	Dwarf_Die die;
+
+	if (depth == UNSEARCHED)
+		return DWT_NOT_FOUND;
+	TRY(dwi_index_units(image));
+	TRY(index_all_variables(image, depth));
+	if (find_in_table(query, &image->units->variables[query->space]) == DWT_OK)
+		return DWT_OK;
+	/* On AArch64, compilers give thread-local variables no location. */
+	if (query->space != SPACE_THREAD || !query->symbol)
+		return DWT_NOT_FOUND;
+	TRY(dwi_find_definition(image, query->symbol->name, &die));
+	return !dwarf_hasattr(&die, DW_AT_location) && try_named(query, query->symbol, &die)
+		       ? DWT_OK
+		       : DWT_NOT_FOUND;
+}
+
+static enum dwt_status find_in_dwarf(const struct query *query, Dwarf_Die *unit_die)
+{
+	enum dwt_status status = DWT_NOT_FOUND;
+	struct unit *unit = NULL;
+
+	if (unit_die) {
+		TRY(dwi_unit_of(query->image, unit_die, &unit));
+		status = find_through(query, unit);
+	}
+	if (status == DWT_NOT_FOUND)
+		status = find_anywhere(query, depth_worth_searching(query, unit));
+	return status;
+}
+
+/* False if the address cannot be one of data in that space. */
+static bool prepare(struct query *query, enum data_space space)
+{
+	struct image *image = query->image;
+	bool is_per_cpu = dwi_range_holds(image->per_cpu, query->address);
+	const struct region *region = dwi_find_region(image, query->address);
+	enum data_space table = space;
+
+	query->space = space == SPACE_THREAD ? SPACE_THREAD : SPACE_STATIC;
+	if (space == SPACE_PER_CPU && !dwi_has_zero_based_per_cpu(image))
+		table = SPACE_STATIC;
+	query->symbols = &image->symbols->spaces[table];
+	query->symbol = dwi_best_symbol(query->symbols, query->address);
+	if (query->symbol && query->symbol->is_function)
+		return false;
+	if (space == SPACE_THREAD || (query->symbol && !query->symbol->is_defined))
+		return true;
+	return space == SPACE_PER_CPU ? is_per_cpu : region || query->symbol;
+}
+
+enum dwt_status dwi_image_find_global(struct image *image, Dwarf_Die *unit, enum data_space space,
+				      uint64_t address, struct global *global)
+{
+	struct query query = { .image = image, .address = address, .global = global };
+	enum dwt_status status = DWT_NOT_FOUND;
+
+	if (image->only_function)
+		return DWT_NOT_FOUND;
+	TRY(dwi_index_symbols(image));
+	if (!prepare(&query, space))
+		return DWT_NOT_FOUND;
+	if (image->info.dwarf)
+		status = find_in_dwarf(&query, unit);
+	if (status != DWT_NOT_FOUND || !query.symbol)
+		return status;
+	*global = (struct global){
+		.address = query.symbol->span.low,
+		.size = size_of_symbol(query.symbol),
+		.symbol = query.symbol->name,
+	};
+	return DWT_OK;
+}

@@ -1,0 +1,180 @@
+/* Opening and closing images. */
+#include "module/internal.h"
+#include "module/units.h"
+
+/* Where an image's bytes came from. */
+enum origin {
+	FROM_FILE,
+	FROM_MEMORY,
+};
+
+static bool is_kernel(const struct elf_file *file)
+{
+	struct elf_section section;
+
+	if (file->header.e_type == ET_REL)
+		return dwi_elf_find_section(file, ".modinfo", &section) ||
+		       dwi_elf_find_section(file, ".gnu.linkonce.this_module", &section);
+	return dwi_elf_find_section(file, ".init.text", &section) &&
+	       (dwi_elf_find_section(file, "__param", &section) ||
+		dwi_elf_find_section(file, "__ksymtab", &section) ||
+		dwi_elf_find_section(file, ".data..percpu", &section));
+}
+
+static enum dwt_status load(struct image *image, enum origin origin)
+{
+	struct elf_file *file = &image->file;
+	unsigned type = file->header.e_type;
+
+	if (type != ET_EXEC && type != ET_DYN && type != ET_REL)
+		return FAIL(image->env, DWT_UNSUPPORTED,
+			    "%s: a core dump or another ELF file without a program; give an "
+			    "executable, a shared library or an object file",
+			    file->path);
+	image->info = (struct image_info){
+		.path = file->path,
+		.build_id = file->build_id,
+		.machine = file->header.e_machine,
+		.is_fixed = type != ET_DYN,
+		.is_relocatable = type == ET_REL,
+		.is_kernel = is_kernel(file),
+	};
+	if (type == ET_REL)
+		TRY(dwi_link_file(image, file, origin == FROM_MEMORY));
+	TRY(dwi_read_layout(image));
+	TRY(dwi_attach_dwarf(image, origin == FROM_FILE || file->build_id.size));
+	dwi_elf_release_fd(&image->file);
+	dwi_elf_release_fd(&image->debug);
+	dwi_elf_release_fd(&image->alt);
+	return DWT_OK;
+}
+
+/* Takes the file over, even on failure. */
+static enum dwt_status create(struct environment *env, struct elf_file *file, enum origin origin,
+			      struct image **result)
+{
+	struct image *image = calloc(1, sizeof(*image));
+	enum dwt_status status;
+
+	if (!image) {
+		dwi_elf_close(file);
+		return FAIL_NO_MEMORY(env);
+	}
+	image->env = env;
+	image->file = *file;
+	status = load(image, origin);
+	if (status == DWT_OK)
+		*result = image;
+	else
+		dwi_image_close(image);
+	return status;
+}
+
+enum dwt_status dwi_image_open(struct environment *env, const char *path, struct image **image)
+{
+	struct elf_file file;
+
+	TRY(dwi_elf_open(env, path, &file));
+	return create(env, &file, FROM_FILE, image);
+}
+
+enum dwt_status dwi_image_open_mapped(struct environment *env, const char *path,
+				      const struct build_id *expected, struct image **image)
+{
+	struct elf_file file;
+
+	TRY(dwi_search_mapped(env, path, expected, &file));
+	return create(env, &file, FROM_FILE, image);
+}
+
+enum dwt_status dwi_image_open_kernel(struct environment *env, const char *release,
+				      const struct build_id *expected, struct image **image)
+{
+	struct elf_file file;
+
+	TRY(dwi_search_kernel(env, release, expected, &file));
+	return create(env, &file, FROM_FILE, image);
+}
+
+enum dwt_status dwi_image_open_memory(struct environment *env, const char *name, const void *bytes,
+				      size_t size, struct image **image)
+{
+	struct elf_file file;
+
+	TRY(dwi_elf_open_memory(env, name, bytes, size, &file));
+	return create(env, &file, FROM_MEMORY, image);
+}
+
+/* There can be very many of these, so each is one allocation and needs no index. */
+struct code_image {
+	struct image image;
+	struct function function;
+	struct region region;
+	uint8_t bytes[]; /* the code, then the function's name */
+};
+
+enum dwt_status dwi_image_open_code(struct environment *env, const char *name, unsigned machine,
+				    const char *function, uint64_t address, const void *code,
+				    size_t size, struct image **image)
+{
+	size_t name_size = function ? strlen(function) + 1 : 0;
+	const char *path = dwi_pool_string(&env->strings, name);
+	struct code_image *whole;
+
+	if (!size || size > UINT64_MAX - address || size > SIZE_MAX / 2)
+		return FAIL(env, DWT_MALFORMED, "%s: a function has an impossible size", name);
+	whole = path ? calloc(1, sizeof(*whole) + size + name_size) : NULL;
+	if (!whole)
+		return FAIL_NO_MEMORY(env);
+	whole->region = (struct region){
+		.span = { address, address + size, address + size },
+		.bytes = memcpy(whole->bytes, code, size),
+		.is_code = true,
+		.is_constant = true,
+	};
+	whole->function = (struct function){
+		.entry = address,
+		.symbol = function ? memcpy(whole->bytes + size, function, name_size) : NULL,
+		.ranges = &whole->image.extent,
+		.range_count = 1,
+	};
+	whole->image = (struct image){
+		.env = env,
+		.info = { .path = path,
+			  .machine = machine,
+			  .is_fixed = true,
+			  .debug_problem = "JIT code: it comes without DWARF; have the runtime "
+					   "register it through the GDB JIT interface" },
+		.regions = { .items = &whole->region, .count = 1 },
+		.extent = { address, address + size },
+		.only_function = &whole->function,
+	};
+	*image = &whole->image;
+	return DWT_OK;
+}
+
+void dwi_image_close(struct image *image)
+{
+	if (!image)
+		return;
+	dwi_map_free(&image->functions);
+	dwi_free_units(image);
+	dwi_free_edges(image);
+	dwi_free_frames(image);
+	dwi_free_stubs(image);
+	dwi_free_slots(image);
+	dwi_free_symbols(image);
+	dwi_free_link(image);
+	dwi_detach_dwarf(image);
+	dwi_elf_close(&image->debug);
+	dwi_elf_close(&image->file);
+	if (!image->only_function)
+		VEC_FREE(&image->regions);
+	dwi_arena_free(&image->arena);
+	free(image);
+}
+
+const struct image_info *dwi_image_info(const struct image *image)
+{
+	return &image->info;
+}

@@ -1,0 +1,232 @@
+/*
+ * What the files of lib/module share. An index is built on first use; one that ran out of memory
+ * is left unbuilt. Damage in a file is no error: an index keeps what could be read.
+ */
+#ifndef DWT_MODULE_INTERNAL_H
+#define DWT_MODULE_INTERNAL_H
+
+#include <string.h>
+
+#include "base/reader.h"
+#include "module/elf_file.h"
+#include "module/image.h"
+#include "module/spans.h"
+
+/* An allocated section; in a file without sections, a segment. */
+struct region {
+	struct span span;
+	const uint8_t *bytes; /* NULL if the file holds none */
+	bool is_code, is_constant, is_got;
+};
+
+struct image {
+	struct environment *env;
+	struct image_info info;
+	struct arena arena;
+	struct elf_file file;  /* closed in an image of code alone */
+	struct elf_file debug; /* open if the DWARF is detached */
+	struct elf_file alt;   /* open if dwz moved DIEs there */
+	Dwarf *alt_dwarf;
+
+	VEC(struct region) regions;
+	struct address_range extent;
+	struct address_range per_cpu;
+	struct address_range set_at_boot; /* the kernel's variables among its constants */
+	uint64_t tls_size, tls_alignment;
+
+	struct function *only_function; /* of an image of code alone */
+	struct link *link;		/* of an ET_REL file */
+	struct symbol_index *symbols;
+	struct slot_index *slots;
+	struct stub_index *stubs;
+	struct frame_index *frames;
+	struct edge_index *kernel_edges;
+	struct unit_index *units;
+	struct map functions; /* by entry */
+};
+
+static inline bool dwi_range_holds(struct address_range range, uint64_t address)
+{
+	return range.low <= address && address < range.high;
+}
+
+static inline bool dwi_starts_with(const char *string, const char *prefix)
+{
+	return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+static inline uint64_t dwi_hash_name(const char *name)
+{
+	return dwi_hash_bytes(name, strlen(name));
+}
+
+/* Zeroed memory that lives as long as the image. */
+#define IMAGE_NEW(image, type) ((type *)dwi_arena_alloc(&(image)->arena, 1, sizeof(type)))
+
+/* layout.c */
+
+enum dwt_status dwi_read_layout(struct image *image);
+
+static inline const struct region *dwi_find_region(struct image *image, uint64_t address)
+{
+	return SPANS_FIND(&image->regions, address);
+}
+
+/* Whether the range is code. Linkers leave what they discarded at or near 0, or at -1. */
+bool dwi_is_live_code(struct image *image, uint64_t low, uint64_t high);
+
+/* Up to 6.14, x86-64 kernels link their per-CPU variables at 0, apart from all else. */
+static inline bool dwi_has_zero_based_per_cpu(const struct image *image)
+{
+	return image->per_cpu.low == 0 && image->per_cpu.high != 0;
+}
+
+/* Reads the file's bytes from address on; it has none left if the file holds none there. */
+struct reader dwi_reader_at(struct image *image, uint64_t address);
+
+static inline size_t dwi_word_size(const struct image *image)
+{
+	return image->file.header.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
+}
+
+/* search.c: each sets the last error when it finds nothing. */
+
+enum dwt_status dwi_search_mapped(struct environment *env, const char *path,
+				  const struct build_id *expected, struct elf_file *file);
+enum dwt_status dwi_search_kernel(struct environment *env, const char *release,
+				  const struct build_id *expected, struct elf_file *file);
+enum dwt_status dwi_search_debug(struct environment *env, const struct elf_file *stripped,
+				 struct elf_file *file);
+enum dwt_status dwi_search_alt(struct environment *env, const struct elf_file *user,
+			       const char *name, const struct build_id *id, struct elf_file *file);
+
+/* debuginfod.c */
+
+/* Downloads the debug file or the executable, and gives its path, which the caller frees. */
+enum dwt_status dwi_debuginfod_fetch(struct environment *env, const struct build_id *id,
+				     bool wants_debug, char **path);
+
+/* dwarf.c */
+
+/* Sets info.dwarf or info.debug_problem. Fails only for lack of memory. */
+enum dwt_status dwi_attach_dwarf(struct image *image, bool may_search);
+void dwi_detach_dwarf(struct image *image);
+
+static inline struct elf_file *dwi_dwarf_file(struct image *image)
+{
+	return image->debug.elf ? &image->debug : &image->file;
+}
+
+/* split.c */
+
+/* The unit in the .dwo or .dwp file. DWT_NOT_FOUND sets the last error. */
+enum dwt_status dwi_open_split_unit(struct image *image, Dwarf_Die *skeleton, Dwarf_Die *unit);
+
+/* link.c: what a linker would do to an ET_REL file. */
+
+/* Places the sections of the image's file or debug file, and relocates them. */
+enum dwt_status dwi_link_file(struct image *image, struct elf_file *file, bool is_loaded);
+void dwi_free_link(struct image *image);
+
+/* Fails if the DWARF needs relocations that we cannot apply, without which it would mislead. */
+enum dwt_status dwi_check_debug_relocated(struct image *image, const struct elf_file *file);
+
+/* Its address; if thread-local, its offset. A symbol without one has a made-up address. */
+uint64_t dwi_symbol_address(const struct image *image, const struct elf_file *file,
+			    const struct elf_symbol *symbol);
+
+/* The bytes that follow each made-up address. */
+uint64_t dwi_import_room(const struct image *image);
+
+/* A slot of the made-up GOT. */
+enum dwt_status dwi_find_linked_slot(const struct image *image, uint64_t address,
+				     struct slot *slot);
+
+/* symbols.c */
+
+struct symbol_entry {
+	struct span span; /* at least one byte long */
+	const char *name;
+	bool has_size, is_function, is_defined, is_local, is_typed, is_thread_local;
+	bool is_indirect; /* an IFUNC: the code at its address only picks the function */
+};
+
+struct symbol_table {
+	VEC(struct symbol_entry) entries;
+};
+
+struct symbol_index {
+	struct symbol_table spaces[SPACE_PER_CPU + 1]; /* the last only if zero-based */
+	struct map by_name, imports;
+	bool has_names;
+	bool is_complete;     /* from .symtab, so that static functions and variables are there */
+	bool has_static_data; /* else strip -x, say, has removed it */
+};
+
+enum dwt_status dwi_index_symbols(struct image *image);
+void dwi_free_symbols(struct image *image);
+
+static inline enum data_space dwi_space_of(const struct image *image,
+					   const struct symbol_entry *symbol)
+{
+	if (symbol->is_thread_local)
+		return SPACE_THREAD;
+	return dwi_range_holds(image->per_cpu, symbol->span.low) ? SPACE_PER_CPU : SPACE_STATIC;
+}
+
+/* The symbol that describes address best, or NULL. */
+const struct symbol_entry *dwi_best_symbol(const struct symbol_table *table, uint64_t address);
+
+/* Whether a reader would rather see the first of two names for one thing. */
+bool dwi_is_better_symbol(const struct symbol_entry *symbol, const struct symbol_entry *other);
+
+/* The definition that a reference to the name would reach: no static namesake of an import. */
+enum dwt_status dwi_find_referenced_symbol(struct image *image, const char *name,
+					   const struct symbol_entry **symbol);
+
+/* slots.c */
+
+void dwi_free_slots(struct image *image);
+
+/* stubs.c */
+
+struct stub {
+	struct span span;
+	const char *target; /* NULL if unknown */
+	const char *name;   /* "target@plt", or NULL */
+};
+
+/* The PLT entry that holds address. */
+enum dwt_status dwi_find_stub(struct image *image, uint64_t address, const struct stub **stub);
+void dwi_free_stubs(struct image *image);
+
+/* frames.c */
+
+struct frame_entry {
+	struct span span;
+	uint64_t lsda; /* 0 if it has none */
+};
+
+struct frame_index {
+	Dwarf_CFI *eh_frame;
+	bool has_exception_tables;
+	VEC(struct frame_entry) entries; /* the FDEs of .eh_frame */
+	bool has_entries;
+	struct address_range row; /* where the last CFA that was looked up holds */
+	unsigned row_register;
+	int64_t row_offset;
+};
+
+enum dwt_status dwi_open_frames(struct image *image);
+enum dwt_status dwi_index_frames(struct image *image);
+void dwi_free_frames(struct image *image);
+
+/* Reads a DW_EH_PE value that lies at address. */
+uint64_t dwi_read_encoded(const struct image *image, struct reader *reader, uint8_t encoding,
+			  uint64_t address);
+
+/* edges.c */
+
+void dwi_free_edges(struct image *image);
+
+#endif

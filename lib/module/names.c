@@ -1,0 +1,229 @@
+/* Functions and variables by the name of their symbol. */
+#include <dwarf.h>
+#include <dwtype/die.h>
+
+#include "module/units.h"
+
+enum {
+	MAX_NESTING = 256
+};
+
+struct name_search {
+	struct image *image;
+	struct map *names;
+	bool wants_declarations;
+	bool is_c;
+	unsigned nesting;
+};
+
+const char *dwi_symbol_of(Dwarf_Die *die)
+{
+	const char *name = dwt_die_get_linkage_name(die);
+
+	return name ? name : dwarf_diename(die);
+}
+
+static bool is_declaration(Dwarf_Die *die)
+{
+	return dwarf_hasattr(die, DW_AT_declaration);
+}
+
+/* In a namespace or class, a plain name is a symbol's only for what is extern "C". */
+static const char *name_in_scope(const struct name_search *search, Dwarf_Die *die)
+{
+	const char *name = dwt_die_get_linkage_name(die);
+
+	if (name)
+		return name;
+	if (dwarf_tag(die) == DW_TAG_member ||
+	    (search->nesting > 1 && !dwarf_hasattr(die, DW_AT_external)))
+		return NULL;
+	return dwarf_diename(die);
+}
+
+/* gcc declares the built-in functions that it calls with neither parameters nor a type. */
+static bool is_builtin(Dwarf_Die *die)
+{
+	const char *name = dwarf_diename(die);
+
+	return name && dwi_starts_with(name, "__builtin_");
+}
+
+static enum dwt_status add_name(struct name_search *search, Dwarf_Die *die)
+{
+	bool declares = is_declaration(die);
+	Dwarf_Die *known;
+	const char *name;
+	uint64_t key;
+
+	/* A clone, such as parse.isra.0, has the name but not the parameters of its origin. */
+	if ((declares && !search->wants_declarations) ||
+	    (dwarf_hasattr(die, DW_AT_abstract_origin) && !dwarf_hasattr(die, DW_AT_linkage_name)))
+		return DWT_OK;
+	name = name_in_scope(search, die);
+	if (!name)
+		return DWT_OK;
+	key = dwi_hash_name(name);
+	known = dwi_map_get(search->names, key);
+	if (known) {
+		if (is_builtin(known) || (is_declaration(known) && !declares) ||
+		    (!dwarf_hasattr_integrate(known, DW_AT_external) &&
+		     dwarf_hasattr_integrate(die, DW_AT_external)))
+			*known = *die;
+		return DWT_OK;
+	}
+	known = IMAGE_NEW(search->image, Dwarf_Die);
+	if (!known || !dwi_map_put(search->names, key, known))
+		return DWT_NO_MEMORY;
+	*known = *die;
+	return DWT_OK;
+}
+
+static enum dwt_status visit_die(void *data, Dwarf_Die *die);
+
+static enum dwt_status descend(struct name_search *search, Dwarf_Die *scope,
+			       enum dwt_status (*visit)(void *data, Dwarf_Die *die))
+{
+	enum dwt_status status;
+
+	if (search->nesting == MAX_NESTING)
+		return DWT_OK;
+	search->nesting++;
+	status = dwt_die_walk_children(scope, visit, search);
+	search->nesting--;
+	return dwi_tolerate(search->image, status);
+}
+
+static bool is_class(int tag)
+{
+	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
+}
+
+static enum dwt_status visit_member(void *data, Dwarf_Die *die)
+{
+	if (is_class(dwarf_tag(die)))
+		return descend(data, die, visit_member);
+	if (dwarf_hasattr(die, DW_AT_linkage_name) || dwarf_hasattr(die, DW_AT_MIPS_linkage_name))
+		return add_name(data, die);
+	return DWT_OK;
+}
+
+static enum dwt_status visit_die(void *data, Dwarf_Die *die)
+{
+	struct name_search *search = data;
+	int tag = dwarf_tag(die);
+
+	if (tag == DW_TAG_subprogram || tag == DW_TAG_variable)
+		return add_name(search, die);
+	if (tag == DW_TAG_namespace || tag == DW_TAG_module)
+		return descend(search, die, visit_die);
+	if (is_class(tag) && !search->is_c && search->wants_declarations)
+		return descend(search, die, visit_member);
+	return DWT_OK;
+}
+
+static enum dwt_status add_names(struct image *image, struct unit *unit, bool wants_declarations,
+				 struct map *names)
+{
+	struct name_search search = { image, names, wants_declarations, false, 0 };
+
+	TRY(dwi_open_unit(image, unit));
+	if (unit->is_missing)
+		return DWT_OK;
+	search.is_c = dwi_is_c_unit(&unit->die);
+	return descend(&search, &unit->die, visit_die);
+}
+
+static enum dwt_status look_up(const struct map *names, const char *symbol, Dwarf_Die *die)
+{
+	Dwarf_Die *found = dwi_map_get(names, dwi_hash_name(symbol));
+	const char *name = found ? dwi_symbol_of(found) : NULL;
+
+	if (!name || strcmp(name, symbol) != 0 || is_builtin(found))
+		return DWT_NOT_FOUND;
+	*die = *found;
+	return DWT_OK;
+}
+
+static enum dwt_status find_in_unit_alone(struct image *image, struct unit *unit,
+					  const char *symbol, Dwarf_Die *die)
+{
+	if (!unit->has_names)
+		TRY(add_names(image, unit, true, &unit->names));
+	unit->has_names = true;
+	return look_up(&unit->names, symbol, die);
+}
+
+enum dwt_status dwi_find_in_unit(struct image *image, struct unit *unit, const char *symbol,
+				 Dwarf_Die *die)
+{
+	enum dwt_status status = find_in_unit_alone(image, unit, symbol, die);
+
+	for (size_t i = 0; status == DWT_NOT_FOUND && i < unit->sources.count; i++) {
+		struct unit *source;
+
+		TRY(dwi_unit_of(image, &unit->sources.items[i], &source));
+		status = find_in_unit_alone(image, source, symbol, die);
+		/* What is static there has nothing to do with this unit's symbol. */
+		if (status == DWT_OK && !dwarf_hasattr_integrate(die, DW_AT_external))
+			status = DWT_NOT_FOUND;
+	}
+	return status;
+}
+
+enum dwt_status dwi_find_definition(struct image *image, const char *symbol, Dwarf_Die *die)
+{
+	struct unit_index *index;
+
+	TRY(dwi_index_units(image));
+	index = image->units;
+	for (size_t i = 0; !index->has_definitions && i < index->all.count; i++)
+		TRY(add_names(image, index->all.items[i], false, &index->definitions));
+	index->has_definitions = true;
+	return look_up(&index->definitions, symbol, die);
+}
+
+static enum dwt_status find_defined_function(struct image *image, const struct symbol_entry *symbol,
+					     Dwarf_Die *die)
+{
+	const struct function *function;
+	const char *name;
+
+	if (symbol->is_indirect)
+		return DWT_NOT_FOUND;
+	TRY(dwi_image_find_function(image, symbol->span.low, &function));
+	if (!function->has_die || function->entry != symbol->span.low)
+		return DWT_NOT_FOUND;
+	*die = function->die;
+	name = dwi_symbol_of(die);
+	if (function->is_folded && (!name || strcmp(name, symbol->name) != 0))
+		return dwi_find_definition(image, symbol->name, die);
+	return DWT_OK;
+}
+
+enum dwt_status dwi_image_find_declaration(struct image *image, Dwarf_Die *unit, const char *symbol,
+					   Dwarf_Die *die)
+{
+	enum dwt_status status = DWT_NOT_FOUND;
+	const struct symbol_entry *entry;
+	struct global global;
+	struct unit *indexed;
+
+	if (!image->info.dwarf)
+		return DWT_NOT_FOUND;
+	if (unit) {
+		TRY(dwi_unit_of(image, unit, &indexed));
+		status = dwi_find_in_unit(image, indexed, symbol, die);
+	}
+	if (status != DWT_NOT_FOUND)
+		return status;
+	TRY(dwi_find_referenced_symbol(image, symbol, &entry));
+	if (entry->is_function)
+		return find_defined_function(image, entry, die);
+	TRY(dwi_image_find_global(image, unit, dwi_space_of(image, entry), entry->span.low,
+				  &global));
+	if (!global.has_die || global.address != entry->span.low)
+		return DWT_NOT_FOUND;
+	*die = global.die;
+	return DWT_OK;
+}

@@ -1,0 +1,174 @@
+/* One pass over a unit's DIEs, for the functions and variables that have an address. */
+#include <dwarf.h>
+#include <dwtype/die.h>
+
+#include "module/units.h"
+
+enum {
+	MAX_NESTING = 256
+};
+
+struct unit_search {
+	struct image *image;
+	struct unit *unit;
+	enum depth depth;
+	unsigned nesting;
+	bool has_methods; /* so that a type may hold code */
+	struct map seen_sources;
+	Dwarf_Die *die; /* whose ranges or locations are being visited */
+};
+
+static enum dwt_status add_code(void *data, uint64_t low, uint64_t high)
+{
+	const struct unit_search *search = data;
+	struct code_span code = { { low, high, 0 }, *search->die };
+
+	if (!dwi_is_live_code(search->image, low, high))
+		return DWT_OK;
+	return VEC_PUSH(&search->unit->code, code) ? DWT_OK : DWT_NO_MEMORY;
+}
+
+static enum dwt_status add_variable(void *data, const struct dwt_location_piece *piece)
+{
+	const struct unit_search *search = data;
+	struct image *image = search->image;
+	uint64_t address = piece->offset;
+	enum data_space space = piece->base == DWT_BASE_TLS ? SPACE_THREAD : SPACE_STATIC;
+	struct variable variable = {
+		.span = dwi_span(address, 1),
+		.piece_offset = piece->bit_offset / 8,
+		.piece_size = (piece->bit_size + 7) / 8,
+		.die = *search->die,
+	};
+
+	if ((piece->base != DWT_BASE_ADDRESS && piece->base != DWT_BASE_TLS) || piece->is_value ||
+	    piece->is_indirect)
+		return DWT_OK;
+	if (space == SPACE_STATIC && !dwi_find_region(image, address) &&
+	    !dwi_range_holds(image->per_cpu, address) && !image->info.is_relocatable)
+		return DWT_OK;
+	return VEC_PUSH(&search->unit->variables[space].entries, variable) ? DWT_OK : DWT_NO_MEMORY;
+}
+
+/* Spares libdw from decoding, and keeping, the location of every local variable. */
+static bool may_have_address(Dwarf_Die *variable)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Block block;
+	uint8_t first;
+
+	if (!dwarf_hasattr(variable, DW_AT_location) ||
+	    dwarf_formblock(dwarf_attr(variable, DW_AT_location, &attribute), &block) != 0 ||
+	    !block.length)
+		return false;
+	first = block.data[0];
+	return first != DW_OP_fbreg && (first < DW_OP_lit0 || first > DW_OP_breg31);
+}
+
+static enum dwt_status note_source(struct unit_search *search, Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Die origin;
+
+	if (!dwarf_hasattr(die, DW_AT_abstract_origin) ||
+	    !dwarf_attr(die, DW_AT_abstract_origin, &attribute) ||
+	    dwarf_whatform(&attribute) != DW_FORM_ref_addr ||
+	    !dwarf_formref_die(&attribute, &origin) || origin.cu == die->cu ||
+	    dwi_map_get(&search->seen_sources, (uintptr_t)origin.cu))
+		return DWT_OK;
+	if (!dwi_map_put(&search->seen_sources, (uintptr_t)origin.cu, origin.cu) ||
+	    !VEC_PUSH(&search->unit->sources, origin))
+		return DWT_NO_MEMORY;
+	return DWT_OK;
+}
+
+static enum dwt_status visit_die(void *data, Dwarf_Die *die);
+
+static enum dwt_status descend(struct unit_search *search, Dwarf_Die *die, enum depth needed)
+{
+	enum dwt_status status;
+
+	if (search->depth < needed || search->nesting == MAX_NESTING)
+		return DWT_OK;
+	search->nesting++;
+	status = dwt_die_walk_children(die, visit_die, search);
+	search->nesting--;
+	return dwi_tolerate(search->image, status);
+}
+
+static enum dwt_status visit_function(struct unit_search *search, Dwarf_Die *die)
+{
+	if (dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges)) {
+		search->die = die;
+		TRY(dwi_tolerate(search->image, dwt_die_walk_ranges(die, add_code, search)));
+		TRY(note_source(search, die));
+	}
+	return descend(search, die, ALL_SCOPES);
+}
+
+static enum dwt_status visit_die(void *data, Dwarf_Die *die)
+{
+	struct unit_search *search = data;
+
+	switch (dwarf_tag(die)) {
+	case DW_TAG_subprogram:
+		return visit_function(search, die);
+	case DW_TAG_variable:
+		if (!may_have_address(die))
+			return DWT_OK;
+		search->die = die;
+		return dwi_tolerate(search->image, dwt_die_walk_locations(die, DW_AT_location,
+									  add_variable, search));
+	case DW_TAG_namespace:
+	case DW_TAG_module:
+		return descend(search, die, OUTER_SCOPES);
+	case DW_TAG_inlined_subroutine:
+		TRY(note_source(search, die));
+		return descend(search, die, ALL_SCOPES);
+	case DW_TAG_lexical_block:
+	case DW_TAG_try_block:
+	case DW_TAG_catch_block:
+	case DW_TAG_common_block:
+		return descend(search, die, ALL_SCOPES);
+	case DW_TAG_structure_type:
+	case DW_TAG_class_type:
+	case DW_TAG_union_type:
+	case DW_TAG_enumeration_type:
+		return search->has_methods ? descend(search, die, ALL_SCOPES) : DWT_OK;
+	default:
+		return DWT_OK;
+	}
+}
+
+bool dwi_is_c_unit(Dwarf_Die *unit)
+{
+	int language = dwarf_srclang(unit);
+
+	return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
+	       language == DW_LANG_C11;
+}
+
+enum dwt_status dwi_search_unit(struct image *image, struct unit *unit, enum depth depth)
+{
+	struct unit_search search = { .image = image, .unit = unit, .depth = depth };
+	enum dwt_status status;
+
+	if (unit->depth >= depth)
+		return DWT_OK;
+	TRY(dwi_open_unit(image, unit));
+	if (unit->is_missing)
+		return DWT_OK;
+	unit->depth = UNSEARCHED;
+	unit->code.count = unit->sources.count = 0;
+	unit->variables[SPACE_STATIC].entries.count = 0;
+	unit->variables[SPACE_THREAD].entries.count = 0;
+	search.has_methods = !dwi_is_c_unit(&unit->die);
+	status = descend(&search, &unit->die, OUTER_SCOPES);
+	dwi_map_free(&search.seen_sources);
+	if (status != DWT_OK || !SPANS_FINISH(&unit->code) ||
+	    !SPANS_FINISH(&unit->variables[SPACE_STATIC].entries) ||
+	    !SPANS_FINISH(&unit->variables[SPACE_THREAD].entries))
+		return FAIL_NO_MEMORY(image->env);
+	unit->depth = depth;
+	return DWT_OK;
+}

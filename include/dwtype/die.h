@@ -6,7 +6,7 @@
  * caller's to free(). Every address is a link-time one, and every register a DWARF number.
  *
  * DWT_NOT_FOUND means that sound DWARF lacks what was asked for. A dangling or circular reference
- * is DWT_MALFORMED, and nesting of more than 1024 levels is DWT_LIMIT_EXCEEDED.
+ * is DWT_MALFORMED, and nesting beyond the limits in docs/helpers.md is DWT_LIMIT_EXCEEDED.
  */
 #ifndef DWTYPE_DIE_H
 #define DWTYPE_DIE_H

@@ -38,6 +38,22 @@ DWT_API enum dwt_status dwt_die_get_decl_file(Dwarf_Die *die, const char **file)
 DWT_API enum dwt_status dwt_die_get_call_file(Dwarf_Die *instance, const char **file);
 DWT_API enum dwt_status dwt_die_get_call_lineno(Dwarf_Die *instance, uint32_t *line);
 
+/*
+ * For a unit, visits the statement rows, then each function's declaration and each inlined call.
+ * For a function or an inlined instance, visits its own statement rows, its declaration, and the
+ * calls inlined directly into it. Lines may repeat. DWT_NOT_FOUND without a line table.
+ */
+DWT_API enum dwt_status
+dwt_die_walk_lines(Dwarf_Die *root,
+		   enum dwt_status (*visit)(void *data, const struct dwt_source_line *line),
+		   void *data);
+
+/*
+ * The address after a function's prologue: the row marked as its end, else the second statement
+ * row, which in optimised code may be at the entry itself. DWT_NOT_FOUND if there is neither.
+ */
+DWT_API enum dwt_status dwt_die_skip_prologue(Dwarf_Die *function, uint64_t *link_pc);
+
 DWT_END_DECLS
 
 #endif

@@ -40,12 +40,72 @@ struct dwt_location_piece {
 
 /*
  * Visits each piece of each entry of the DIE's own attribute, such as DW_AT_location or
- * DW_AT_frame_base. DWT_NOT_FOUND without the attribute.
+ * DW_AT_frame_base. DWT_NOT_FOUND without the attribute. An entry that libdw cannot decode is one
+ * piece of DWT_BASE_OTHER with no operations.
  */
 DWT_API enum dwt_status
 dwt_die_walk_locations(Dwarf_Die *die, unsigned attribute,
 		       enum dwt_status (*visit)(void *data, const struct dwt_location_piece *piece),
 		       void *data);
+
+/*
+ * Visits the pieces of a variable at the address; a DW_AT_const_value that is a number counts as
+ * one. DWT_NOT_FOUND if the variable is nowhere at that address.
+ */
+DWT_API enum dwt_status dwt_die_walk_location_at(
+	Dwarf_Die *variable, uint64_t link_pc,
+	enum dwt_status (*visit)(void *data, const struct dwt_location_piece *piece), void *data);
+
+/* Hears of one piece of a variable or parameter. */
+typedef enum dwt_status dwt_variable_visitor(void *data, Dwarf_Die *variable, Dwarf_Die *type,
+					     const struct dwt_location_piece *piece);
+
+/* Visits each piece that is somewhere, of the scope's own variables. Typedefs are kept. */
+DWT_API enum dwt_status dwt_die_collect_vars(Dwarf_Die *scope, dwt_variable_visitor *visit,
+					     void *data);
+
+/*
+ * Visits each piece at a fixed address (DWT_BASE_ADDRESS) anywhere below a unit or scope, so in
+ * namespaces and functions too. Types are peeled.
+ */
+DWT_API enum dwt_status dwt_die_collect_global_vars(Dwarf_Die *root, dwt_variable_visitor *visit,
+						    void *data);
+
+/*
+ * The variable or parameter of that name in the innermost scope, from `scope` down, that covers
+ * the address and has one. It may be optimised out, and hides an outer one all the same.
+ */
+DWT_API enum dwt_status dwt_die_find_variable_at(Dwarf_Die *scope, const char *name,
+						 uint64_t link_pc, Dwarf_Die *variable);
+
+/* An object that an address falls in, and the variable that leads to it. */
+struct dwt_variable_match {
+	size_t struct_size;
+	Dwarf_Die variable;
+	Dwarf_Die type;	 /* of the object, with typedefs kept */
+	uint64_t offset; /* within the object */
+	bool is_pointee; /* the variable points to the object; else it is the object */
+};
+
+/* In place of a register: the function's DW_AT_frame_base. */
+#define DWT_REGISTER_FRAME_BASE 0xffffffffU
+
+/* The first of the scope's own variables that explains the address reg + displacement at link_pc.
+ */
+DWT_API enum dwt_status dwt_die_find_variable_by_reg(Dwarf_Die *scope, uint64_t link_pc,
+						     unsigned reg, int64_t displacement,
+						     struct dwt_variable_match *match);
+
+/* The variable anywhere below a unit or scope whose storage covers the data address. */
+DWT_API enum dwt_status dwt_die_find_variable_by_addr(Dwarf_Die *root, uint64_t link_address,
+						      struct dwt_variable_match *match);
+
+/*
+ * Where a variable of the function has a location, as "@<function+[0-12,20-31]>": half-open ranges
+ * of offsets from the entry, which are negative in code that lies before it.
+ */
+DWT_API enum dwt_status dwt_die_get_var_range(Dwarf_Die *function, Dwarf_Die *variable,
+					      char **text);
 
 /*
  * The canonical frame address at link_pc is `reg` plus `offset`, by .eh_frame or else .debug_frame.

@@ -81,6 +81,33 @@ dwt_die_walk_members(Dwarf_Die *aggregate,
  */
 DWT_API enum dwt_status dwt_die_get_data_member_location(Dwarf_Die *member, uint64_t *offset);
 
+/*
+ * The data member of that name, be it direct, inside an anonymous struct or union, or inherited.
+ * Its offset counts from the start of `aggregate`. DWT_UNSUPPORTED if it is in a virtual base.
+ */
+DWT_API enum dwt_status dwt_die_find_member(Dwarf_Die *aggregate, const char *name,
+					    struct dwt_die_member *member);
+
+/*
+ * The innermost member or element that covers a byte of the type: its path, such as "link.next"
+ * or "slot[3].seq" ("" in a scalar), its peeled type, and the offset that remains within it.
+ *
+ * Bases and anonymous members add nothing to the path. In a union, or among bit-fields that share
+ * the byte, the first member that covers it is taken. A flexible array covers all that follows it,
+ * and a member whose type is only declared covers all up to the next. Padding and virtual bases
+ * are DWT_NOT_FOUND.
+ */
+DWT_API enum dwt_status dwt_die_get_member_path(Dwarf_Die *type, uint64_t offset, char **path,
+						Dwarf_Die *member_type, uint64_t *remainder);
+
+/* That member's type alone. */
+DWT_API enum dwt_status dwt_die_get_member_type(Dwarf_Die *type, uint64_t offset,
+						Dwarf_Die *member_type);
+
+/* The same in what a pointer or reference type points to, or in an array type itself. */
+DWT_API enum dwt_status dwt_die_deref_ptr_type(Dwarf_Die *pointer, uint64_t offset,
+					       Dwarf_Die *member_type);
+
 DWT_END_DECLS
 
 #endif

@@ -10,6 +10,7 @@
 
 enum {
 	DIE_MAX_DEPTH = 1024, /* of anything that nests */
+	DIE_MAX_DIMENSIONS = 32,
 	DIE_MAX_LINKS = 4096, /* a chain of references that is longer is taken for a cycle */
 };
 
@@ -62,6 +63,33 @@ bool dwi_die_is_big_endian(Dwarf_Die *die);
 
 /* DWT_OK if the DIE's code covers pc, else DWT_NOT_FOUND. */
 enum dwt_status dwi_die_covers(Dwarf_Die *die, uint64_t pc);
+
+/* Whether the linker put this address in place of discarded code (SHF_EXECINSTR) or data. */
+bool dwi_die_is_discarded(Dwarf_Die *die, uint64_t address, uint64_t section_flag);
+
+/* Visits the scopes below root that cover pc, outermost first. */
+enum dwt_status dwi_die_walk_scopes_at(Dwarf_Die *root, uint64_t pc,
+				       enum dwt_status (*visit)(void *data, Dwarf_Die *scope),
+				       void *data);
+
+/* Whether it is a block with no addresses of its own, whose contents count as its parent's. */
+bool dwi_die_is_bare_block(Dwarf_Die *die);
+
+/* Whether the attribute refers to a location list, and is not one expression. */
+bool dwi_attribute_is_list(Dwarf_Attribute *attribute);
+
+/* Moves an offset of dwarf_getlocations() past the entry that it failed to decode. */
+enum dwt_status dwi_skip_location_entry(Dwarf_Attribute *list, ptrdiff_t *offset);
+
+static inline bool dwi_tag_is_variable(int tag)
+{
+	return tag == DW_TAG_variable || tag == DW_TAG_formal_parameter;
+}
+
+static inline bool dwi_tag_is_function(int tag)
+{
+	return tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
+}
 
 static inline bool dwi_tag_is_aggregate(int tag)
 {

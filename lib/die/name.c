@@ -172,8 +172,8 @@ static bool names_a_scope(Dwarf_Die *die)
 	       tag == DW_TAG_inlined_subroutine || tag == DW_TAG_module;
 }
 
-/* Replaces a declaration by that of the nearest scope around it that is part of its name. */
-static enum dwt_status step_outwards(struct name_cache *cache, Dwarf_Die *die)
+enum dwt_status dwi_die_find_enclosing(struct name_cache *cache, Dwarf_Die *die,
+				       bool (*is_wanted)(Dwarf_Die *scope), Dwarf_Die *enclosing)
 {
 	Dwarf_Die scope, nearest = { 0 };
 
@@ -182,11 +182,14 @@ static enum dwt_status step_outwards(struct name_cache *cache, Dwarf_Die *die)
 	for (unsigned depth = 0; scope.addr != die->addr; depth++) {
 		if (depth > DIE_MAX_DEPTH)
 			return DWT_LIMIT_EXCEEDED;
-		if (names_a_scope(&scope))
+		if (depth > 0 && is_wanted(&scope))
 			nearest = scope;
 		TRY(step_towards(cache, &scope, die));
 	}
-	return nearest.addr ? get_declaration(&nearest, die) : DWT_NOT_FOUND;
+	if (!nearest.addr)
+		return DWT_NOT_FOUND;
+	*enclosing = nearest;
+	return DWT_OK;
 }
 
 static void append_own_name(Dwarf_Die *die, struct text *text)
@@ -203,15 +206,16 @@ static void append_own_name(Dwarf_Die *die, struct text *text)
 static enum dwt_status append_scopes(struct name_cache *cache, Dwarf_Die *die, unsigned depth,
 				     struct text *text)
 {
-	Dwarf_Die scope = *die;
+	Dwarf_Die scope;
 	enum dwt_status status;
 
 	/* Scopes can be made to enclose each other, and no program nests its names this deep. */
 	if (depth > 64)
 		return DWT_LIMIT_EXCEEDED;
-	status = step_outwards(cache, &scope);
+	status = dwi_die_find_enclosing(cache, die, names_a_scope, &scope);
 	if (status != DWT_OK)
 		return dwi_optional(status);
+	TRY(get_declaration(&scope, &scope));
 	TRY(append_scopes(cache, &scope, depth + 1, text));
 	append_own_name(&scope, text);
 	dwi_text_append(text, "::");

@@ -24,6 +24,10 @@ enum dwt_status dwi_die_append_qualified_name(struct name_cache *cache, Dwarf_Di
 enum dwt_status dwi_die_append_type(struct name_cache *cache, Dwarf_Die *type,
 				    const char *identifier, struct text *text);
 
+/* The nearest wanted DIE that encloses this one, short of its unit. */
+enum dwt_status dwi_die_find_enclosing(struct name_cache *cache, Dwarf_Die *die,
+				       bool (*is_wanted)(Dwarf_Die *scope), Dwarf_Die *enclosing);
+
 /* Whether the DIE's unit is in C, whose names have no scope. */
 bool dwi_die_is_c(Dwarf_Die *die);
 

@@ -3,7 +3,7 @@
 
 #include "die/internal.h"
 
-static bool has_code_at_zero(Dwarf_Die *die)
+static bool has_section_at_zero(Dwarf_Die *die, uint64_t flag)
 {
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
@@ -14,17 +14,17 @@ static bool has_code_at_zero(Dwarf_Die *die)
 		return false;
 	elf = dwarf_getelf(dwarf_cu_getdwarf(root.cu));
 	while ((section = elf_nextscn(elf, section)))
-		if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_EXECINSTR) &&
+		if (gelf_getshdr(section, &header) && (header.sh_flags & flag) &&
 		    header.sh_addr == 0)
 			return true;
 	return false;
 }
 
-/* Linkers move the code that they discard to address 0, or to the last address or two. */
-static bool is_discarded(Dwarf_Die *die, uint64_t address)
+/* Linkers move what they discard to address 0, or to the last address or two. */
+bool dwi_die_is_discarded(Dwarf_Die *die, uint64_t address, uint64_t section_flag)
 {
 	if (address == 0)
-		return !has_code_at_zero(die);
+		return !has_section_at_zero(die, section_flag);
 	if ((uint32_t)address < UINT32_MAX - 1)
 		return false;
 	return address >= UINT64_MAX - 1 || dwi_die_address_size(die) == 4;
@@ -38,7 +38,7 @@ dwt_die_walk_ranges(Dwarf_Die *die,
 	ptrdiff_t next = 0;
 
 	while ((next = dwarf_ranges(die, next, &base, &low, &high)) > 0)
-		if (low < high && !is_discarded(die, low))
+		if (low < high && !dwi_die_is_discarded(die, low, SHF_EXECINSTR))
 			TRY(visit(data, low, high));
 	return next < 0 ? DWT_MALFORMED : DWT_OK;
 }
@@ -64,7 +64,7 @@ static enum dwt_status stop_at_first(void *data, uint64_t low, uint64_t high)
 
 static enum dwt_status keep_if_live(Dwarf_Die *die, uint64_t address, uint64_t *pc)
 {
-	if (is_discarded(die, address))
+	if (dwi_die_is_discarded(die, address, SHF_EXECINSTR))
 		return DWT_NOT_FOUND;
 	*pc = address;
 	return DWT_OK;

@@ -188,12 +188,10 @@ static enum dwt_status spell_before(struct speller *speller, struct qualified *t
 
 static enum dwt_status append_bounds(struct speller *speller, Dwarf_Die *array)
 {
-	uint64_t bounds[32];
+	uint64_t bounds[DIE_MAX_DIMENSIONS];
 	size_t count;
 
 	TRY(dwt_die_get_array_bounds(array, bounds, ARRAY_SIZE(bounds), &count));
-	if (count > ARRAY_SIZE(bounds))
-		return DWT_LIMIT_EXCEEDED;
 	for (size_t i = 0; i < count; i++) {
 		if (bounds[i])
 			dwi_text_printf(speller->text, "[%" PRIu64 "]", bounds[i]);

@@ -166,7 +166,7 @@ static enum dwt_status add_dimension(void *data, Dwarf_Die *child)
 	dimensions->count++;
 	if (__builtin_mul_overflow(dimensions->elements, length, &dimensions->elements))
 		dimensions->elements = UINT64_MAX;
-	return dimensions->count > DIE_MAX_DEPTH ? DWT_LIMIT_EXCEEDED : DWT_OK;
+	return dimensions->count > DIE_MAX_DIMENSIONS ? DWT_LIMIT_EXCEEDED : DWT_OK;
 }
 
 static enum dwt_status read_dimensions(Dwarf_Die *array, struct dimensions *dimensions)

@@ -3,6 +3,7 @@
 #define DWTYPE_DWTYPE_H
 
 #include <dwtype/access.h>
+#include <dwtype/advice.h>
 #include <dwtype/backtrack.h>
 #include <dwtype/context.h>
 #include <dwtype/module.h>
@@ -10,6 +11,7 @@
 #include <dwtype/profile.h>
 #include <dwtype/recording.h>
 #include <dwtype/sample.h>
+#include <dwtype/sharing.h>
 #include <dwtype/status.h>
 #include <dwtype/type.h>
 

@@ -2,6 +2,17 @@
 
 #include <string.h>
 
+enum {
+	DEFAULT_LINE_SIZE = 64
+};
+
+enum dwt_status dwi_accept_line_size(uint32_t *line_size)
+{
+	if (!*line_size)
+		*line_size = DEFAULT_LINE_SIZE;
+	return *line_size & (*line_size - 1) ? DWT_INVALID_ARGUMENT : DWT_OK;
+}
+
 static bool copy_string(struct arena *arena, const char **string)
 {
 	if (!*string)

@@ -30,6 +30,9 @@ static inline enum dwt_status dwi_accept_input(const struct dwt_sample **sample,
 	return DWT_OK;
 }
 
+/* Gives an unset line size its default, and checks that it is a power of two. */
+enum dwt_status dwi_accept_line_size(uint32_t *line_size);
+
 /* Copies a caller's filter, which may be NULL, with its strings. */
 enum dwt_status dwi_filter_copy(const struct dwt_filter *theirs, struct arena *arena,
 				struct dwt_filter *ours);

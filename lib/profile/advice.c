@@ -1,0 +1,333 @@
+/* Advice on one struct: whether it can be reordered, and whether the new order is a gain. */
+#include <stdio.h>
+
+#include "profile/input.h"
+#include "profile/plan.h"
+
+enum {
+	DEFAULT_MIN_SAMPLES = 100,
+	NOTE_CAPACITY = 32,
+	/* A cold member is worth moving out from this fraction of the struct, or a whole line. */
+	MOVE_OUT_FRACTION = 8,
+};
+
+#define DEFAULT_HOT_SHARE 0.005
+/* Where the hot members span as many lines as before, functions must touch this many fewer. */
+#define WORTHWHILE_RATIO 0.85
+/* Keeps sums of bit positions far from overflow. */
+#define LARGEST_STRUCT (UINT64_C(1) << 40)
+
+struct span {
+	uint64_t lines;
+	double function_lines;
+};
+
+struct line_set {
+	VEC(uint64_t) lines;
+};
+
+static bool is_leading(const struct dwt_member *member)
+{
+	return member->flags & (DWT_MEMBER_BASE | DWT_MEMBER_ARTIFICIAL);
+}
+
+/* A flexible array, the [0] and [1] that stand for one, or a struct that ends in one. */
+static bool is_open_ended(const struct dwt_type *type)
+{
+	for (unsigned depth = 0; depth < DEEPEST_NESTING && dwt_type_member_count(type); depth++)
+		type = dwi_member_at(type, dwt_type_member_count(type) - 1).type;
+	return dwt_type_element(type) &&
+	       dwt_type_size(type) <= dwt_type_size(dwt_type_element(type));
+}
+
+/* Whether a source file that uses the type has one of the suffixes, which end with NULL. */
+static bool is_used_in(const struct group *group, const char *const *suffixes)
+{
+	for (size_t i = 0; i < group->cell_count; i++) {
+		const char *file = group->cells[i]->key.file;
+		const char *suffix = file ? strrchr(file, '.') : NULL;
+
+		for (const char *const *wanted = suffixes; suffix && *wanted; wanted++)
+			if (strcmp(suffix, *wanted) == 0)
+				return true;
+	}
+	return false;
+}
+
+/* The C++ library's types are not the programmer's, and rustc orders members as it likes. */
+static bool is_foreign(const struct group *group)
+{
+	const char *name = dwt_type_name(group->public.type);
+
+	return strncmp(name, "std::", strlen("std::")) == 0 ||
+	       strncmp(name, "__gnu_cxx::", strlen("__gnu_cxx::")) == 0 ||
+	       is_used_in(group, (const char *[]){ ".rs", NULL });
+}
+
+/* Bases come first and are not virtual, and no members overlap or lie outside. */
+static bool is_plain(const struct shape *shape)
+{
+	uint64_t size = dwt_type_size(shape->type), used_bits = 0;
+
+	for (size_t i = 0; i < shape->count; i++) {
+		const struct field *field = &shape->fields[i];
+		const struct dwt_member *member = &field->member;
+
+		if ((member->flags & DWT_MEMBER_VIRTUAL) || member->offset > size ||
+		    member->size > size - member->offset ||
+		    member->alignment > LARGEST_STRUCT >> 20)
+			return false;
+		if (is_leading(member) ? i && !is_leading(&field[-1].member)
+				       : dwi_field_old_bit(field) < used_bits)
+			return false;
+		if (!is_leading(member))
+			used_bits = dwi_field_old_bit(field) + dwi_field_bits(field);
+	}
+	return shape->count && size <= LARGEST_STRUCT;
+}
+
+/* Bit-fields that were parted by a gap stay so: threads may be writing them apart. */
+static bool continues_run(const struct field *field)
+{
+	return field->index && field->member.bit_size && field[-1].member.bit_size &&
+	       dwi_field_old_bit(field) == dwi_field_old_bit(field - 1) + field[-1].member.bit_size;
+}
+
+static enum dwt_status form_units(struct plan *plan)
+{
+	size_t count = plan->shape.count;
+	struct unit *unit = NULL;
+
+	plan->units = dwi_arena_alloc(&plan->arena, count, sizeof(*plan->units));
+	plan->unit_of = dwi_arena_alloc(&plan->arena, count, sizeof(*plan->unit_of));
+	plan->samples_of = dwi_arena_alloc(&plan->arena, count, sizeof(*plan->samples_of));
+	if (!plan->units || !plan->unit_of || !plan->samples_of)
+		return DWT_NO_MEMORY;
+	for (size_t i = 0; i < count; i++) {
+		struct field *field = &plan->shape.fields[i];
+		const struct dwt_member *member = &field->member;
+
+		if (!unit || !continues_run(field)) {
+			unit = &plan->units[plan->unit_count++];
+			unit->fields = field;
+			field->starts_run = member->bit_size != 0;
+		}
+		unit->count++;
+		unit->size = member->offset + member->size - unit->fields->member.offset;
+		unit->alignment = MAX(unit->alignment, MAX(member->alignment, field->alignment));
+		unit->is_pinned =
+			is_leading(member) || (i + 1 == count && is_open_ended(member->type));
+		plan->unit_of[i] = unit;
+	}
+	return DWT_OK;
+}
+
+/* How many lines the hot ones among some uses touch. set is room to work in. */
+static bool count_lines(const struct plan *plan, size_t first, size_t end, bool is_new,
+			struct line_set *set, uint64_t *count)
+{
+	uint64_t line_size = plan->options.line_size;
+
+	set->lines.count = 0;
+	for (const struct use *use = plan->uses.items + first; use < plan->uses.items + end;
+	     use++) {
+		uint64_t start =
+			use->offset + (is_new ? use->field->bit / 8 : use->field->member.offset);
+		uint64_t own_line = UINT64_MAX - use->field->index;
+
+		if (!use->unit->is_hot)
+			continue;
+		if (!VEC_PUSH(&set->lines, use->roams ? own_line : start / line_size) ||
+		    !VEC_PUSH(&set->lines,
+			      use->roams ? own_line : (start + use->size - 1) / line_size))
+			return false;
+	}
+	VEC_SORT(&set->lines, dwi_compare_keys);
+	*count = 0;
+	for (size_t i = 0; i < set->lines.count; i++)
+		*count += i == 0 || set->lines.items[i] != set->lines.items[i - 1];
+	return true;
+}
+
+static enum dwt_status measure_span(const struct plan *plan, bool is_new, struct span *span)
+{
+	struct line_set set = { 0 };
+	double weighted = 0, total = 0;
+	bool ok = count_lines(plan, 0, plan->uses.count, is_new, &set, &span->lines);
+
+	for (size_t first = 0, end; ok && first < plan->uses.count; first = end) {
+		uint64_t lines = 0, samples = 0;
+
+		end = dwi_plan_function_end(plan, first);
+		ok = count_lines(plan, first, end, is_new, &set, &lines);
+		for (size_t i = first; i < end; i++)
+			if (plan->uses.items[i].unit->is_hot)
+				samples += plan->uses.items[i].cell->counts.sums[DWT_COUNT_SAMPLES];
+		weighted += (double)lines * (double)samples;
+		total += (double)samples;
+	}
+	span->function_lines = total > 0 ? weighted / total : 0;
+	VEC_FREE(&set.lines);
+	return ok ? DWT_OK : DWT_NO_MEMORY;
+}
+
+static uint64_t count_separated(const struct plan *plan)
+{
+	uint64_t count = 0;
+
+	for (size_t a = 0; a < plan->hot_count; a++)
+		for (size_t b = 0; b < a; b++)
+			count +=
+				dwi_pair(plan, plan->hot[a], plan->hot[b])->relation == SET_APART &&
+				!dwi_plan_share_line(plan, plan->hot[a], plan->hot[b], true);
+	return count;
+}
+
+static enum dwt_status weigh(const struct plan *plan, struct dwt_advice *advice)
+{
+	struct span before, after;
+	bool is_gain;
+
+	TRY(measure_span(plan, false, &before));
+	TRY(measure_span(plan, true, &after));
+	*advice = (struct dwt_advice){
+		.verdict = DWT_VERDICT_CHANGE,
+		.size = plan->shape.size,
+		.lines_before = before.lines,
+		.lines_after = after.lines,
+		.function_lines_before = before.function_lines,
+		.function_lines_after = after.function_lines,
+		.separated = count_separated(plan),
+		.separates_elements =
+			plan->neighbours_contend &&
+			dwt_type_alignment(plan->shape.type) < plan->options.line_size,
+	};
+	is_gain = (after.lines < before.lines && after.function_lines <= before.function_lines) ||
+		  (after.lines <= before.lines &&
+		   after.function_lines < WORTHWHILE_RATIO * before.function_lines);
+	if (!is_gain && !advice->separated && !advice->separates_elements)
+		*advice = (struct dwt_advice){ .verdict = DWT_VERDICT_NOTHING_TO_GAIN };
+	return DWT_OK;
+}
+
+static bool is_worth_moving_out(const struct plan *plan, const struct unit *unit)
+{
+	uint64_t line_size = plan->options.line_size;
+
+	/* Where threads contend, a cold member is useful as padding. */
+	return !plan->members_contend && !plan->neighbours_contend && !unit->samples &&
+	       !unit->is_pinned && unit->size >= line_size / 2 &&
+	       (unit->size >= line_size || unit->size >= plan->shape.size / MOVE_OUT_FRACTION);
+}
+
+static const char *note_on(struct plan *plan, const struct dwt_advised_member *member)
+{
+	double all = (double)plan->group->counts.sums[DWT_COUNT_SAMPLES];
+	char note[NOTE_CAPACITY];
+
+	if (!member->samples)
+		return member->move_out ? "cold" : "";
+	(void)snprintf(note, sizeof(note), "%.1f%%", 100 * (double)member->samples / all);
+	return dwi_arena_copy(&plan->arena, note, strlen(note));
+}
+
+static enum dwt_status describe(struct plan *plan, struct arena *results, struct dwt_advice *advice)
+{
+	size_t count = plan->shape.count;
+	struct dwt_advised_member *members = dwi_arena_alloc(results, count, sizeof(*members));
+	const struct dwt_advised_member **pointers =
+		dwi_arena_alloc(results, count, sizeof(*pointers));
+	const char **notes = dwi_arena_alloc(&plan->arena, count, sizeof(*notes));
+	struct text text = { 0 };
+	enum dwt_status status;
+
+	if (!members || !pointers || !notes)
+		return DWT_NO_MEMORY;
+	for (size_t i = 0; i < count; i++) {
+		const struct field *field = plan->order[i];
+		const struct unit *unit = plan->unit_of[field->index];
+
+		members[i] = (struct dwt_advised_member){
+			.index = field->index,
+			.offset = field->bit / 8,
+			.samples = plan->samples_of[field->index],
+			.bit_offset = field->bit % 8,
+			.is_hot = unit->is_hot && plan->samples_of[field->index],
+			.move_out = is_worth_moving_out(plan, unit),
+		};
+		pointers[i] = &members[i];
+		notes[i] = note_on(plan, &members[i]);
+		if (!notes[i])
+			return DWT_NO_MEMORY;
+	}
+	advice->members = pointers;
+	advice->member_count = count;
+	status = dwi_shape_declare(&plan->shape, plan->order, notes, &text);
+	if (status == DWT_OK && !text.failed)
+		advice->declaration = dwi_arena_copy(results, text.chars.items, text.chars.count);
+	dwi_text_free(&text);
+	return status == DWT_OK && !advice->declaration ? DWT_NO_MEMORY : status;
+}
+
+/* DWT_UNSUPPORTED stands for a fixed layout. */
+static enum dwt_status advise(struct plan *plan, struct arena *results, struct dwt_advice *advice)
+{
+	const struct dwt_type *type = plan->group->public.type;
+
+	if (dwt_type_kind(type) != DWT_TYPE_STRUCT || is_foreign(plan->group))
+		return DWT_UNSUPPORTED;
+	if (plan->group->counts.sums[DWT_COUNT_SAMPLES] < plan->options.min_samples) {
+		advice->verdict = DWT_VERDICT_TOO_FEW_SAMPLES;
+		return DWT_OK;
+	}
+	TRY(dwi_shape_init(&plan->shape, type, &plan->arena));
+	if (!is_plain(&plan->shape))
+		return DWT_UNSUPPORTED;
+	plan->shape.is_cxx =
+		is_used_in(plan->group, (const char *[]){ ".cc", ".cpp", ".cxx", ".hpp", NULL });
+	TRY(form_units(plan));
+	TRY(dwi_plan_measure(plan));
+	TRY(dwi_plan_order(plan));
+	TRY(weigh(plan, advice));
+	return advice->verdict == DWT_VERDICT_CHANGE ? describe(plan, results, advice) : DWT_OK;
+}
+
+static enum dwt_status accept_options(const struct dwt_advice_options *theirs,
+				      struct dwt_advice_options *options)
+{
+	if (theirs)
+		TRY(SIZED_READ(theirs, options));
+	if (!(options->hot_share >= 0 && options->hot_share <= 1))
+		return DWT_INVALID_ARGUMENT;
+	if (options->hot_share == 0)
+		options->hot_share = DEFAULT_HOT_SHARE;
+	if (!options->min_samples)
+		options->min_samples = DEFAULT_MIN_SAMPLES;
+	return dwi_accept_line_size(&options->line_size);
+}
+
+enum dwt_status dwt_advise(struct dwt_profile *profile, const struct dwt_group *group,
+			   const struct dwt_advice_options *options,
+			   const struct dwt_advice **advice)
+{
+	struct plan plan = { .group = dwi_group_of(group) };
+	struct dwt_advice *made;
+	enum dwt_status status;
+
+	*advice = NULL;
+	if (!group || !group->type)
+		return DWT_INVALID_ARGUMENT;
+	TRY(accept_options(options, &plan.options));
+	made = dwi_arena_alloc(&profile->results, 1, sizeof(*made));
+	if (!made)
+		return DWT_NO_MEMORY;
+	status = advise(&plan, &profile->results, made);
+	VEC_FREE(&plan.uses);
+	dwi_arena_free(&plan.arena);
+	if (status == DWT_UNSUPPORTED)
+		*made = (struct dwt_advice){ .verdict = DWT_VERDICT_FIXED_LAYOUT };
+	else if (status != DWT_OK)
+		return status;
+	*advice = made;
+	return DWT_OK;
+}

@@ -1,0 +1,89 @@
+/* The work of advice on one struct: how its members are used, and the order that follows. */
+#ifndef DWT_PROFILE_PLAN_H
+#define DWT_PROFILE_PLAN_H
+
+#include <dwtype/advice.h>
+
+#include "profile/profile.h"
+#include "profile/shape.h"
+
+enum {
+	MOST_HOT_UNITS = 256
+};
+
+/* What moves as one: a member, or a run of bit-fields. */
+struct unit {
+	struct field *fields;
+	size_t count;
+	uint64_t size;
+	uint64_t alignment; /* as if the struct were not packed */
+	uint64_t samples;
+	bool is_hot;
+	size_t rank;	/* in the plan's hot, if it is hot */
+	bool is_pinned; /* a base or vtable pointer at the start, or an open array at the end */
+	bool is_placed;
+};
+
+/* What the samples of one cell do to one member. */
+struct use {
+	const struct cell *cell;
+	const struct field *field;
+	struct unit *unit;
+	uint64_t offset; /* in the member */
+	uint64_t size;
+	bool roams; /* anywhere in an array that is larger than a line */
+};
+
+enum relation {
+	MAY_SHARE,
+	KEEP_APART, /* on different lines, and different threads use them */
+	SET_APART,  /* threads contend for them */
+};
+
+struct pair {
+	uint64_t affinity; /* samples in functions that use both */
+	uint64_t encounters;
+	enum relation relation;
+};
+
+struct plan {
+	struct dwt_advice_options options;
+	const struct group *group;
+	struct arena arena;
+	struct shape shape;
+	struct unit *units; /* in the old order */
+	size_t unit_count;
+	struct unit **unit_of; /* by member index */
+	uint64_t *samples_of;  /* by member index */
+
+	VEC(struct use) uses; /* by function */
+	struct unit **hot;    /* by falling samples */
+	size_t hot_count;
+	struct pair *pairs;   /* of hot units, both ways round */
+	bool members_contend; /* some pair may not share a line */
+	bool neighbours_contend;
+
+	struct field **order;
+	size_t placed;
+};
+
+static inline struct pair *dwi_pair(const struct plan *plan, const struct unit *a,
+				    const struct unit *b)
+{
+	return &plan->pairs[a->rank * plan->hot_count + b->rank];
+}
+
+/* Sets uses, each unit's heat, hot, pairs and who contends. */
+enum dwt_status dwi_plan_measure(struct plan *plan);
+
+/* The end of the run of uses, from first, that one function makes. */
+size_t dwi_plan_function_end(const struct plan *plan, size_t first);
+
+/* Whether two units have a line in common, in the old layout or in the new. */
+bool dwi_plan_share_line(const struct plan *plan, const struct unit *a, const struct unit *b,
+			 bool is_new);
+
+/* Places every field, sets order and closes the shape. */
+enum dwt_status dwi_plan_order(struct plan *plan);
+
+#endif

@@ -1,0 +1,66 @@
+/* Where gcc and clang put the members of a struct, by the System V rules, and how to say so. */
+#ifndef DWT_PROFILE_SHAPE_H
+#define DWT_PROFILE_SHAPE_H
+
+#include <dwtype/type.h>
+
+#include "base/arena.h"
+#include "base/text.h"
+
+struct field {
+	struct dwt_member member; /* in its old place */
+	size_t index;
+	uint64_t alignment; /* in this struct */
+	/* DWARF does not say whether a nested struct is packed, so its alignment may be less. */
+	bool is_unsure;
+
+	uint64_t bit;	 /* where it now starts */
+	uint64_t stated; /* the alignment that its declaration must state, or 0 */
+	bool starts_run; /* a bit-field that shares no byte with those before it */
+};
+
+struct shape {
+	const struct dwt_type *type;
+	struct field *fields; /* in the old order */
+	size_t count;
+	bool is_packed;
+	bool is_cxx;
+
+	uint64_t size;
+	uint64_t stated; /* the alignment that the declaration must state, or 0 */
+};
+
+static inline uint64_t dwi_round_up(uint64_t value, uint64_t multiple)
+{
+	return (value + multiple - 1) / multiple * multiple;
+}
+
+static inline uint64_t dwi_field_bits(const struct field *field)
+{
+	return field->member.bit_size ? field->member.bit_size : 8 * field->member.size;
+}
+
+static inline uint64_t dwi_field_old_bit(const struct field *field)
+{
+	return 8 * field->member.offset + field->member.bit_offset;
+}
+
+/* Reads the members of a struct or union, none of them placed yet. */
+enum dwt_status dwi_shape_init(struct shape *shape, const struct dwt_type *type,
+			       struct arena *arena);
+
+/* Places the field after the bits in use, at no less than alignment, and returns its end. */
+uint64_t dwi_shape_place(const struct shape *shape, struct field *field, uint64_t used_bits,
+			 uint64_t alignment);
+
+/* Sets the size, once all fields are placed, and returns the alignment: at least that given. */
+uint64_t dwi_shape_close(struct shape *shape, uint64_t used_bits, uint64_t alignment);
+
+/*
+ * Appends the declaration of a closed shape with its fields in that order. notes has a word
+ * for each one's comment. DWT_UNSUPPORTED if it cannot be stated.
+ */
+enum dwt_status dwi_shape_declare(const struct shape *shape, struct field *const *order,
+				  const char *const *notes, struct text *text);
+
+#endif

@@ -1,0 +1,332 @@
+/* Finding encounters in a stream of samples. */
+#include "profile/sharing.h"
+
+#include "profile/counts.h"
+#include "profile/input.h"
+
+enum {
+	DEFAULT_WINDOW = 10 * 1000 * 1000,
+	DEFAULT_MIN_ENCOUNTERS = 5,
+	/* Recent touches are kept as a cache keeps lines: by set, the oldest making room. */
+	SETS = 2048,
+	WAYS = 16,
+	/* Past the first limit, new links no longer name threads; past the second there are none.
+	 */
+	MOST_DETAILED_LINKS = 1 << 16,
+	MOST_LINKS = 1 << 17,
+	ANY_THREAD = -1,
+};
+
+/* One sample on one cache line. */
+struct touch {
+	uint64_t line_address;
+	uint64_t sequence; /* 0 in a free way */
+	uint64_t time;
+	uint64_t address;
+	uint64_t offset;
+	uint64_t element;
+	uint32_t size;
+	uint16_t bit_offset;
+	uint8_t bit_size;
+	bool has_element : 1;
+	bool hitm : 1;
+	struct actor_key actor;
+};
+
+static enum dwt_status configure(struct dwt_sharing *sharing,
+				 const struct dwt_sharing_options *theirs)
+{
+	struct dwt_sharing_options *options = &sharing->options;
+
+	if (theirs)
+		TRY(SIZED_READ(theirs, options));
+	TRY(dwi_accept_line_size(&options->line_size));
+	if (!options->window)
+		options->window = DEFAULT_WINDOW;
+	if (!options->min_encounters)
+		options->min_encounters = DEFAULT_MIN_ENCOUNTERS;
+	TRY(dwi_filter_copy(options->filter, &sharing->strings, &sharing->filter));
+	options->filter = NULL;
+	sharing->recent = calloc((size_t)SETS * WAYS, sizeof(*sharing->recent));
+	return sharing->recent ? DWT_OK : DWT_NO_MEMORY;
+}
+
+enum dwt_status dwt_sharing_create(const struct dwt_sharing_options *options,
+				   struct dwt_sharing **sharing)
+{
+	struct dwt_sharing *created = calloc(1, sizeof(*created));
+	enum dwt_status status = created ? configure(created, options) : DWT_NO_MEMORY;
+
+	*sharing = status == DWT_OK ? created : NULL;
+	if (status != DWT_OK)
+		dwt_sharing_destroy(created);
+	return status;
+}
+
+void dwt_sharing_destroy(struct dwt_sharing *sharing)
+{
+	if (!sharing)
+		return;
+	free(sharing->recent);
+	dwi_pool_free(&sharing->actors);
+	dwi_pool_free(&sharing->link_pool);
+	VEC_FREE(&sharing->links);
+	dwi_arena_free(&sharing->strings);
+	dwi_arena_free(&sharing->results);
+	free(sharing);
+}
+
+static uint64_t distance(uint64_t a, uint64_t b)
+{
+	return a > b ? a - b : b - a;
+}
+
+static bool overlap(const struct touch *a, const struct touch *b)
+{
+	return a->address - b->address < b->size || b->address - a->address < a->size;
+}
+
+/* How two touches of different bytes are related. */
+static enum dwt_sharing_scope scope_of(const struct touch *a, const struct touch *b)
+{
+	if (!a->actor.type || !b->actor.type)
+		return DWT_SCOPE_UNKNOWN;
+	if (a->actor.type != b->actor.type || a->actor.variable != b->actor.variable)
+		return DWT_SCOPE_OBJECTS;
+	if (a->actor.member == b->actor.member)
+		return DWT_SCOPE_ELEMENTS;
+	/* An unknown index shifts the apparent start, but two objects lie a whole size apart. */
+	if (distance(a->address - a->offset, b->address - b->offset) < dwt_type_size(a->actor.type))
+		return DWT_SCOPE_OBJECT;
+	return DWT_SCOPE_ELEMENTS;
+}
+
+static const struct actor *intern_actor(struct dwt_sharing *sharing, const struct touch *touch,
+					const struct actor_key *key)
+{
+	struct actor *actor = dwi_pool_intern(&sharing->actors, key, sizeof(*key), sizeof(*actor));
+	struct dwt_access access = {
+		.type = key->type,
+		.member = key->member,
+		.offset = touch->offset,
+		.size = touch->size,
+		.bit_offset = touch->bit_offset,
+		.bit_size = touch->bit_size,
+	};
+
+	if (actor && key->type)
+		actor->extent = dwi_member_extent(&access);
+	else if (actor)
+		actor->extent.size = touch->size;
+	return actor;
+}
+
+static bool passes_filter(const struct dwt_sharing *sharing, const struct actor *actor)
+{
+	return actor && dwi_filter_passes_names(&sharing->filter, actor->key.type,
+						actor->key.function, actor->key.module);
+}
+
+static struct link *add_link(struct dwt_sharing *sharing, const struct link_key *key)
+{
+	struct link *link;
+
+	if (!VEC_RESERVE(&sharing->links, sharing->links.count + 1))
+		return NULL;
+	link = dwi_pool_intern(&sharing->link_pool, key, sizeof(*key), sizeof(*link));
+	if (!link)
+		return NULL;
+	for (size_t i = 0; i < 2; i++)
+		link->sides[i].addresses = link->sides[i].elements = EMPTY_INTERVAL;
+	link->filtered_out =
+		!passes_filter(sharing, key->actors[0]) && !passes_filter(sharing, key->actors[1]);
+	if (!link->filtered_out)
+		sharing->links.items[sharing->links.count++] = link;
+	return link;
+}
+
+/* Finds or makes the link of the touches. It stays NULL if it would be one past limit. */
+static enum dwt_status find_link(struct dwt_sharing *sharing, const struct touch *const touches[2],
+				 struct link_key key, size_t limit, struct link **link)
+{
+	bool has_room = sharing->link_pool.by_hash.count < limit;
+
+	for (size_t i = 0; i < 2 && touches[i]; i++) {
+		struct actor_key actor = touches[i]->actor;
+
+		if (limit > MOST_DETAILED_LINKS)
+			actor.pid = actor.tid = ANY_THREAD;
+		key.actors[i] = dwi_pool_find(&sharing->actors, &actor, sizeof(actor));
+		if (!key.actors[i] && !has_room)
+			return DWT_OK;
+		if (!key.actors[i])
+			key.actors[i] = intern_actor(sharing, touches[i], &actor);
+		if (!key.actors[i])
+			return DWT_NO_MEMORY;
+	}
+	*link = dwi_pool_find(&sharing->link_pool, &key, sizeof(key));
+	if (*link || !has_room)
+		return DWT_OK;
+	*link = add_link(sharing, &key);
+	return *link ? DWT_OK : DWT_NO_MEMORY;
+}
+
+static void count_side(struct link_side *side, const struct touch *touch)
+{
+	dwi_interval_join(&side->addresses, (struct interval){ touch->address, touch->address });
+	if (touch->has_element)
+		dwi_interval_join(&side->elements,
+				  (struct interval){ touch->element, touch->element });
+	side->hitm += touch->hitm;
+}
+
+/* other is NULL for a HITM whose writer was not sampled. */
+static enum dwt_status count_encounter(struct dwt_sharing *sharing, const struct touch *touch,
+				       const struct touch *other)
+{
+	bool swap = other && other->actor.tid < touch->actor.tid;
+	const struct touch *const touches[2] = { swap ? other : touch, swap ? touch : other };
+	struct link_key key = { .kind = DWT_SHARING_UNKNOWN, .scope = DWT_SCOPE_UNKNOWN };
+	struct link *link = NULL;
+
+	if (other && overlap(touch, other))
+		key = (struct link_key){ .kind = DWT_SHARING_TRUE, .scope = DWT_SCOPE_OBJECT };
+	else if (other)
+		key = (struct link_key){ .kind = DWT_SHARING_FALSE,
+					 .scope = scope_of(touch, other) };
+	TRY(find_link(sharing, touches, key, MOST_DETAILED_LINKS, &link));
+	if (!link)
+		TRY(find_link(sharing, touches, key, MOST_LINKS, &link));
+	if (!link) {
+		sharing->report.dropped++;
+		return DWT_OK;
+	}
+	if (!link->encounters++)
+		link->line_address = touch->line_address;
+	link->hitm += touch->hitm || (other && other->hitm);
+	for (size_t i = 0; i < 2 && touches[i]; i++)
+		count_side(&link->sides[i], touches[i]);
+	return DWT_OK;
+}
+
+/* The upper half of the address space is the kernel's, and the same for all processes. */
+static uint32_t space_of(const struct touch *touch)
+{
+	return touch->line_address >> 63 ? UINT32_MAX : (uint32_t)touch->actor.pid;
+}
+
+static bool on_same_line(const struct touch *a, const struct touch *b)
+{
+	return a->line_address == b->line_address && a->sequence && space_of(a) == space_of(b);
+}
+
+static bool same_thread(const struct touch *a, const struct touch *b)
+{
+	return a->actor.tid == b->actor.tid && a->actor.pid == b->actor.pid;
+}
+
+/* The way that holds the last touch of this kind by this thread, else the oldest way. */
+static struct touch *choose_way(struct touch *set, const struct touch *touch, uint64_t *previous)
+{
+	struct touch *oldest = set;
+
+	for (struct touch *way = set; way < set + WAYS; way++) {
+		if (on_same_line(way, touch) && same_thread(way, touch) &&
+		    way->address == touch->address &&
+		    way->actor.direction == touch->actor.direction) {
+			*previous = way->sequence;
+			return way;
+		}
+		if (way->sequence < oldest->sequence)
+			oldest = way;
+	}
+	return oldest;
+}
+
+static enum dwt_status add_touch(struct dwt_sharing *sharing, struct touch *touch)
+{
+	uint64_t hash = dwi_hash_word(space_of(touch), touch->line_address), previous = 0;
+	struct touch *set = sharing->recent + hash % SETS * WAYS;
+	struct touch *home = choose_way(set, touch, &previous);
+	bool met_writer = false;
+
+	for (const struct touch *way = set; way < set + WAYS; way++) {
+		bool writes = way->actor.direction & DWT_DIRECTION_WRITE;
+
+		if (!on_same_line(way, touch) || same_thread(way, touch) ||
+		    distance(way->time, touch->time) > sharing->options.window)
+			continue;
+		if (!writes && !(touch->actor.direction & DWT_DIRECTION_WRITE))
+			continue;
+		/*
+		 * A line changes hands only when the threads take turns, so a run of samples meets
+		 * an earlier one once. HITM says that it has changed hands again.
+		 */
+		if (way->sequence < previous && !(touch->hitm && writes))
+			continue;
+		met_writer |= writes;
+		TRY(count_encounter(sharing, touch, way));
+	}
+	touch->sequence = ++sharing->sequence;
+	*home = *touch;
+	return touch->hitm && !met_writer ? count_encounter(sharing, touch, NULL) : DWT_OK;
+}
+
+static struct touch touch_of(const struct dwt_sample *sample, const struct dwt_access *access)
+{
+	struct touch touch = {
+		.time = sample->time,
+		.address = access->data_address,
+		.size = MAX(access->size, 1),
+		.hitm = sample->flags & DWT_SAMPLE_HITM,
+		.actor = { .module = access->module,
+			   .function = access->function,
+			   .file = access->file,
+			   .pid = sample->pid,
+			   .tid = sample->tid,
+			   .line = access->line,
+			   .direction = dwi_direction_of(sample, access) },
+	};
+
+	if (!dwi_is_resolved(access))
+		return touch;
+	touch.offset = access->offset;
+	touch.bit_offset = access->bit_offset;
+	touch.bit_size = MIN(access->bit_size, UINT8_MAX);
+	touch.element = access->element;
+	touch.has_element = access->flags & DWT_ACCESS_HAS_ELEMENT;
+	touch.actor.type = access->type;
+	touch.actor.member = access->member;
+	/* On other evidence the variable is a pointer, whose name says nothing of the object. */
+	if (access->evidence == DWT_EVIDENCE_ADDRESS)
+		touch.actor.variable = access->variable;
+	return touch;
+}
+
+enum dwt_status dwt_sharing_add(struct dwt_sharing *sharing, const struct dwt_sample *sample,
+				const struct dwt_access *access)
+{
+	uint64_t line_size = sharing->options.line_size;
+	struct converted_input room;
+	struct touch touch;
+
+	TRY(dwi_accept_input(&sample, &access, &room));
+	sharing->report_is_current = false;
+	if (sharing->results.chunk)
+		dwi_arena_free(&sharing->results);
+	if (!dwi_filter_passes_sample(&sharing->filter, sample))
+		return DWT_OK;
+	sharing->report.samples++;
+	if (!(access->flags & DWT_ACCESS_HAS_ADDRESS) || !sample->time)
+		return DWT_OK;
+	sharing->report.usable++;
+
+	touch = touch_of(sample, access);
+	touch.line_address = touch.address & -line_size;
+	TRY(add_touch(sharing, &touch));
+	if (touch.address - touch.line_address + touch.size <= line_size)
+		return DWT_OK;
+	touch.line_address += line_size;
+	touch.hitm = false;
+	return add_touch(sharing, &touch);
+}

@@ -49,8 +49,8 @@ dwt_die_walk_locations(Dwarf_Die *die, unsigned attribute,
 		       void *data);
 
 /*
- * Visits the pieces of a variable at the address; a DW_AT_const_value that is a number counts as
- * one. DWT_NOT_FOUND if the variable is nowhere at that address.
+ * Visits the pieces of a variable that are somewhere at the address; a DW_AT_const_value that is
+ * a number counts as one. DWT_NOT_FOUND if there are none.
  */
 DWT_API enum dwt_status dwt_die_walk_location_at(
 	Dwarf_Die *variable, uint64_t link_pc,

@@ -188,21 +188,103 @@ static enum dwt_status visit_pieces(struct location_walk *walk, const Dwarf_Op *
 	return DWT_OK;
 }
 
+/* libdw refuses an operation that it does not know, such as DW_OP_GNU_uninit in 0.188. */
+static enum dwt_status visit_undecoded(struct location_walk *walk)
+{
+	struct dwt_location_piece piece = {
+		.struct_size = sizeof(piece),
+		.low = walk->low,
+		.high = walk->high,
+		.base = DWT_BASE_OTHER,
+	};
+
+	return walk->visit(walk->data, &piece);
+}
+
+static enum dwt_status visit_expression(struct location_walk *walk)
+{
+	Dwarf_Block block;
+	Dwarf_Op *ops;
+	size_t count;
+
+	walk->high = UINT64_MAX;
+	if (dwarf_getlocation(&walk->attribute, &ops, &count) == 0)
+		return visit_pieces(walk, ops, count);
+	return dwarf_formblock(&walk->attribute, &block) == 0 ? visit_undecoded(walk)
+							      : DWT_MALFORMED;
+}
+
+static enum dwt_status visit_list(struct location_walk *walk)
+{
+	ptrdiff_t offset = 0, next;
+	Dwarf_Addr base;
+	Dwarf_Op *ops;
+	size_t count;
+
+	while ((next = dwarf_getlocations(&walk->attribute, offset, &base, &walk->low, &walk->high,
+					  &ops, &count)) != 0) {
+		if (next > 0) {
+			offset = next;
+			TRY(visit_pieces(walk, ops, count));
+		} else {
+			TRY(dwi_skip_location_entry(&walk->attribute, &offset));
+			TRY(visit_undecoded(walk));
+		}
+		walk->low = walk->high = 0;
+	}
+	return DWT_OK;
+}
+
 enum dwt_status
 dwt_die_walk_locations(Dwarf_Die *die, unsigned attribute,
 		       enum dwt_status (*visit)(void *data, const struct dwt_location_piece *piece),
 		       void *data)
 {
 	struct location_walk walk = { .die = die, .visit = visit, .data = data };
-	ptrdiff_t next = 0;
-	Dwarf_Addr base;
-	Dwarf_Op *ops;
-	size_t count;
 
 	if (!dwarf_attr(die, attribute, &walk.attribute))
 		return dwarf_tag(die) > 0 ? DWT_NOT_FOUND : DWT_MALFORMED;
-	while ((next = dwarf_getlocations(&walk.attribute, next, &base, &walk.low, &walk.high, &ops,
-					  &count)) > 0)
-		TRY(visit_pieces(&walk, ops, count));
-	return next < 0 ? DWT_MALFORMED : DWT_OK;
+	return dwi_attribute_is_list(&walk.attribute) ? visit_list(&walk) : visit_expression(&walk);
+}
+
+struct piece_filter {
+	uint64_t pc;
+	enum dwt_status (*visit)(void *data, const struct dwt_location_piece *piece);
+	void *data;
+	bool is_somewhere;
+};
+
+static enum dwt_status visit_if_current(void *data, const struct dwt_location_piece *piece)
+{
+	struct piece_filter *filter = data;
+
+	if (filter->pc < piece->low || filter->pc >= piece->high || piece->base == DWT_BASE_NONE)
+		return DWT_OK;
+	filter->is_somewhere = true;
+	return filter->visit(filter->data, piece);
+}
+
+enum dwt_status dwt_die_walk_location_at(
+	Dwarf_Die *variable, uint64_t link_pc,
+	enum dwt_status (*visit)(void *data, const struct dwt_location_piece *piece), void *data)
+{
+	struct piece_filter filter = { .pc = link_pc, .visit = visit, .data = data };
+	struct dwt_location_piece constant = {
+		.struct_size = sizeof(constant),
+		.high = UINT64_MAX,
+		.base = DWT_BASE_CONSTANT,
+		.is_value = true,
+	};
+	enum dwt_status status;
+	uint64_t value;
+
+	if (dwarf_hasattr(variable, DW_AT_location)) {
+		TRY(dwt_die_walk_locations(variable, DW_AT_location, visit_if_current, &filter));
+		return filter.is_somewhere ? DWT_OK : DWT_NOT_FOUND;
+	}
+	status = dwi_die_inherit_number(variable, DW_AT_const_value, &value);
+	if (status != DWT_OK)
+		return status == DWT_UNSUPPORTED ? DWT_NOT_FOUND : status;
+	constant.offset = value;
+	return visit(data, &constant);
 }

@@ -36,10 +36,10 @@ struct dwt_counts;
 
 enum dwt_counter {
 	DWT_COUNT_SAMPLES,
-	DWT_COUNT_PERIOD,   /* events, leaving out suspect periods */
-	DWT_COUNT_SUSPECT,  /* samples whose period is marked as suspect */
-	DWT_COUNT_RESOLVED, /* samples that have a type */
-	DWT_COUNT_READS,    /* a read-modify-write is both a read and a write */
+	DWT_COUNT_PERIOD,	   /* events, leaving out suspect periods */
+	DWT_COUNT_SUSPECT_SAMPLES, /* samples whose period is marked as suspect */
+	DWT_COUNT_RESOLVED,	   /* samples that have a type */
+	DWT_COUNT_READS,	   /* a read-modify-write is both a read and a write */
 	DWT_COUNT_WRITES,
 	DWT_COUNT_WEIGHT,   /* latency; divide by DWT_COUNT_WEIGHTED for the mean */
 	DWT_COUNT_WEIGHTED, /* samples that carry a latency */

@@ -44,7 +44,7 @@ static inline void dwi_counts_add_sample(struct dwt_counts *counts, const struct
 
 	sums[DWT_COUNT_SAMPLES]++;
 	if (sample->period >> 63)
-		sums[DWT_COUNT_SUSPECT]++;
+		sums[DWT_COUNT_SUSPECT_SAMPLES]++;
 	else
 		sums[DWT_COUNT_PERIOD] = dwi_add_saturating(sums[DWT_COUNT_PERIOD], sample->period);
 	sums[DWT_COUNT_READS] += (direction & DWT_DIRECTION_READ) != 0;

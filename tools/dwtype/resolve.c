@@ -1,0 +1,74 @@
+/* dwtype resolve: like addr2line, for data. */
+#include "addresses.h"
+#include "listing.h"
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+	struct listing *listing = state->input;
+
+	(void)argument;
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = listing;
+		return 0;
+	case ARGP_KEY_SUCCESS:
+		if (listing->argument_count == 0)
+			argp_error(state, "name the ELF file that the addresses are in");
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp argp = {
+	.parser = parse_option,
+	.children = (const struct argp_child[]){ { .argp = &listing_argp }, { 0 } },
+	.args_doc = "ELF [ADDRESS...]",
+	.doc = "Tell what the instructions at these link-time addresses access: one row for each "
+	       "memory operand, or one with the reason why there is none."
+	       "\vAn address is hexadecimal, or FUNCTION+0xOFFSET. Without any, they are read from "
+	       "standard input, and each line is answered before the next is awaited.\n\n"
+	       "Examples:\n"
+	       "  dwtype resolve ./server 0x5768 lookup+0x1c\n"
+	       "  dwtype resolve --format=jsonl vmlinux <addresses.txt",
+};
+
+static enum dwt_status resolve_address(void *data, const uint64_t *link_pc)
+{
+	const struct listing *listing = data;
+	struct dwt_access accesses[DWT_MAX_ACCESSES] = { { .struct_size = sizeof(*accesses) } };
+	enum dwt_status status;
+	size_t count;
+
+	if (!link_pc) {
+		put_bad_address_row(&listing->printer);
+		return DWT_OK;
+	}
+	status = dwt_module_resolve(listing->module, *link_pc, accesses, DWT_MAX_ACCESSES, &count);
+	if (status == DWT_OK)
+		put_rows(&listing->printer, *link_pc, accesses, count);
+	return status;
+}
+
+static int resolve_in_file(struct listing *listing)
+{
+	const struct address_reader reader = { listing->context, listing->module, resolve_address,
+					       listing };
+	bool usable = has_debug_info(listing);
+	int status;
+
+	begin_rows(&listing->printer);
+	status = read_addresses(&reader, listing->arguments + 1, listing->argument_count - 1);
+	return usable ? status : EXIT_FAILURE;
+}
+
+int resolve_main(int argc, char **argv)
+{
+	struct listing listing = { 0 };
+	int status;
+
+	parse_options(&argp, argc, argv, 0, &listing);
+	status = open_listing(&listing) ? resolve_in_file(&listing) : EXIT_FAILURE;
+	dwt_context_destroy(listing.context);
+	return status;
+}

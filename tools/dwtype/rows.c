@@ -1,0 +1,228 @@
+#include "rows.h"
+
+#include <inttypes.h>
+
+#include "cli.h"
+#include "text.h"
+
+#define BAD_ADDRESS "bad-address"
+
+enum column {
+	COLUMN_PC,
+	COLUMN_STATUS,
+	COLUMN_TYPE,
+	COLUMN_OFFSET,
+	COLUMN_MEMBER,
+	COLUMN_SIZE,
+	COLUMN_ACCESS,
+	COLUMN_VARIABLE,
+	COLUMN_EVIDENCE,
+	COLUMN_FUNCTION,
+	COLUMN_FILE,
+	COLUMN_LINE,
+	/* JSON leaves those from here on out when they have no value. */
+	COLUMN_BIT_OFFSET,
+	COLUMN_BIT_SIZE,
+	COLUMN_COUNT,
+};
+
+static const char *const column_names[COLUMN_COUNT] = {
+	"pc",	    "status",	"type",	    "offset", "member", "size",	      "access",
+	"variable", "evidence", "function", "file",   "line",	"bit_offset", "bit_size",
+};
+
+/* Text, a number, or neither. */
+struct cell {
+	const char *text;
+	bool is_number;
+	uint64_t number;
+};
+
+static struct cell number_cell(bool known, uint64_t number)
+{
+	return (struct cell){ .is_number = known, .number = number };
+}
+
+static void fill_cells(struct cell *cells, const struct dwt_access *access)
+{
+	cells[COLUMN_STATUS].text = dwt_reason_name(access->reason);
+	cells[COLUMN_SIZE] = number_cell(access->size, access->size);
+	if (access->direction != DWT_DIRECTION_NONE)
+		cells[COLUMN_ACCESS].text = dwt_direction_name(access->direction);
+	cells[COLUMN_FUNCTION].text = access->function;
+	cells[COLUMN_FILE].text = access->file;
+	cells[COLUMN_LINE] = number_cell(access->line, access->line);
+	if (access->reason != DWT_REASON_OK)
+		return;
+	cells[COLUMN_TYPE].text = dwt_type_name(access->type);
+	cells[COLUMN_OFFSET] = number_cell(true, access->offset);
+	cells[COLUMN_MEMBER].text = access->member;
+	cells[COLUMN_VARIABLE].text = access->variable;
+	cells[COLUMN_EVIDENCE].text = dwt_evidence_name(access->evidence);
+	cells[COLUMN_BIT_OFFSET] = number_cell(access->bit_size, access->bit_offset);
+	cells[COLUMN_BIT_SIZE] = number_cell(access->bit_size, access->bit_size);
+}
+
+/* Leaves the object open. */
+static void put_json_cells(const struct cell *cells)
+{
+	for (int column = 0; column < COLUMN_COUNT; column++) {
+		if (column >= COLUMN_BIT_OFFSET && !cells[column].is_number)
+			break;
+		fputs(column ? ",\"" : "{\"", stdout);
+		fputs(column_names[column], stdout);
+		fputs("\":", stdout);
+		if (cells[column].is_number)
+			printf("%" PRIu64, cells[column].number);
+		else
+			put_json_string(cells[column].text);
+	}
+}
+
+static void put_json_extras(const struct dwt_access *access, size_t operand, size_t operands)
+{
+	if (access->members) {
+		fputs(",\"members\":[", stdout);
+		for (size_t i = 0; access->members[i]; i++) {
+			fputs(i ? "," : "", stdout);
+			put_json_string(access->members[i]);
+		}
+		putchar(']');
+	}
+	if (access->reason != DWT_REASON_OK && access->size)
+		printf(",\"displacement\":%" PRId64, access->displacement);
+	if (access->flags & DWT_ACCESS_INDEXED)
+		fputs(",\"indexed\":true", stdout);
+	if (access->flags & DWT_ACCESS_ATOMIC)
+		fputs(",\"atomic\":true", stdout);
+	if (operands > 1)
+		printf(",\"operand\":%zu,\"operands\":%zu", operand, operands);
+}
+
+static void put_csv_cells(const struct row_printer *printer, const struct cell *cells,
+			  size_t operand)
+{
+	put_csv(printer->build_id);
+	for (int column = 0; column < COLUMN_COUNT; column++) {
+		putchar(',');
+		if (cells[column].is_number)
+			printf("%" PRIu64, cells[column].number);
+		else
+			put_csv(cells[column].text);
+	}
+	printf(",%zu\n", operand);
+}
+
+static void put_data_text(const struct dwt_access *access)
+{
+	set_style(STYLE_BOLD);
+	put_text(stdout, dwt_type_name(access->type));
+	if (access->member || access->offset)
+		printf(" +%" PRIu64, access->offset);
+	if (access->members) {
+		for (size_t i = 0; access->members[i]; i++) {
+			fputs(", ", stdout);
+			put_text(stdout, access->members[i]);
+		}
+	} else if (access->member) {
+		fputs(", ", stdout);
+		put_text(stdout, access->member);
+	}
+	if (access->bit_size)
+		printf(":%" PRIu32, access->bit_size);
+	set_style(STYLE_PLAIN);
+}
+
+void put_access_text(const struct dwt_access *access)
+{
+	bool resolved = access->reason == DWT_REASON_OK;
+
+	if (resolved)
+		put_data_text(access);
+	else
+		fputs(dwt_reason_name(access->reason), stdout);
+	if (!resolved && access->direction == DWT_DIRECTION_NONE)
+		return;
+	set_style(STYLE_DIM);
+	printf(" (%s%s %" PRIu32, access->flags & DWT_ACCESS_ATOMIC ? "atomic " : "",
+	       dwt_direction_name(access->direction), access->size);
+	if (resolved && access->variable) {
+		fputs(" via ", stdout);
+		put_text(stdout, access->variable);
+	}
+	if (resolved)
+		printf(", %s", dwt_evidence_name(access->evidence));
+	putchar(')');
+	set_style(STYLE_PLAIN);
+}
+
+static void put_text_row(const char *pc, const struct dwt_access *access)
+{
+	printf("%s: ", pc);
+	put_access_text(access);
+	if (access->function) {
+		fputs(" in ", stdout);
+		put_text(stdout, access->function);
+	}
+	if (access->file) {
+		fputs(" at ", stdout);
+		put_text(stdout, access->file);
+		printf(":%" PRIu32, access->line);
+	}
+	putchar('\n');
+}
+
+void begin_rows(const struct row_printer *printer)
+{
+	if (printer->format != ROWS_CSV)
+		return;
+	fputs("build_id", stdout);
+	for (int column = 0; column < COLUMN_COUNT; column++)
+		printf(",%s", column_names[column]);
+	puts(",operand");
+}
+
+void put_rows(const struct row_printer *printer, uint64_t pc, const struct dwt_access *accesses,
+	      size_t count)
+{
+	char pc_text[sizeof("0x") + 16];
+
+	snprintf(pc_text, sizeof(pc_text), "0x%" PRIx64, pc);
+	for (size_t i = 0; i < count; i++) {
+		struct cell cells[COLUMN_COUNT] = { [COLUMN_PC].text = pc_text };
+
+		fill_cells(cells, &accesses[i]);
+		switch (printer->format) {
+		case ROWS_TEXT:
+			put_text_row(pc_text, &accesses[i]);
+			break;
+		case ROWS_JSONL:
+			put_json_cells(cells);
+			put_json_extras(&accesses[i], i, count);
+			puts("}");
+			break;
+		case ROWS_CSV:
+			put_csv_cells(printer, cells, i);
+			break;
+		}
+	}
+	check_output();
+}
+
+void put_bad_address_row(const struct row_printer *printer)
+{
+	const struct cell cells[COLUMN_COUNT] = { [COLUMN_STATUS].text = BAD_ADDRESS };
+
+	switch (printer->format) {
+	case ROWS_TEXT:
+		puts("?: " BAD_ADDRESS);
+		break;
+	case ROWS_JSONL:
+		put_json_cells(cells);
+		puts("}");
+		break;
+	case ROWS_CSV:
+		put_csv_cells(printer, cells, 0);
+		break;
+	}
+}

@@ -1,0 +1,240 @@
+#include "samples.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "text.h"
+
+#define SKID_CHOICES "none|one|many"
+
+enum {
+	USUAL_LINE_SIZE = 64,
+	SMALLEST_LINE_SIZE = 8,
+	LARGEST_LINE_SIZE = 4096,
+	SAMPLES_BETWEEN_PROGRESS = 256,
+};
+
+enum {
+	OPTION_SKID = 256,
+	OPTION_CACHE_LINE,
+	OPTION_FUNCTION,
+	OPTION_MODULE,
+};
+
+static uint32_t parse_line_size(struct argp_state *state, const char *text)
+{
+	uint32_t size =
+		parse_number(state, "--cache-line", text, SMALLEST_LINE_SIZE, LARGEST_LINE_SIZE);
+
+	if (size & (size - 1))
+		argp_error(state, "--cache-line takes a power of two, not %s", text);
+	return size;
+}
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+	struct sample_source *source = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &source->context_options;
+		source->filter.struct_size = sizeof(source->filter);
+		return 0;
+	case ARGP_KEY_ARG:
+	case 'i':
+		if (source->path)
+			argp_error(state, "one recording at a time: '%s' or '%s'", source->path,
+				   argument);
+		source->path = argument;
+		return 0;
+	case ARGP_KEY_END:
+		source->path = source->path ? source->path : "perf.data";
+		return 0;
+	case OPTION_SKID:
+		source->skid = parse_choice(state, "--skid", argument, SKID_CHOICES);
+		source->has_skid = true;
+		return 0;
+	case OPTION_CACHE_LINE:
+		source->line_size = parse_line_size(state, argument);
+		return 0;
+	case 't':
+		source->filter.type = argument;
+		return 0;
+	case OPTION_FUNCTION:
+		source->filter.function = argument;
+		return 0;
+	case OPTION_MODULE:
+		source->filter.module = argument;
+		return 0;
+	case 'p':
+		source->filter.pid = parse_number(state, "--pid", argument, 0, INT32_MAX);
+		source->filter.has_pid = true;
+		return 0;
+	case 'e':
+		source->event_name = argument;
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp_option options[] = {
+	{ .doc = "The recording:", .group = 6 },
+	{ "input", 'i', "FILE", 0,
+	  "What perf recorded: a file, a directory, or - for a pipe (default: perf.data)", 0 },
+	{ "skid", OPTION_SKID, SKID_CHOICES, 0,
+	  "How many instructions after the access samples land (default: as the event says)", 0 },
+	{ "cache-line", OPTION_CACHE_LINE, "BYTES", 0,
+	  "The size of a cache line (default: the recording machine's)", 0 },
+	{ .doc = "Count only the samples of:", .group = 7 },
+	{ "type", 't', "NAME", 0, "This type; keyword, scopes and template arguments are optional",
+	  0 },
+	{ "function", OPTION_FUNCTION, "NAME", 0, "This function, inlined or not", 0 },
+	{ "module", OPTION_MODULE, "NAME", 0, "This program or library, by its path or file name",
+	  0 },
+	{ "pid", 'p', "PID", 0, "This process", 0 },
+	{ "event", 'e', "NAME", 0, "This event; its modifiers are optional", 0 },
+	{ 0 },
+};
+
+const struct argp samples_argp = {
+	.options = options,
+	.parser = parse_option,
+	.children = (const struct argp_child[]){ { .argp = &context_argp }, { 0 } },
+};
+
+const char *skid_name(enum dwt_skid skid)
+{
+	if (skid == DWT_SKID_NONE)
+		return "none";
+	return skid == DWT_SKID_ONE ? "one" : "many";
+}
+
+bool open_samples(struct sample_source *source)
+{
+	enum dwt_status status;
+
+	source->context = create_context(&source->context_options);
+	if (strcmp(source->path, "-") != 0) {
+		status = dwt_recording_open(source->context, source->path, &source->recording);
+	} else if (isatty(STDIN_FILENO)) {
+		print_error("standard input is a terminal; pipe `perf record -o -` into it");
+		return false;
+	} else {
+		status = dwt_recording_open_fd(source->context, STDIN_FILENO, "standard input",
+					       &source->recording);
+	}
+	if (status == DWT_OK && source->has_skid)
+		dwt_recording_set_skid(source->recording, source->skid);
+	return exit_status(source->context, status) == EXIT_SUCCESS;
+}
+
+static const char *event_name(const struct sample_source *source, size_t index)
+{
+	struct dwt_event event = { .struct_size = sizeof(event) };
+
+	return dwt_recording_event(source->recording, index, &event) == DWT_OK ? event.name : "";
+}
+
+bool is_event_chosen(const struct sample_source *source, size_t index)
+{
+	const char *name;
+	size_t length;
+
+	if (!source->event_name)
+		return true;
+	name = event_name(source, index);
+	length = strlen(source->event_name);
+	return strncmp(name, source->event_name, length) == 0 &&
+	       (!name[length] || strchr(":/", name[length]));
+}
+
+static bool chosen_event_exists(const struct sample_source *source)
+{
+	size_t count = dwt_recording_event_count(source->recording);
+	char *names;
+
+	for (size_t i = 0; i < count; i++)
+		if (is_event_chosen(source, i))
+			return true;
+	names = checked(strdup(count ? event_name(source, 0) : "none"));
+	for (size_t i = 1; i < count; i++) {
+		char *longer = format_string("%s, %s", names, event_name(source, i));
+
+		free(names);
+		names = longer;
+	}
+	print_error("%s: no event is named '%s'; it has %s", source->path, source->event_name,
+		    names);
+	free(names);
+	return false;
+}
+
+static void update_summary(struct sample_source *source)
+{
+	source->summary.struct_size = sizeof(source->summary);
+	dwt_recording_summary(source->recording, &source->summary);
+	if (!source->line_size)
+		source->line_size = source->summary.cache_line_size;
+}
+
+static void report_progress(struct sample_source *source, uint64_t samples)
+{
+	update_summary(source);
+	if (source->summary.bytes_total)
+		show_progress("%s samples read (%.0f%%)", with_commas(samples).text,
+			      percent_of(source->summary.bytes_done, source->summary.bytes_total));
+	else
+		show_progress("%s samples read", with_commas(samples).text);
+}
+
+bool read_samples(struct sample_source *source,
+		  enum dwt_status (*consume)(void *data, const struct dwt_sample *sample,
+					     const struct dwt_access *access),
+		  void *data)
+{
+	struct dwt_access access = { .struct_size = sizeof(access) };
+	const struct dwt_sample *sample;
+	enum dwt_status status;
+	uint64_t samples = 0;
+
+	while ((status = dwt_recording_next(source->recording, &sample)) == DWT_OK) {
+		if (++samples % SAMPLES_BETWEEN_PROGRESS == 0)
+			report_progress(source, samples);
+		/* Another process's files are not worth opening, nor warning about. */
+		if ((source->filter.has_pid && sample->pid != source->filter.pid) ||
+		    !is_event_chosen(source, sample->event))
+			continue;
+		status = dwt_resolve_sample(source->context, sample, &access);
+		if (status != DWT_OK)
+			return exit_status(source->context, status) == EXIT_SUCCESS;
+		status = consume(data, sample, &access);
+		if (status != DWT_OK) {
+			print_error("%s: %s", source->path, dwt_status_string(status));
+			return false;
+		}
+	}
+	clear_progress();
+	if (status != DWT_NOT_FOUND)
+		return exit_status(source->context, status) == EXIT_SUCCESS;
+	update_summary(source);
+	return !source->event_name || chosen_event_exists(source);
+}
+
+uint32_t require_line_size(struct sample_source *source)
+{
+	update_summary(source);
+	if (!source->line_size) {
+		source->line_size = USUAL_LINE_SIZE;
+		print_warning("%s: the size of a cache line is not recorded; taking %d bytes, "
+			      "which --cache-line changes",
+			      source->path, USUAL_LINE_SIZE);
+	}
+	return source->line_size;
+}
+
+void close_samples(struct sample_source *source)
+{
+	dwt_recording_close(source->recording);
+	dwt_context_destroy(source->context);
+}

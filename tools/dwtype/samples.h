@@ -1,0 +1,53 @@
+/* Reading a recording: the options and the loop that report, sharing and advise share. */
+#ifndef DWT_TOOLS_SAMPLES_H
+#define DWT_TOOLS_SAMPLES_H
+
+#include "cli.h"
+
+struct sample_source {
+	struct context_options context_options;
+	const char *path;
+	const char *event_name;
+	enum dwt_skid skid;
+	bool has_skid;
+
+	/* For the analysis to apply. The event is chosen by read_samples() itself. */
+	struct dwt_filter filter;
+	/* From --cache-line, else from the recording once it is read; 0 if neither says. */
+	uint32_t line_size;
+
+	/* Set by open_samples(). */
+	struct dwt_context *context;
+	struct dwt_recording *recording;
+	/* Set by read_samples(). */
+	struct dwt_recording_summary summary;
+};
+
+/* -i, --skid, --cache-line, the filters and the context's options. The input starts as zero. */
+extern const struct argp samples_argp;
+
+/* Returns false after a message. Call close_samples() either way. */
+bool open_samples(struct sample_source *source);
+
+/* Hands each sample of the chosen events to consume. Returns false after a message. */
+bool read_samples(struct sample_source *source,
+		  enum dwt_status (*consume)(void *data, const struct dwt_sample *sample,
+					     const struct dwt_access *access),
+		  void *data);
+
+/* Whether --event lets the event of that index through. */
+bool is_event_chosen(const struct sample_source *source, size_t index);
+
+/*
+ * For an analysis that cannot do without a cache-line size: line_size, else the recording's so
+ * far, else 64 with a warning. Sets line_size to it.
+ */
+uint32_t require_line_size(struct sample_source *source);
+
+/* Frees the recording and the context. */
+void close_samples(struct sample_source *source);
+
+/* "none", "one" or "many", as --skid takes them. */
+const char *skid_name(enum dwt_skid skid);
+
+#endif

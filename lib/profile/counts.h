@@ -2,6 +2,7 @@
 #ifndef DWT_PROFILE_COUNTS_H
 #define DWT_PROFILE_COUNTS_H
 
+#include <dwtype/backtrack.h>
 #include <dwtype/profile.h>
 
 enum {
@@ -43,7 +44,7 @@ static inline void dwi_counts_add_sample(struct dwt_counts *counts, const struct
 	uint64_t *sums = counts->sums;
 
 	sums[DWT_COUNT_SAMPLES]++;
-	if (sample->period >> 63)
+	if (sample->period & DWT_COUNT_SUSPECT)
 		sums[DWT_COUNT_SUSPECT_SAMPLES]++;
 	else
 		sums[DWT_COUNT_PERIOD] = dwi_add_saturating(sums[DWT_COUNT_PERIOD], sample->period);

@@ -14,6 +14,8 @@
 /* The commands. argv[0] is "dwtype COMMAND"; the result is the exit status. */
 int resolve_main(int argc, char **argv);
 int annotate_main(int argc, char **argv);
+int sharing_main(int argc, char **argv);
+int advise_main(int argc, char **argv);
 
 /* message.c: lines on stderr. Whatever the arguments hold is made safe for a terminal. */
 

@@ -11,6 +11,8 @@ struct command {
 };
 
 static const struct command commands[] = {
+	{ "sharing", sharing_main, "Find false and true sharing between threads" },
+	{ "advise", advise_main, "Suggest a better member order for hot structs" },
 	{ "annotate", annotate_main, "List what each instruction of a program accesses" },
 	{ "resolve", resolve_main, "Turn instruction addresses into types and members" },
 };

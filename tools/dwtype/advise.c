@@ -1,0 +1,331 @@
+/* dwtype advise: a better member order for each hot struct. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "samples.h"
+#include "text.h"
+
+enum {
+	OPTION_FORMAT = 256,
+	OPTION_MIN_SAMPLES,
+	OPTION_HOT,
+};
+
+enum {
+	JSON_VERSION = 1,
+	/* Unless it is asked for by name, a type is hot from one in this many resolved samples. */
+	HOT_TYPE_FRACTION = 100,
+	COMMENT_WIDTH = 80,
+};
+
+struct advise_command {
+	struct sample_source source;
+	struct dwt_advice_options options;
+	struct dwt_profile *profile;
+	const char *output;
+	bool is_json;
+};
+
+static const struct {
+	const char *name, *phrase;
+} verdicts[] = {
+	[DWT_VERDICT_CHANGE] = { "change", "" },
+	[DWT_VERDICT_NOTHING_TO_GAIN] = { "nothing-to-gain", "no other order is clearly better" },
+	[DWT_VERDICT_TOO_FEW_SAMPLES] = { "too-few-samples", "too few samples; record for longer" },
+	[DWT_VERDICT_FIXED_LAYOUT] = { "fixed-layout", "not a struct that can be reordered" },
+};
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+	struct advise_command *command = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &command->source;
+		state->child_inputs[1] = &command->output;
+		return 0;
+	case OPTION_FORMAT:
+		command->is_json = parse_choice(state, "--format", argument, "text|json");
+		return 0;
+	case OPTION_MIN_SAMPLES:
+		command->options.min_samples =
+			parse_number(state, "--min-samples", argument, 1, UINT32_MAX);
+		return 0;
+	case OPTION_HOT:
+		command->options.hot_share = parse_percent(state, "--hot", argument) / 100;
+		if (command->options.hot_share == 0)
+			argp_error(state, "--hot takes a percentage above 0");
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp_option options[] = {
+	{ "format", OPTION_FORMAT, "text|json", 0, "The form of the output (default: text)", 0 },
+	{ "min-samples", OPTION_MIN_SAMPLES, "COUNT", 0,
+	  "Say nothing of a struct with fewer samples (default: 100)", 0 },
+	{ "hot", OPTION_HOT, "PERCENT", 0,
+	  "The share of its struct's samples that makes a member hot (default: 0.5)", 0 },
+	{ 0 },
+};
+
+static const struct argp argp = {
+	.options = options,
+	.parser = parse_option,
+	.children = (const struct argp_child[]){ { .argp = &samples_argp },
+						 { .argp = &output_argp },
+						 { 0 } },
+	.args_doc = "[RECORDING]",
+	.doc = "Suggest a member order for each hot struct, as a C declaration: members that are "
+	       "used "
+	       "together share few cache lines, and those that threads contend for share none."
+	       "\vA struct with nothing to gain is left out.\n\n"
+	       "Examples:\n"
+	       "  dwtype record -- ./server && dwtype advise\n"
+	       "  dwtype advise --type=account --cache-line=128",
+};
+
+/* A pipe tells the size of a cache line only as it is read. */
+static enum dwt_status start_sharing(struct advise_command *command)
+{
+	struct dwt_sharing_options sharing = { .struct_size = sizeof(sharing),
+					       .filter = &command->source.filter };
+
+	command->options.line_size = sharing.line_size = require_line_size(&command->source);
+	return dwt_sharing_create(&sharing, &command->options.sharing);
+}
+
+static enum dwt_status add_sample(void *data, const struct dwt_sample *sample,
+				  const struct dwt_access *access)
+{
+	struct advise_command *command = data;
+	enum dwt_status status = command->options.sharing ? DWT_OK : start_sharing(command);
+
+	if (status == DWT_OK)
+		status = dwt_sharing_add(command->options.sharing, sample, access);
+	return status == DWT_OK ? dwt_profile_add(command->profile, sample, access) : status;
+}
+
+static uint64_t samples_of(const struct dwt_group *group)
+{
+	return dwt_count(group->counts, DWT_COUNT_SAMPLES);
+}
+
+static struct dwt_member old_member(const struct dwt_type *type,
+				    const struct dwt_advised_member *advised)
+{
+	struct dwt_member member = { .struct_size = sizeof(member) };
+
+	dwt_type_member(type, advised->index, &member);
+	return member;
+}
+
+static void set_json_flag(json_object *object, const char *key, bool value)
+{
+	add_json(object, key, checked(json_object_new_boolean(value)));
+}
+
+static void set_json_mean(json_object *object, const char *key, double value)
+{
+	char *text = format_string("%.2f", value);
+
+	add_json(object, key, checked(json_object_new_double_s(value, text)));
+	free(text);
+}
+
+static void add_member_json(json_object *members, const struct dwt_type *type,
+			    const struct dwt_advised_member *advised)
+{
+	struct dwt_member member = old_member(type, advised);
+	json_object *object = add_json_object(members, NULL);
+
+	set_json_string(object, "member", member.name);
+	set_json_number(object, "offset_before", member.offset);
+	set_json_number(object, "offset", advised->offset);
+	set_json_number(object, "size", member.size);
+	if (member.bit_size) {
+		set_json_number(object, "bit_offset", advised->bit_offset);
+		set_json_number(object, "bit_size", member.bit_size);
+	}
+	set_json_number(object, "samples", advised->samples);
+	set_json_flag(object, "hot", advised->is_hot);
+	set_json_flag(object, "move_out", advised->move_out);
+}
+
+static void add_advice_json(json_object *types, const struct dwt_group *group,
+			    const struct dwt_advice *advice)
+{
+	json_object *object = add_json_object(types, NULL), *members;
+
+	set_json_string(object, "name", dwt_type_name(group->type));
+	set_json_number(object, "samples", samples_of(group));
+	set_json_string(object, "verdict", verdicts[advice->verdict].name);
+	if (advice->verdict != DWT_VERDICT_CHANGE)
+		return;
+	set_json_number(object, "size_before", dwt_type_size(group->type));
+	set_json_number(object, "size", advice->size);
+	set_json_number(object, "lines_before", advice->lines_before);
+	set_json_number(object, "lines", advice->lines_after);
+	set_json_mean(object, "function_lines_before", advice->function_lines_before);
+	set_json_mean(object, "function_lines", advice->function_lines_after);
+	set_json_number(object, "separated_pairs", advice->separated);
+	set_json_flag(object, "separates_elements", advice->separates_elements);
+	set_json_string(object, "declaration", advice->declaration);
+	members = add_json_array(object, "members");
+	for (size_t i = 0; i < advice->member_count; i++)
+		add_member_json(members, group->type, advice->members[i]);
+}
+
+static void put_cold_members(const struct dwt_type *type, const struct dwt_advice *advice)
+{
+	uint64_t bytes = 0;
+	size_t column = 0;
+
+	for (size_t i = 0; i < advice->member_count; i++) {
+		struct dwt_member member = old_member(type, advice->members[i]);
+
+		if (!advice->members[i]->move_out)
+			continue;
+		if (!bytes)
+			column = printf("// Never sampled, and worth moving out:");
+		else
+			putchar(',');
+		if (column > COMMENT_WIDTH)
+			column = printf("\n//  ");
+		putchar(' ');
+		column += 2 + put_text(stdout, member.name ? member.name : "(anonymous)");
+		bytes += member.size;
+	}
+	if (bytes)
+		printf(" (%s bytes).\n", with_commas(bytes).text);
+}
+
+/* Line by line, since only the line ends and the indentation are not from the binary. */
+static void put_declaration(const char *text)
+{
+	while (*text) {
+		size_t tabs = strspn(text, "\t"), length = strcspn(text, "\n");
+		char *line = checked(strndup(text + tabs, length - tabs));
+
+		fwrite(text, 1, tabs, stdout);
+		put_text(stdout, line);
+		putchar('\n');
+		free(line);
+		text += length + (text[length] == '\n');
+	}
+}
+
+/* All is C, so that it can be pasted as it is. */
+static void put_advice_text(const struct dwt_group *group, const struct dwt_advice *advice,
+			    uint64_t resolved, uint32_t line_size)
+{
+	set_style(STYLE_BOLD);
+	fputs("// ", stdout);
+	put_shortened(dwt_type_name(group->type), output_width() / 2);
+	printf(": %s samples, %.1f%% of those resolved\n", with_commas(samples_of(group)).text,
+	       percent_of(samples_of(group), resolved));
+	set_style(STYLE_PLAIN);
+	printf("// Cache lines of %" PRIu32 " bytes that the hot members span: %" PRIu64
+	       " before, %" PRIu64 " after.\n",
+	       line_size, advice->lines_before, advice->lines_after);
+	printf("// Lines that a function touches, on average: %.1f before, %.1f after.\n",
+	       advice->function_lines_before, advice->function_lines_after);
+	printf("// Size in bytes: %s before, ", with_commas(dwt_type_size(group->type)).text);
+	printf("%s after.\n", with_commas(advice->size).text);
+	if (advice->separated)
+		printf("// Sets apart %" PRIu64 " pair%s of members that threads contend for.\n",
+		       advice->separated, plural(advice->separated));
+	if (advice->separates_elements)
+		puts("// Gives each object its own line, since threads contend for neighbouring "
+		     "ones.");
+	if (advice->separated || advice->separates_elements)
+		puts("// On the heap it needs aligned_alloc(): malloc() does not align to a line.");
+	put_cold_members(group->type, advice);
+	put_declaration(advice->declaration);
+}
+
+static enum dwt_status put_all_advice(struct advise_command *command, json_object *json_types)
+{
+	const struct dwt_group *const *types;
+	uint64_t resolved = 0;
+	size_t count, advised = 0;
+	enum dwt_status status =
+		dwt_profile_group(command->profile, NULL, DWT_BY_TYPE, &types, &count);
+
+	for (size_t i = 0; i < count; i++)
+		resolved += samples_of(types[i]);
+	for (size_t i = 0; i < count; i++) {
+		const struct dwt_advice *advice;
+
+		if (!command->source.filter.type &&
+		    samples_of(types[i]) < resolved / HOT_TYPE_FRACTION)
+			break;
+		status = dwt_advise(command->profile, types[i], &command->options, &advice);
+		if (status != DWT_OK)
+			return status;
+		if (json_types) {
+			add_advice_json(json_types, types[i], advice);
+		} else if (advice->verdict == DWT_VERDICT_CHANGE) {
+			fputs(advised++ ? "\n" : "", stdout);
+			put_advice_text(types[i], advice, resolved, command->options.line_size);
+		} else if (command->source.filter.type) {
+			print_warning("%s: %s", dwt_type_name(types[i]->type),
+				      verdicts[advice->verdict].phrase);
+		}
+	}
+	if (status == DWT_OK && !count)
+		print_warning(
+			"%s: no sample that was asked for has a type; `dwtype report` says why",
+			command->source.path);
+	else if (status == DWT_OK && !json_types && !advised && !command->source.filter.type)
+		print_warning("no advice: each hot struct has too few samples, or nothing to gain");
+	return status;
+}
+
+static enum dwt_status put_results(struct advise_command *command)
+{
+	json_object *document;
+	enum dwt_status status;
+
+	command->options.struct_size = sizeof(command->options);
+	if (!command->is_json)
+		return put_all_advice(command, NULL);
+	document = checked(json_object_new_object());
+	set_json_number(document, "version", JSON_VERSION);
+	set_json_number(document, "cache_line_size", require_line_size(&command->source));
+	status = put_all_advice(command, add_json_array(document, "types"));
+	if (status == DWT_OK)
+		put_json(document);
+	else
+		json_object_put(document);
+	return status;
+}
+
+static int advise(struct advise_command *command)
+{
+	enum dwt_status status = dwt_profile_create(&command->source.filter, &command->profile);
+
+	if (status == DWT_OK && !read_samples(&command->source, add_sample, command))
+		return EXIT_FAILURE;
+	if (status == DWT_OK)
+		status = put_results(command);
+	if (status != DWT_OK)
+		return print_error("%s: %s", command->source.path, dwt_status_string(status));
+	commit_output();
+	return EXIT_SUCCESS;
+}
+
+int advise_main(int argc, char **argv)
+{
+	struct advise_command command = { 0 };
+	int status = EXIT_FAILURE;
+
+	parse_options(&argp, argc, argv, 0, &command);
+	if (open_samples(&command.source) && begin_output(command.output, command.source.path))
+		status = advise(&command);
+	dwt_profile_destroy(command.profile);
+	dwt_sharing_destroy(command.options.sharing);
+	close_samples(&command.source);
+	return status;
+}

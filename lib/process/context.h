@@ -6,6 +6,7 @@
 #include <dwtype/sample.h>
 
 #include "base/environment.h"
+#include "format/perf.h"
 #include "process/files.h"
 #include "process/space.h"
 #include "resolve/module.h"
@@ -22,6 +23,7 @@ struct recording_origin {
 	const char *path; /* of the file or directory; NULL for a file descriptor */
 	bool has_clock;	  /* else times are on perf's own clock */
 	int32_t clock;	  /* a clockid_t */
+	struct perf_time_conversion time_conversion;
 };
 
 struct dwt_context {

@@ -1,0 +1,59 @@
+/* What the parts of the perf.data reader share. */
+#ifndef DWT_FORMAT_PERF_READER_H
+#define DWT_FORMAT_PERF_READER_H
+
+#include <linux/perf_event.h>
+
+#include "format/perf.h"
+#include "format/perf_queue.h"
+#include "format/perf_stream.h"
+
+/* Bits of the kernel's ABI that older headers lack. */
+enum {
+	SAMPLE_WEIGHT_STRUCT = 1 << 24,
+	FORMAT_LOST = 1 << 4,
+	BRANCH_HARDWARE_INDEX = 1 << 17,
+	BRANCH_COUNTERS = 1 << 19,
+	MISC_MMAP_BUILD_ID = 1 << 14,
+	MISC_BUILD_ID_SIZE = 1 << 15,
+	MISC_FILTERED_SAMPLES = 1 << 15,
+};
+
+struct perf_reader {
+	struct environment *env;
+	const char *name;
+	struct perf_info info;
+	VEC(struct perf_stream) streams; /* the one with the header, then a directory's others */
+	struct perf_queue queue;
+	struct map events_by_id;
+	struct pool build_ids; /* by path */
+	struct arena arena;    /* of events */
+	uint64_t yielded_time; /* of the latest sample */
+	bool is_directory;     /* says the header */
+};
+
+/* Reads the first stream's header, with all that it points to, and leaves it at its records. */
+enum dwt_status dwi_perf_read_header(struct perf_reader *reader);
+
+/* Takes in one of perf's own records that describes the recording; ignores any other. */
+enum dwt_status dwi_perf_read_metadata(struct perf_reader *reader, struct raw_record *record);
+
+/* The build ID that the header gives for the path, or NULL. */
+const struct perf_build_id *dwi_perf_find_build_id(const struct perf_reader *reader,
+						   const char *path);
+
+/* The event of one of the kernel's records; NULL if it has no known one. */
+const struct perf_event *dwi_perf_find_event(const struct perf_reader *reader,
+					     const struct raw_record *record);
+
+/* The time of one of the kernel's records; 0 if it has none. */
+uint64_t dwi_perf_find_time(const struct perf_event *event, const struct raw_record *record);
+
+/*
+ * Fills the rest of record, whose event, misc and time are set. DWT_MALFORMED if the body is too
+ * short; DWT_NOT_FOUND if it changes no address space.
+ */
+enum dwt_status dwi_perf_parse(const struct perf_reader *reader, uint32_t type, struct reader body,
+			       struct perf_record *record);
+
+#endif

@@ -1,0 +1,247 @@
+/* The kernel's records, as linux/perf_event.h lays them out. */
+#include <sys/mman.h>
+
+#include "format/perf_reader.h"
+
+enum {
+	WORD = sizeof(uint64_t),
+	BRANCH_ENTRY_WORDS = 3,
+	FILE_IDENTITY_BYTES = 24, /* of MMAP2: device and inode, or a build ID */
+};
+
+/* Cheaper than a population count, which most x86-64 builds make a library call. */
+static inline size_t count_fields(uint64_t sample_type, uint64_t fields)
+{
+	size_t count = 0;
+
+	for (fields &= sample_type; fields; fields &= fields - 1)
+		count++;
+	return count;
+}
+
+static inline uint64_t word_at(struct reader body, size_t index)
+{
+	dwi_read_bytes(&body, index * WORD);
+	return dwi_read_u64(&body);
+}
+
+/* Counts from the end, where the last word is 1. */
+static uint64_t trailing_word(struct reader body, size_t index)
+{
+	dwi_read_bytes(&body, body.left - MIN(body.left, index * WORD));
+	return dwi_read_u64(&body);
+}
+
+/* perf keeps the ID at one place for all events, so the first one's layout finds it. */
+static uint64_t find_id(const struct perf_event *first, const struct raw_record *record)
+{
+	uint64_t type = first->sample_type;
+	bool is_sample = record->type == PERF_RECORD_SAMPLE;
+
+	if (!is_sample && !first->has_trailer)
+		return 0;
+	if (type & PERF_SAMPLE_IDENTIFIER)
+		return is_sample ? word_at(record->body, 0) : trailing_word(record->body, 1);
+	if (!(type & PERF_SAMPLE_ID))
+		return 0;
+	if (is_sample)
+		return word_at(record->body,
+			       count_fields(type, PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+							  PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR));
+	return trailing_word(record->body,
+			     1 + count_fields(type, PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU));
+}
+
+const struct perf_event *dwi_perf_find_event(const struct perf_reader *reader,
+					     const struct raw_record *record)
+{
+	const struct perf_event *first, *event;
+	uint64_t id;
+
+	if (!reader->info.events.count)
+		return NULL;
+	first = reader->info.events.items[0];
+	if (reader->info.events.count == 1)
+		return first;
+	id = find_id(first, record);
+	event = dwi_map_get(&reader->events_by_id, id);
+	/* The records that perf makes up have no ID; a change to an address space is anyone's. */
+	return event || (id && record->type == PERF_RECORD_SAMPLE) ? event : first;
+}
+
+uint64_t dwi_perf_find_time(const struct perf_event *event, const struct raw_record *record)
+{
+	uint64_t type = event->sample_type, time;
+
+	if (!(type & PERF_SAMPLE_TIME))
+		return 0;
+	if (record->type == PERF_RECORD_SAMPLE)
+		time = word_at(record->body,
+			       count_fields(type, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP |
+							  PERF_SAMPLE_TID));
+	else if (event->has_trailer)
+		time = trailing_word(record->body,
+				     1 + count_fields(type, PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
+								    PERF_SAMPLE_CPU |
+								    PERF_SAMPLE_IDENTIFIER));
+	else
+		time = 0;
+	return time == UINT64_MAX ? 0 : time;
+}
+
+static inline uint64_t read_field(struct reader *body, uint64_t is_present)
+{
+	return is_present ? dwi_read_u64(body) : 0;
+}
+
+/* count items of that many words each. */
+static struct reader read_words(struct reader *body, uint64_t count, size_t words)
+{
+	return dwi_read_part(body, count > UINT16_MAX ? UINT64_MAX : count * words * WORD);
+}
+
+/* The counters of a group are read at its leader's sample, which says nothing of where they rose.
+ */
+static void skip_counters(struct reader *body, uint64_t format)
+{
+	uint64_t count = format & PERF_FORMAT_GROUP ? dwi_read_u64(body) : 1;
+
+	read_words(body, 1,
+		   count_fields(format,
+				PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
+	read_words(body, count, 1 + count_fields(format, PERF_FORMAT_ID | FORMAT_LOST));
+}
+
+static void skip_branches(struct reader *body, uint64_t branch_type)
+{
+	uint64_t count = dwi_read_u64(body);
+
+	read_field(body, branch_type & BRANCH_HARDWARE_INDEX);
+	read_words(body, count, BRANCH_ENTRY_WORDS + count_fields(branch_type, BRANCH_COUNTERS));
+}
+
+static struct perf_registers read_registers(struct reader *body, uint64_t mask)
+{
+	uint64_t abi = dwi_read_u64(body);
+	struct reader words = read_words(body, abi ? __builtin_popcountll(mask) : 0, 1);
+
+	return (struct perf_registers){ abi == PERF_SAMPLE_REGS_ABI_64 ? mask : 0, words };
+}
+
+static struct reader read_stack(struct reader *body)
+{
+	struct reader stack = dwi_read_part(body, dwi_read_u64(body));
+	uint64_t filled = read_field(body, stack.left);
+
+	stack.left = MIN(stack.left, filled);
+	return stack;
+}
+
+/* The fields after the last one here are of no use. */
+static void parse_long_fields(const struct perf_event *event, struct reader *body,
+			      struct perf_sample *sample)
+{
+	uint64_t type = event->sample_type;
+
+	if (type & PERF_SAMPLE_READ)
+		skip_counters(body, event->read_format);
+	if (type & PERF_SAMPLE_CALLCHAIN)
+		sample->call_chain = read_words(body, dwi_read_u64(body), 1);
+	if (type & PERF_SAMPLE_RAW)
+		dwi_read_bytes(body, dwi_read_u32(body));
+	if (type & PERF_SAMPLE_BRANCH_STACK)
+		skip_branches(body, event->branch_sample_type);
+	if (type & PERF_SAMPLE_REGS_USER)
+		sample->user_registers = read_registers(body, event->user_register_mask);
+	if (type & PERF_SAMPLE_STACK_USER)
+		sample->stack = read_stack(body);
+	sample->weight = read_field(body, type & (PERF_SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT));
+	if (type & SAMPLE_WEIGHT_STRUCT)
+		sample->weight &= UINT32_MAX;
+	sample->data_source = read_field(body, type & PERF_SAMPLE_DATA_SRC);
+	read_field(body, type & PERF_SAMPLE_TRANSACTION);
+	if (type & PERF_SAMPLE_REGS_INTR)
+		sample->interrupt_registers = read_registers(body, event->interrupt_register_mask);
+}
+
+static enum dwt_status parse_sample(struct reader body, struct perf_record *record)
+{
+	const struct perf_event *event = record->event;
+	struct perf_sample *sample = &record->sample;
+	uint64_t type = event->sample_type;
+
+	record->kind = PERF_KIND_SAMPLE;
+	read_field(&body, type & PERF_SAMPLE_IDENTIFIER);
+	sample->ip = read_field(&body, type & PERF_SAMPLE_IP);
+	record->pid = type & PERF_SAMPLE_TID ? dwi_read_u32(&body) : 0;
+	record->tid = type & PERF_SAMPLE_TID ? dwi_read_u32(&body) : 0;
+	read_field(&body, type & PERF_SAMPLE_TIME);
+	sample->address = read_field(&body, type & PERF_SAMPLE_ADDR);
+	read_field(&body, type & PERF_SAMPLE_ID);
+	read_field(&body, type & PERF_SAMPLE_STREAM_ID);
+	sample->cpu = type & PERF_SAMPLE_CPU ? dwi_read_u32(&body) : 0;
+	dwi_read_bytes(&body, type & PERF_SAMPLE_CPU ? sizeof(uint32_t) : 0);
+	sample->period = type & PERF_SAMPLE_PERIOD ? dwi_read_u64(&body) : event->period;
+	sample->call_chain.left = sample->stack.left = 0;
+	sample->user_registers.mask = sample->interrupt_registers.mask = 0;
+	parse_long_fields(event, &body, sample);
+	return body.failed ? DWT_MALFORMED : DWT_OK;
+}
+
+static enum dwt_status parse_mapping(const struct perf_reader *reader, bool is_long,
+				     struct reader *body, struct perf_record *record)
+{
+	struct perf_mapping *mapping = &record->mapping;
+	const struct perf_build_id *listed;
+
+	record->kind = PERF_KIND_MAPPING;
+	*mapping = (struct perf_mapping){ .is_data = record->misc & PERF_RECORD_MISC_MMAP_DATA };
+	record->tid = dwi_read_u32(body);
+	mapping->start = dwi_read_u64(body);
+	mapping->size = dwi_read_u64(body);
+	mapping->file_offset = dwi_read_u64(body);
+	if (is_long) {
+		const uint8_t *identity = dwi_read_bytes(body, FILE_IDENTITY_BYTES);
+		uint32_t protection = dwi_read_u32(body);
+
+		dwi_read_u32(body);
+		mapping->is_data |= protection && !(protection & PROT_EXEC);
+		if (identity && (record->misc & MISC_MMAP_BUILD_ID)) {
+			mapping->build_id.size = MIN(identity[0], PERF_BUILD_ID_BYTES);
+			memcpy(mapping->build_id.bytes, identity + 4, PERF_BUILD_ID_BYTES);
+		}
+	}
+	mapping->path = dwi_read_string(body);
+	if (body->failed)
+		return DWT_MALFORMED;
+	listed = dwi_perf_find_build_id(reader, mapping->path);
+	if (listed && !mapping->build_id.size)
+		mapping->build_id = *listed;
+	return DWT_OK;
+}
+
+enum dwt_status dwi_perf_parse(const struct perf_reader *reader, uint32_t type, struct reader body,
+			       struct perf_record *record)
+{
+	bool is_change;
+
+	if (type == PERF_RECORD_SAMPLE)
+		return parse_sample(body, record);
+	record->pid = dwi_read_u32(&body);
+	if (type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2)
+		return parse_mapping(reader, type == PERF_RECORD_MMAP2, &body, record);
+	if (type == PERF_RECORD_FORK) {
+		record->kind = PERF_KIND_FORK;
+		record->parent_pid = dwi_read_u32(&body);
+		/* perf marks the forks that it makes up for processes that were running already. */
+		is_change = record->pid != record->parent_pid &&
+			    !(record->misc & PERF_RECORD_MISC_FORK_EXEC);
+	} else {
+		record->kind = PERF_KIND_EXEC;
+		is_change = record->misc & PERF_RECORD_MISC_COMM_EXEC;
+	}
+	record->tid = dwi_read_u32(&body);
+	if (body.failed)
+		return DWT_MALFORMED;
+	return is_change ? DWT_OK : DWT_NOT_FOUND;
+}

@@ -1,0 +1,239 @@
+/* From the fields of a perf sample to those of struct dwt_sample. */
+#include <linux/perf_event.h>
+
+#include "process/event.h"
+
+/* Of perf_mem_data_src, where older headers lack them. */
+enum {
+	LEVEL_NUMBER_L2_BUFFER = 5,
+	SNOOP_FROM_PEER = 2,
+	SNOOP_EXTENSION_SHIFT = 38,
+};
+
+/* In the kernel's numbering of sampled registers, and in DWARF's. */
+enum {
+	PERF_X86_IP = 8,
+	PERF_AARCH64_PC = 32,
+	DWARF_X86_SP = 7,
+	DWARF_X86_IP = 16,
+	DWARF_AARCH64_LR = 30,
+	DWARF_AARCH64_SP = 31,
+	NO_REGISTER = 0xff,
+};
+
+static enum dwt_cache_level level_of_number(unsigned number)
+{
+	switch (number) {
+	case PERF_MEM_LVLNUM_L1:
+		return DWT_LEVEL_L1;
+	case PERF_MEM_LVLNUM_LFB:
+	case LEVEL_NUMBER_L2_BUFFER:
+		return DWT_LEVEL_FILL_BUFFER;
+	case PERF_MEM_LVLNUM_L2:
+		return DWT_LEVEL_L2;
+	case PERF_MEM_LVLNUM_L3:
+		return DWT_LEVEL_L3;
+	case PERF_MEM_LVLNUM_RAM:
+		return DWT_LEVEL_RAM;
+	case 0:
+	case PERF_MEM_LVLNUM_NA:
+		return DWT_LEVEL_UNKNOWN;
+	default:
+		return DWT_LEVEL_OTHER;
+	}
+}
+
+/* A source names its level by a number, by an older set of bits, or by both. */
+static enum dwt_cache_level find_level(uint64_t source)
+{
+	static const struct {
+		unsigned bits;
+		enum dwt_cache_level level;
+	} levels[] = {
+		{ PERF_MEM_LVL_REM_RAM1 | PERF_MEM_LVL_REM_RAM2 | PERF_MEM_LVL_REM_CCE1 |
+			  PERF_MEM_LVL_REM_CCE2,
+		  DWT_LEVEL_REMOTE },
+		{ PERF_MEM_LVL_LOC_RAM, DWT_LEVEL_RAM },
+		{ PERF_MEM_LVL_L3, DWT_LEVEL_L3 },
+		{ PERF_MEM_LVL_L2, DWT_LEVEL_L2 },
+		{ PERF_MEM_LVL_LFB, DWT_LEVEL_FILL_BUFFER },
+		{ PERF_MEM_LVL_L1, DWT_LEVEL_L1 },
+		{ PERF_MEM_LVL_IO | PERF_MEM_LVL_UNC, DWT_LEVEL_OTHER },
+	};
+	enum dwt_cache_level level = level_of_number(source >> PERF_MEM_LVLNUM_SHIFT & 0xf);
+	unsigned bits = source >> PERF_MEM_LVL_SHIFT;
+
+	if (source >> PERF_MEM_REMOTE_SHIFT & 1)
+		return DWT_LEVEL_REMOTE;
+	/* A miss says where the data was not. */
+	if ((bits & PERF_MEM_LVL_MISS) && !(bits & PERF_MEM_LVL_HIT))
+		return DWT_LEVEL_UNKNOWN;
+	for (size_t i = 0; i < ARRAY_SIZE(levels) && level == DWT_LEVEL_UNKNOWN; i++)
+		if (bits & levels[i].bits)
+			level = levels[i].level;
+	return level;
+}
+
+/* False if the source does not say that there was a load or a store. */
+static bool apply_data_source(uint64_t source, struct dwt_sample *sample)
+{
+	bool loads = source & PERF_MEM_OP_LOAD, stores = source & PERF_MEM_OP_STORE;
+
+	if (loads != stores)
+		sample->direction = loads ? DWT_DIRECTION_READ : DWT_DIRECTION_WRITE;
+	sample->level = find_level(source);
+	/* Arm has no HITM: it tells of a line that came from a peer's cache. */
+	if ((source >> PERF_MEM_SNOOP_SHIFT & PERF_MEM_SNOOP_HITM) ||
+	    (source >> SNOOP_EXTENSION_SHIFT & SNOOP_FROM_PEER))
+		sample->flags |= DWT_SAMPLE_HITM;
+	return loads || stores;
+}
+
+static unsigned dwarf_number(enum recorded_machine machine, unsigned number)
+{
+	static const uint8_t x86_first[] = { 0, 3, 2, 1, 4, 5, 6, DWARF_X86_SP, DWARF_X86_IP };
+
+	if (machine == MACHINE_AARCH64)
+		return number < PERF_AARCH64_PC ? number : NO_REGISTER;
+	if (number < ARRAY_SIZE(x86_first))
+		return x86_first[number];
+	/* The flags and the segment registers come before r8 to r15. */
+	return number >= 16 && number < 24 ? number - 8 : NO_REGISTER;
+}
+
+static void convert_registers(struct perf_registers registers, const struct event_policy *policy,
+			      bool is_precise, uint64_t *values, struct dwt_sample *sample)
+{
+	bool is_x86 = policy->machine == MACHINE_X86_64, is_elsewhere = false;
+
+	if (!is_x86 && policy->machine != MACHINE_AARCH64)
+		return;
+	for (uint64_t left = registers.mask; left; left &= left - 1) {
+		unsigned number = __builtin_ctzll(left);
+		unsigned dwarf = dwarf_number(policy->machine, number);
+		uint64_t value = dwi_read_u64(&registers.words);
+
+		if (number == (is_x86 ? PERF_X86_IP : PERF_AARCH64_PC))
+			is_elsewhere = value != sample->ip;
+		if (dwarf != NO_REGISTER) {
+			values[dwarf] = value;
+			sample->register_mask |= UINT64_C(1) << dwarf;
+		}
+	}
+	sample->registers = values;
+	/*
+	 * With a precise IP the registers are from after its instruction, and would give a wrong
+	 * address. Those that lead to the caller are still good, unless the program has moved on.
+	 */
+	if (is_precise)
+		sample->register_mask &=
+			is_x86 ? UINT64_C(1) << DWARF_X86_SP
+			       : UINT64_C(1) << DWARF_AARCH64_SP | UINT64_C(1) << DWARF_AARCH64_LR;
+	if (is_elsewhere)
+		sample->register_mask = 0;
+}
+
+/* A chain has a part for the kernel and one for the process: a marker, the IP, the callers. */
+static bool convert_callers(struct reader chain, struct sample_storage *storage,
+			    struct dwt_sample *sample)
+{
+	uint64_t wanted =
+		sample->flags & DWT_SAMPLE_KERNEL ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER;
+	uint64_t part = wanted;
+	bool is_first = true;
+
+	if (!VEC_RESERVE(&storage->callers, chain.left / sizeof(uint64_t)))
+		return false;
+	sample->callers = storage->callers.items;
+	while (chain.left) {
+		uint64_t word = dwi_read_u64(&chain);
+
+		if (word >= PERF_CONTEXT_MAX)
+			part = word;
+		else if (part == wanted && is_first)
+			is_first = false;
+		else if (part == wanted)
+			storage->callers.items[sample->caller_count++] = word;
+	}
+	return true;
+}
+
+static uint32_t flags_of_mode(const struct perf_record *record)
+{
+	switch (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) {
+	case PERF_RECORD_MISC_USER:
+		return 0;
+	case PERF_RECORD_MISC_KERNEL:
+		return DWT_SAMPLE_KERNEL;
+	case PERF_RECORD_MISC_CPUMODE_UNKNOWN:
+		return record->sample.ip >> 63 ? DWT_SAMPLE_KERNEL : 0;
+	default:
+		return DWT_SAMPLE_GUEST;
+	}
+}
+
+static enum dwt_skid choose_skid(const struct perf_record *record, struct event_policy *policy)
+{
+	if (record->misc & PERF_RECORD_MISC_EXACT_IP) {
+		policy->exact_samples++;
+		return DWT_SKID_NONE;
+	}
+	/* The kernel leaves the mark off where it could not step back from the next instruction. */
+	if (policy->is_precise && policy->exact_samples && policy->skid == DWT_SKID_NONE)
+		return DWT_SKID_ONE;
+	return policy->skid;
+}
+
+static void convert_memory_fields(const struct perf_sample *raw, struct event_policy *policy,
+				  struct dwt_sample *sample)
+{
+	bool is_memory_operation = raw->data_source && apply_data_source(raw->data_source, sample);
+
+	if (is_memory_operation)
+		policy->seen_fields |= DWT_EVENT_DATA_SOURCE;
+	if (raw->weight)
+		policy->seen_fields |= DWT_EVENT_WEIGHT;
+	if (!raw->address || policy->address == ADDRESS_UNRELATED ||
+	    (policy->address == ADDRESS_IF_MEMORY_OPERATION && !is_memory_operation &&
+	     !policy->is_from_spe))
+		return;
+	policy->seen_fields |= DWT_EVENT_DATA_ADDRESS;
+	sample->data_address = raw->address;
+	sample->flags |= DWT_SAMPLE_HAS_ADDRESS;
+	if (policy->address == ADDRESS_WATCHED)
+		sample->flags |= DWT_SAMPLE_WATCHED;
+}
+
+bool dwi_convert_sample(const struct perf_record *record, struct event_policy *policy,
+			struct sample_storage *storage, struct dwt_sample *sample)
+{
+	const struct perf_sample *raw = &record->sample;
+	uint32_t mode = flags_of_mode(record);
+	bool is_precise = policy->is_precise || (record->misc & PERF_RECORD_MISC_EXACT_IP);
+
+	policy->samples++;
+	sample->pid = record->pid;
+	sample->tid = record->tid;
+	sample->time = record->time;
+	sample->ip = raw->ip;
+	sample->skid = choose_skid(record, policy);
+	sample->direction = policy->direction;
+	sample->flags = mode | (policy->machine == MACHINE_OTHER ? DWT_SAMPLE_OTHER_ARCH : 0) |
+			(record->event->sample_type & PERF_SAMPLE_CPU ? DWT_SAMPLE_HAS_CPU : 0);
+	sample->cpu = raw->cpu;
+	sample->event = record->event->index;
+	sample->level = DWT_LEVEL_UNKNOWN;
+	sample->period = raw->period ? raw->period : 1;
+	sample->weight = raw->weight;
+	sample->data_address = sample->register_mask = sample->caller_count = 0;
+	convert_memory_fields(raw, policy, sample);
+	if (raw->interrupt_registers.mask)
+		convert_registers(raw->interrupt_registers, policy, is_precise, storage->registers,
+				  sample);
+	else if (raw->user_registers.mask && !mode)
+		convert_registers(raw->user_registers, policy, is_precise, storage->registers,
+				  sample);
+	sample->stack_size = mode ? 0 : raw->stack.left;
+	sample->stack = sample->stack_size ? raw->stack.next : NULL;
+	return !raw->call_chain.left || convert_callers(raw->call_chain, storage, sample);
+}

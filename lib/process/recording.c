@@ -1,0 +1,294 @@
+/* Feeds a recording's changes to its context, and its samples to the caller. */
+#include <dwtype/process.h>
+#include <dwtype/recording.h>
+
+#include <inttypes.h>
+#include <linux/perf_event.h>
+
+#include "base/sized.h"
+#include "format/perf.h"
+#include "process/context.h"
+#include "process/event.h"
+
+static const char kernel_prefix[] = "[kernel.kallsyms]";
+
+/* What the samples that perf makes of one SPE operation have in common. */
+struct operation {
+	uint64_t time, ip, address, tid;
+};
+
+struct dwt_recording {
+	struct dwt_context *context;
+	const char *name;
+	struct perf_reader *reader;
+	const struct perf_info *info;
+	uint32_t revision; /* of the info that the policies were chosen for */
+	VEC(struct event_policy) policies;
+	struct dwt_sample sample;
+	struct sample_storage storage;
+	struct operation last_operation;
+	uint64_t repeated_samples;
+	bool has_forced_skid;
+	enum dwt_skid forced_skid;
+};
+
+/* Takes note of what the reader has learnt since the last time. */
+static enum dwt_status catch_up(struct dwt_recording *recording)
+{
+	struct recording_origin *origin = &recording->context->origin;
+	struct environment *env = &recording->context->env;
+	const struct perf_info *info = recording->info;
+
+	while (recording->policies.count < info->events.count)
+		if (!VEC_PUSH(&recording->policies,
+			      (struct event_policy){ .name = "", .skid_reason = "" }))
+			return FAIL_NO_MEMORY(env);
+	TRY(dwi_choose_policies(env, info, recording->policies.items));
+	if (info->events.count) {
+		origin->has_clock = info->events.items[0]->has_clock;
+		origin->clock = info->events.items[0]->clock;
+	}
+	origin->time_conversion = info->time_conversion;
+	recording->revision = info->revision;
+	return DWT_OK;
+}
+
+/* Takes over the reader. */
+static enum dwt_status start(struct dwt_context *context, struct perf_reader *reader,
+			     const char *name, bool is_path, struct dwt_recording **started)
+{
+	struct dwt_recording *recording = calloc(1, sizeof(*recording));
+	enum dwt_status status;
+
+	if (!recording) {
+		dwi_perf_close(reader);
+		return FAIL_NO_MEMORY(&context->env);
+	}
+	recording->context = context;
+	recording->name = dwi_pool_string(&context->env.strings, name);
+	recording->reader = reader;
+	recording->info = dwi_perf_info(reader);
+	recording->sample.struct_size = sizeof(recording->sample);
+	context->origin = (struct recording_origin){ .path = is_path ? recording->name : NULL };
+	status = recording->name ? catch_up(recording) : FAIL_NO_MEMORY(&context->env);
+	if (status == DWT_OK)
+		*started = recording;
+	else
+		dwt_recording_close(recording);
+	return status;
+}
+
+enum dwt_status dwt_recording_open(struct dwt_context *context, const char *path,
+				   struct dwt_recording **recording)
+{
+	struct perf_reader *reader;
+
+	*recording = NULL;
+	TRY(dwi_perf_open(&context->env, path, &reader));
+	return start(context, reader, path, true, recording);
+}
+
+enum dwt_status dwt_recording_open_fd(struct dwt_context *context, int fd, const char *name,
+				      struct dwt_recording **recording)
+{
+	struct perf_reader *reader;
+
+	*recording = NULL;
+	TRY(dwi_perf_open_fd(&context->env, fd, name, &reader));
+	return start(context, reader, name, false, recording);
+}
+
+void dwt_recording_close(struct dwt_recording *recording)
+{
+	if (!recording)
+		return;
+	dwi_perf_close(recording->reader);
+	VEC_FREE(&recording->policies);
+	VEC_FREE(&recording->storage.callers);
+	free(recording);
+}
+
+void dwt_recording_set_skid(struct dwt_recording *recording, enum dwt_skid skid)
+{
+	recording->has_forced_skid = true;
+	recording->forced_skid = skid;
+}
+
+/* perf names the kernel's mapping after a symbol, and gives that symbol's address as its offset. */
+static enum dwt_status map_kernel(struct dwt_recording *recording, const struct perf_mapping *raw)
+{
+	const struct perf_build_id *id =
+		raw->build_id.size ? &raw->build_id : &recording->info->kernel_build_id;
+	const char *symbol = raw->path + strlen(kernel_prefix);
+	struct dwt_kernel kernel = { .struct_size = sizeof(kernel),
+				     .release = recording->info->release,
+				     .symbol = *symbol ? symbol : "_text",
+				     .symbol_address =
+					     raw->file_offset ? raw->file_offset : raw->start,
+				     .build_id = id->bytes,
+				     .build_id_size = id->size };
+
+	return dwt_process_map_kernel(recording->context, &kernel);
+}
+
+static enum dwt_status apply_mapping(struct dwt_recording *recording,
+				     const struct perf_record *record)
+{
+	const struct perf_mapping *raw = &record->mapping;
+	unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct dwt_mapping mapping = {
+		.struct_size = sizeof(mapping),
+		.pid = mode == PERF_RECORD_MISC_KERNEL ? DWT_KERNEL_PID : record->pid,
+		.flags = raw->is_data ? DWT_MAPPING_DATA : 0,
+		.time = record->time,
+		.start = raw->start,
+		.size = raw->size,
+		.file_offset = raw->file_offset,
+		.path = raw->path,
+		.build_id = raw->build_id.bytes,
+		.build_id_size = raw->build_id.size,
+	};
+
+	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
+		return DWT_OK;
+	if (mapping.pid == DWT_KERNEL_PID) {
+		if (strncmp(raw->path, kernel_prefix, strlen(kernel_prefix)) == 0)
+			return map_kernel(recording, raw);
+		/* Entry trampolines and BPF programs have a name and no file. */
+		if (*raw->path != '/' && *raw->path != '[')
+			mapping.path = NULL;
+	}
+	return dwt_process_map(recording->context, &mapping);
+}
+
+/* An exit is left out: it is one thread's, and a pid that is used again starts with a fork. */
+static enum dwt_status apply_change(struct dwt_recording *recording,
+				    const struct perf_record *record)
+{
+	if (record->kind == PERF_KIND_MAPPING)
+		return apply_mapping(recording, record);
+	if (record->kind == PERF_KIND_FORK)
+		return dwt_process_fork(recording->context, record->pid, record->time,
+					record->parent_pid);
+	return dwt_process_exec(recording->context, record->pid, record->time);
+}
+
+static bool repeats_operation(struct dwt_recording *recording, const struct perf_record *record,
+			      const struct event_policy *policy)
+{
+	struct operation operation = { record->time, record->sample.ip, record->sample.address,
+				       record->tid };
+
+	if (policy->is_spe_subset ||
+	    (record->event->index != recording->sample.event &&
+	     memcmp(&operation, &recording->last_operation, sizeof(operation)) == 0))
+		return true;
+	recording->last_operation = operation;
+	return false;
+}
+
+static void warn_of_gaps(const struct dwt_recording *recording)
+{
+	struct environment *env = &recording->context->env;
+	const struct perf_info *info = recording->info;
+	const char *name = recording->name;
+
+	if (info->lost_records)
+		dwi_warn(env,
+			 "%s: %" PRIu64 " records were lost while recording; give perf a larger "
+			 "buffer with -m, or sample less often",
+			 name, info->lost_records);
+	/* perf counts the samples among the lost records a second time, when it ends. */
+	if (info->lost_samples > info->lost_records)
+		dwi_warn(env,
+			 "%s: %" PRIu64 " samples were lost while recording; sample less often",
+			 name, info->lost_samples);
+	if (info->unreadable_records)
+		dwi_warn(env,
+			 "%s: %" PRIu64
+			 " records are damaged or of an unknown event, and were left "
+			 "out; record or copy it again",
+			 name, info->unreadable_records);
+	if (info->late_changes)
+		dwi_warn(env,
+			 "%s: %" PRIu64 " mappings come far later than their time, so some samples "
+			 "missed them; put it in order with `perf inject -b -i %s -o sorted.data`",
+			 name, info->late_changes, name);
+	if (info->trace_bytes)
+		dwi_warn(env,
+			 "%s: %" PRIu64 " bytes of hardware trace were skipped; turn them into "
+			 "samples with `perf inject --itrace=%s --strip -i %s -o samples.data`",
+			 name, info->trace_bytes, info->has_spe_trace ? "M" : "i100us", name);
+}
+
+enum dwt_status dwt_recording_next(struct dwt_recording *recording,
+				   const struct dwt_sample **sample)
+{
+	struct event_policy *policy;
+	struct perf_record record;
+
+	*sample = NULL;
+	for (;;) {
+		enum dwt_status status = dwi_perf_next(recording->reader, &record);
+
+		if (recording->revision != recording->info->revision)
+			TRY(catch_up(recording));
+		if (status == DWT_NOT_FOUND)
+			warn_of_gaps(recording);
+		TRY(status);
+		policy = &recording->policies.items[record.event->index];
+		if (record.kind != PERF_KIND_SAMPLE)
+			TRY(apply_change(recording, &record));
+		else if (policy->is_from_spe && repeats_operation(recording, &record, policy))
+			recording->repeated_samples++;
+		else
+			break;
+	}
+	if (!dwi_convert_sample(&record, policy, &recording->storage, &recording->sample))
+		return FAIL_NO_MEMORY(&recording->context->env);
+	if (recording->has_forced_skid)
+		recording->sample.skid = recording->forced_skid;
+	*sample = &recording->sample;
+	return DWT_OK;
+}
+
+size_t dwt_recording_event_count(const struct dwt_recording *recording)
+{
+	return recording->policies.count;
+}
+
+enum dwt_status dwt_recording_event(const struct dwt_recording *recording, size_t index,
+				    struct dwt_event *event)
+{
+	struct dwt_event ours;
+
+	if (index >= recording->policies.count)
+		return DWT_NOT_FOUND;
+	ours = dwi_describe_event(recording->info->events.items[index],
+				  &recording->policies.items[index]);
+	if (recording->has_forced_skid) {
+		ours.skid = recording->forced_skid;
+		ours.skid_reason = "overridden on request";
+	}
+	return SIZED_WRITE(&ours, event);
+}
+
+enum dwt_status dwt_recording_summary(const struct dwt_recording *recording,
+				      struct dwt_recording_summary *summary)
+{
+	const struct perf_info *info = recording->info;
+	struct dwt_recording_summary ours = {
+		.sample_records = info->sample_records,
+		.repeated_samples = recording->repeated_samples,
+		.lost_records = info->lost_records,
+		.lost_samples = info->lost_samples,
+		.trace_bytes = info->trace_bytes,
+		.bytes_done = info->bytes_done,
+		.bytes_total = info->bytes_total,
+		.architecture = info->architecture,
+		.cache_line_size = info->cache_line_size,
+		.is_cut_short = info->is_cut_short,
+	};
+
+	return SIZED_WRITE(&ours, summary);
+}

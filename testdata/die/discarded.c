@@ -1,0 +1,7 @@
+/* Code and data that the linker drops. Their DWARF stays, at address 0, and spans live code. */
+char unused_data[1 << 16];
+
+void unused_function(void)
+{
+	__asm__ volatile(".fill 0x8000, 1, 0x90");
+}

@@ -61,6 +61,9 @@ int dwi_die_language(Dwarf_Die *die);
 unsigned dwi_die_address_size(Dwarf_Die *die);
 bool dwi_die_is_big_endian(Dwarf_Die *die);
 
+/* Whether the DIE itself says where its code is, even if that was discarded. */
+bool dwi_die_has_addresses(Dwarf_Die *die);
+
 /* DWT_OK if the DIE's code covers pc, else DWT_NOT_FOUND. */
 enum dwt_status dwi_die_covers(Dwarf_Die *die, uint64_t pc);
 

@@ -36,11 +36,23 @@ dwt_die_walk_ranges(Dwarf_Die *die,
 {
 	Dwarf_Addr base, low, high;
 	ptrdiff_t next = 0;
+	Dwarf_Die root;
+
+	/* Given a split unit, libdw looks for the skeleton's range list in the split file. */
+	if (dwarf_tag(die) == DW_TAG_compile_unit) {
+		TRY(dwi_cu_get_skeleton(die->cu, &root));
+		die = &root;
+	}
 
 	while ((next = dwarf_ranges(die, next, &base, &low, &high)) > 0)
 		if (low < high && !dwi_die_is_discarded(die, low, SHF_EXECINSTR))
 			TRY(visit(data, low, high));
 	return next < 0 ? DWT_MALFORMED : DWT_OK;
+}
+
+bool dwi_die_has_addresses(Dwarf_Die *die)
+{
+	return dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges);
 }
 
 static enum dwt_status stop_if_covering(void *data, uint64_t low, uint64_t high)

@@ -8,7 +8,8 @@ bool dwt_die_is_func_def(Dwarf_Die *die)
 {
 	if (dwarf_tag(die) != DW_TAG_subprogram || dwi_die_has_flag(die, DW_AT_declaration))
 		return false;
-	return dwarf_hasattr(die, DW_AT_inline) || dwt_die_is_func_instance(die);
+	/* Under link-time optimisation, gcc's abstract definitions lack DW_AT_inline. */
+	return !dwi_die_has_addresses(die) || dwt_die_is_func_instance(die);
 }
 
 bool dwt_die_is_func_instance(Dwarf_Die *die)
@@ -31,8 +32,7 @@ static bool is_namespace(int tag)
 
 bool dwi_die_is_bare_block(Dwarf_Die *die)
 {
-	return is_block(dwarf_tag(die)) && !dwarf_hasattr(die, DW_AT_low_pc) &&
-	       !dwarf_hasattr(die, DW_AT_ranges);
+	return is_block(dwarf_tag(die)) && !dwi_die_has_addresses(die);
 }
 
 struct scope_search {
@@ -260,8 +260,13 @@ enum dwt_status dwt_die_walk_instances(Dwarf *dwarf, Dwarf_Die *function,
 				       enum dwt_status (*visit)(void *data, Dwarf_Die *instance),
 				       void *data)
 {
-	struct function_walk walk = { .visit = visit, .data = data, .wanted = function->addr };
-	Dwarf_Die unit;
+	struct function_walk walk = { .visit = visit, .data = data };
+	Dwarf_Die unit, abstract = *function;
+
+	for (unsigned links = 0; dwarf_hasattr(&abstract, DW_AT_abstract_origin); links++)
+		TRY(links < DIE_MAX_LINKS ? dwi_die_get_origin(&abstract, &abstract)
+					  : DWT_MALFORMED);
+	walk.wanted = abstract.addr;
 
 	if (dwarf)
 		TRY(dwt_cu_walk(dwarf, walk_instances_in, &walk));

@@ -6,8 +6,10 @@ struct tree_walk {
 	die_tree_visitor *visit;
 	void *data;
 	enum die_imports imports;
-	struct map imported; /* units by address; dwz reaches one unit along several paths */
-	uintptr_t position;  /* of the last DIE visited in the current unit */
+	/* dwz reaches a unit along several paths. Each maps to the walk until done, then to itself.
+	 */
+	struct map imported;
+	uintptr_t position; /* of the last DIE visited in the current unit */
 };
 
 static enum dwt_status walk_level(struct tree_walk *walk, Dwarf_Die *parent, unsigned depth);
@@ -17,20 +19,20 @@ static enum dwt_status walk_import(struct tree_walk *walk, Dwarf_Die *import, un
 	uintptr_t position = walk->position;
 	Dwarf_Attribute reference;
 	Dwarf_Die unit;
+	void *state;
 
 	if (!dwarf_attr(import, DW_AT_import, &reference))
 		return DWT_MALFORMED;
 	TRY(dwi_die_follow(&reference, &unit));
-	if (unit.cu == import->cu)
-		return DWT_MALFORMED;
-	if (dwi_map_get(&walk->imported, (uintptr_t)unit.cu))
-		return DWT_OK;
-	if (!dwi_map_put(&walk->imported, (uintptr_t)unit.cu, unit.cu))
+	state = dwi_map_get(&walk->imported, (uintptr_t)unit.cu);
+	if (state)
+		return state == walk ? DWT_MALFORMED : DWT_OK;
+	if (!dwi_map_put(&walk->imported, (uintptr_t)unit.cu, walk))
 		return DWT_NO_MEMORY;
 	walk->position = 0;
 	TRY(walk_level(walk, &unit, depth + 1));
 	walk->position = position;
-	return DWT_OK;
+	return dwi_map_put(&walk->imported, (uintptr_t)unit.cu, unit.cu) ? DWT_OK : DWT_NO_MEMORY;
 }
 
 static enum dwt_status walk_level(struct tree_walk *walk, Dwarf_Die *parent, unsigned depth)

@@ -9,17 +9,6 @@ static uint8_t type_of_unit(Dwarf_CU *cu)
 	return type;
 }
 
-/* A skeleton's split unit, or the reverse. Asking makes libdw open the split file. */
-static bool get_counterpart(Dwarf_CU *cu, Dwarf_Die *counterpart)
-{
-	Dwarf_Die die;
-
-	if (dwarf_cu_info(cu, NULL, NULL, NULL, &die, NULL, NULL, NULL) != 0 || !die.addr)
-		return false;
-	*counterpart = die;
-	return true;
-}
-
 static enum dwt_status get_root(Dwarf_CU *cu, Dwarf_Die *root)
 {
 	return dwarf_cu_die(cu, root, NULL, NULL, NULL, NULL, NULL, NULL) ? DWT_OK : DWT_MALFORMED;
@@ -27,17 +16,26 @@ static enum dwt_status get_root(Dwarf_CU *cu, Dwarf_Die *root)
 
 enum dwt_status dwt_cu_get_split(Dwarf_Die *unit, Dwarf_Die *split)
 {
-	if (type_of_unit(unit->cu) == DW_UT_skeleton)
-		return get_counterpart(unit->cu, split) ? DWT_OK : DWT_IO_ERROR;
-	*split = *unit;
+	Dwarf_Die die = *unit;
+
+	/* Asking for the second DIE makes libdw open the split file. */
+	if (type_of_unit(unit->cu) == DW_UT_skeleton &&
+	    (dwarf_cu_info(unit->cu, NULL, NULL, NULL, &die, NULL, NULL, NULL) != 0 || !die.addr))
+		return DWT_IO_ERROR;
+	*split = die;
 	return DWT_OK;
 }
 
 enum dwt_status dwi_cu_get_skeleton(Dwarf_CU *cu, Dwarf_Die *root)
 {
-	if (type_of_unit(cu) == DW_UT_split_compile && get_counterpart(cu, root))
-		return DWT_OK;
-	return get_root(cu, root);
+	Dwarf_Attribute inherited;
+
+	TRY(get_root(cu, root));
+	/* libdw leads back to a skeleton only by way of an attribute that is inherited from it. */
+	if (type_of_unit(cu) == DW_UT_split_compile &&
+	    dwarf_attr_integrate(root, DW_AT_stmt_list, &inherited))
+		return get_root(inherited.cu, root);
+	return DWT_OK;
 }
 
 /* Visits the units that are in this very file. */

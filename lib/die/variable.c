@@ -271,11 +271,6 @@ static enum dwt_status append_piece_range(void *data, const struct dwt_location_
 	return piece->base == DWT_BASE_NONE ? DWT_OK : append_range(data, piece->low, piece->high);
 }
 
-static bool has_code(Dwarf_Die *die)
-{
-	return dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges);
-}
-
 static enum dwt_status append_variable_ranges(struct range_list *list, Dwarf_Die *variable)
 {
 	Dwarf_Attribute location;
@@ -287,7 +282,7 @@ static enum dwt_status append_variable_ranges(struct range_list *list, Dwarf_Die
 		return DWT_NOT_FOUND;
 	if (dwi_attribute_is_list(&location))
 		return dwt_die_walk_locations(variable, DW_AT_location, append_piece_range, list);
-	status = dwi_die_find_enclosing(&cache, variable, has_code, &scope);
+	status = dwi_die_find_enclosing(&cache, variable, dwi_die_has_addresses, &scope);
 	dwi_name_cache_free(&cache);
 	TRY(status);
 	return dwt_die_walk_ranges(&scope, append_range, list);

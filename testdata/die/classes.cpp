@@ -18,7 +18,7 @@ class Base
 	long id;
 	char small;
 };
-Base Base::prototype;
+USED Base Base::prototype;
 
 struct Other {
 	int weight;
@@ -89,7 +89,7 @@ USED static Private a_private;
 USED shapes::Derived::Inner spelled_1;
 USED const shapes::Base &(*spelled_2)(shapes::Other &&, ...);
 USED int shapes::Other::*spelled_3;
-USED long (shapes::Derived::*spelled_4)(int) const;
+USED int (shapes::Derived::*spelled_4)(int) const;
 USED shapes::Box<int> spelled_5[3];
 USED shapes::Colour (*spelled_6)();
 

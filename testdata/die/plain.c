@@ -81,12 +81,12 @@ USED __thread long per_thread[2] = { 1, 2 };
 USED struct opaque *spelled_1;
 USED int (*spelled_2)(void *, const char *, ...);
 USED char spelled_3[88];
-USED long (*spelled_4)[2][5];
+USED int (*spelled_4)[2][5];
 USED void (*(*spelled_5[4])(int))(void);
 USED const char *const *volatile spelled_6;
 USED node_t *(*spelled_7)();
 USED const int spelled_8[2] = { 1, 2 };
-USED union either { int i; } *restrict spelled_9;
+USED union either *restrict spelled_9;
 
 volatile long sink;
 long from_elsewhere(long value);

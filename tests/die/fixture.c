@@ -59,7 +59,8 @@ bool open_variant(const char *program, size_t index)
 
 	close_fixture();
 	for (size_t i = 0; i < ARRAY_SIZE(variants); i++) {
-		if ((!variants[i].only_of || strcmp(variants[i].only_of, program) == 0) && index-- == 0) {
+		if ((!variants[i].only_of || strcmp(variants[i].only_of, program) == 0) &&
+		    index-- == 0) {
 			open_fixture(fixture_path("die/%s.%s", program, variants[i].name));
 			return true;
 		}
@@ -90,10 +91,12 @@ static enum dwt_die_search judge(void *data, Dwarf_Die *die)
 	struct search *search = data;
 	bool is_concrete;
 
-	if ((search->tag && dwarf_tag(die) != search->tag) || !dwt_die_compare_name(die, search->name))
+	if ((search->tag && dwarf_tag(die) != search->tag) ||
+	    !dwt_die_compare_name(die, search->name))
 		return DWT_SEARCH_BOTH;
-	is_concrete = dwarf_hasattr(die, DW_AT_location) || dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges);
-	if (is_concrete || !search->found.addr)
+	is_concrete = dwarf_hasattr(die, DW_AT_location) || dwarf_hasattr(die, DW_AT_low_pc) ||
+		      dwarf_hasattr(die, DW_AT_ranges);
+	if (is_concrete || !search->found.addr || dwarf_hasattr(&search->found, DW_AT_declaration))
 		search->found = *die;
 	return is_concrete ? DWT_SEARCH_FOUND : DWT_SEARCH_BOTH;
 }
@@ -156,7 +159,8 @@ GElf_Sym symbol_named(const char *name)
 		if (gelf_getshdr(section, &header)->sh_type != SHT_SYMTAB)
 			continue;
 		for (int i = 0; gelf_getsym(elf_getdata(section, NULL), i, &symbol); i++)
-			if (strcmp(elf_strptr(fixture.elf, header.sh_link, symbol.st_name), name) == 0)
+			if (strcmp(elf_strptr(fixture.elf, header.sh_link, symbol.st_name), name) ==
+			    0)
 				return symbol;
 	}
 	cr_assert_fail("%s has no symbol %s", fixture.path, name);
@@ -207,11 +211,13 @@ const char *qualified(Dwarf_Die die)
 void check_number(uint64_t actual, uint64_t expected, const char *what, int line)
 {
 	if (actual != expected)
-		cr_assert_fail("%s, line %d: %s is %" PRId64 ", not %" PRId64, fixture.path, line, what, (int64_t)actual, (int64_t)expected);
+		cr_assert_fail("%s, line %d: %s is %" PRId64 ", not %" PRId64, fixture.path, line,
+			       what, (int64_t)actual, (int64_t)expected);
 }
 
 void check_text(const char *actual, const char *expected, const char *what, int line)
 {
 	if (!actual || strcmp(actual, expected) != 0)
-		cr_assert_fail("%s, line %d: %s is \"%s\", not \"%s\"", fixture.path, line, what, actual ? actual : "(null)", expected);
+		cr_assert_fail("%s, line %d: %s is \"%s\", not \"%s\"", fixture.path, line, what,
+			       actual ? actual : "(null)", expected);
 }

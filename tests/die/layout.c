@@ -19,7 +19,8 @@ static void check_offset(Dwarf_Die *type, uint64_t offset, const struct leaf *le
 	Dwarf_Die member_type, same_type;
 	uint64_t remainder;
 	char *path = NULL;
-	enum dwt_status status = dwt_die_get_member_path(type, offset, &path, &member_type, &remainder);
+	enum dwt_status status =
+		dwt_die_get_member_path(type, offset, &path, &member_type, &remainder);
 
 	CHECK_TEXT(path ? path : "padding", leaf ? leaf->path : "padding");
 	free(path);
@@ -88,7 +89,8 @@ static size_t check_layouts(void)
 		CHECK(VEC_PUSH(&leaves, leaf));
 	}
 	for (size_t start = 0, end; start < leaves.count; start = end, objects++) {
-		for (end = start + 1; end < leaves.count && strcmp(leaves.items[end].path, "-") != 0;)
+		for (end = start + 1;
+		     end < leaves.count && strcmp(leaves.items[end].path, "-") != 0;)
 			end++;
 		check_object(&leaves.items[start], &leaves.items[end]);
 	}
@@ -99,13 +101,13 @@ static size_t check_layouts(void)
 Test(layout, c_types_agree_with_the_compiler)
 {
 	FOR_EACH_BUILD("plain")
-		CHECK_EQ(check_layouts(), 5);
+	CHECK_EQ(check_layouts(), 5);
 }
 
 Test(layout, classes_agree_with_the_compiler)
 {
 	FOR_EACH_BUILD("classes")
-		CHECK_EQ(check_layouts(), 3);
+	CHECK_EQ(check_layouts(), 3);
 }
 
 struct generator {
@@ -126,7 +128,8 @@ static unsigned pick(struct generator *generator, unsigned choices)
 }
 
 /* Writes a declarator with up to two bounds into *declarator, and gives the paths through it. */
-static struct paths add_declarator(struct generator *generator, struct paths paths, const char *suffix, const char **declarator)
+static struct paths add_declarator(struct generator *generator, struct paths paths,
+				   const char *suffix, const char **declarator)
 {
 	*declarator = format("m%u", generator->names++);
 	for (size_t i = 0; i < paths.count; i++)
@@ -137,7 +140,8 @@ static struct paths add_declarator(struct generator *generator, struct paths pat
 
 		*declarator = format("%s[%u]", *declarator, length);
 		for (size_t i = 0; i < paths.count * length; i++)
-			elements.prefix[elements.count++] = format("%s[%zu]", paths.prefix[i / length], i % length);
+			elements.prefix[elements.count++] =
+				format("%s[%zu]", paths.prefix[i / length], i % length);
 		paths = elements;
 	}
 	for (size_t i = 0; i < paths.count; i++)
@@ -145,17 +149,21 @@ static struct paths add_declarator(struct generator *generator, struct paths pat
 	return paths;
 }
 
-static void add_probes(struct generator *generator, const char *macro, const struct paths *paths, const char *name)
+static void add_probes(struct generator *generator, const char *macro, const struct paths *paths,
+		       const char *name)
 {
 	for (size_t i = 0; i < paths->count; i++)
-		dwi_text_printf(&generator->probes, "%s(object%u, %s%s);\n", macro, generator->object, paths->prefix[i], name);
+		dwi_text_printf(&generator->probes, "%s(object%u, %s%s);\n", macro,
+				generator->object, paths->prefix[i], name);
 }
 
 static void add_aggregate(struct generator *generator, const struct paths *paths, unsigned depth);
 
 static void add_member(struct generator *generator, const struct paths *paths, unsigned depth)
 {
-	static const char *const scalars[] = { "char", "unsigned short", "int", "unsigned long", "double", "void *", "long double", "alias" };
+	static const char *const scalars[] = { "char",		"unsigned short", "int",
+					       "unsigned long", "double",	  "void *",
+					       "long double",	"alias" };
 	unsigned kind = pick(generator, depth < 3 ? 10 : 7), type = pick(generator, 4);
 	const char *declarator = "";
 	struct paths inner = *paths;
@@ -163,11 +171,13 @@ static void add_member(struct generator *generator, const struct paths *paths, u
 	if (kind < 3) {
 		declarator = format("m%u", generator->names++);
 		/* Not as wide as its type, which clang describes as a plain member. */
-		dwi_text_printf(&generator->types, "%s %s : %u;\n", scalars[type], declarator, 1 + pick(generator, (8U << type) - 1));
+		dwi_text_printf(&generator->types, "%s %s : %u;\n", scalars[type], declarator,
+				1 + pick(generator, (8U << type) - 1));
 		add_probes(generator, "BITS", paths, declarator);
 	} else if (kind < 7) {
 		inner = add_declarator(generator, inner, "", &declarator);
-		dwi_text_printf(&generator->types, "%s %s;\n", scalars[pick(generator, ARRAY_SIZE(scalars))], declarator);
+		dwi_text_printf(&generator->types, "%s %s;\n",
+				scalars[pick(generator, ARRAY_SIZE(scalars))], declarator);
 		add_probes(generator, "LEAF", &inner, "");
 	} else {
 		if (kind < 9)
@@ -181,7 +191,8 @@ static void add_aggregate(struct generator *generator, const struct paths *paths
 {
 	bool is_union = pick(generator, 4) == 0;
 
-	dwi_text_printf(&generator->types, "%s %s{\n", is_union ? "union" : "struct", pick(generator, 3) ? "" : "__attribute__((packed)) ");
+	dwi_text_printf(&generator->types, "%s %s{\n", is_union ? "union" : "struct",
+			pick(generator, 3) ? "" : "__attribute__((packed)) ");
 	for (unsigned left = 1 + pick(generator, 6); left > 0; left--) {
 		if (!is_union && pick(generator, 12) == 0)
 			dwi_text_printf(&generator->types, "int : %u;\n", pick(generator, 9));
@@ -199,7 +210,8 @@ enum {
 static void check_random_structs(const char *compiler, const char *options, uint64_t seed)
 {
 	const char *other_seed = getenv("DWTYPE_SEED"), *program = scratch_path("random"), *source;
-	struct generator generator = { .seed = seed + (other_seed ? strtoull(other_seed, NULL, 0) : 0) };
+	struct generator generator = { .seed = seed +
+					       (other_seed ? strtoull(other_seed, NULL, 0) : 0) };
 
 	require_tool(compiler);
 	for (; generator.object < RANDOM_OBJECTS; generator.object++) {
@@ -207,11 +219,14 @@ static void check_random_structs(const char *compiler, const char *options, uint
 		add_aggregate(&generator, &(struct paths){ 1, { "" } }, 0);
 		dwi_text_printf(&generator.types, " object%u;\n", generator.object);
 	}
-	source = format("#include \"probe.h\"\ntypedef volatile short alias;\n%sint main(void)\n{\n%s}\n", dwi_text_string(&generator.types), dwi_text_string(&generator.probes));
+	source = format(
+		"#include \"probe.h\"\ntypedef volatile short alias;\n%sint main(void)\n{\n%s}\n",
+		dwi_text_string(&generator.types), dwi_text_string(&generator.probes));
 	dwi_text_free(&generator.types);
 	dwi_text_free(&generator.probes);
 	write_file(scratch_path("random.c"), source, strlen(source));
-	output_of("%s -w -g %s -I'%s' -o '%s' '%s.c'", compiler, options, source_path("testdata/die"), program, program);
+	output_of("%s -w -g %s -I'%s' -o '%s' '%s.c'", compiler, options,
+		  source_path("testdata/die"), program, program);
 	open_fixture(program);
 	CHECK_EQ(check_layouts(), RANDOM_OBJECTS);
 	close_fixture();

@@ -116,5 +116,6 @@ Test(malformed, a_location_list_that_leaves_its_section)
 {
 	Dwarf_Die variable = die_named(DW_TAG_variable, "runaway");
 
-	CHECK_EQ(dwt_die_walk_locations(&variable, DW_AT_location, ignore_piece, NULL), DWT_MALFORMED);
+	CHECK_EQ(dwt_die_walk_locations(&variable, DW_AT_location, ignore_piece, NULL),
+		 DWT_MALFORMED);
 }

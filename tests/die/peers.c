@@ -22,7 +22,8 @@ static void compare(struct tally *tally, const char *subject, const char *ours, 
 		return;
 	}
 	tally->differed++;
-	fprintf(stderr, "%s: %s\n  ours:   %s\n  theirs: %s\n", fixture.path, subject, ours, theirs);
+	fprintf(stderr, "%s: %s\n  ours:   %s\n  theirs: %s\n", fixture.path, subject, ours,
+		theirs);
 }
 
 /* `code` is the file with the instructions; the open fixture is the one with the DWARF. */
@@ -36,7 +37,8 @@ static void run_comparison(const char *what, comparison *compare_file, const cha
 	if (code) {
 		open_fixture(debug ? debug : code);
 		compare_file(code, &tally);
-		fprintf(stderr, "%s: %zu agree, %zu differ, %zu not compared\n", what, tally.agreed, tally.differed, tally.uncompared);
+		fprintf(stderr, "%s: %zu agree, %zu differ, %zu not compared\n", what, tally.agreed,
+			tally.differed, tally.uncompared);
 	}
 	for (; !code && *fixtures; fixtures++) {
 		size_t before = tally.agreed;
@@ -49,8 +51,17 @@ static void run_comparison(const char *what, comparison *compare_file, const cha
 }
 
 static const char *const usual_fixtures[] = {
-	"plain.gcc-O0-dwarf4", "plain.gcc-O2-dwarf2", "plain.gcc-O2-dwarf5", "plain.gcc-O2-debugframe", "plain.gcc-O2-lto", "classes.gcc-O2-dwarf5",
-	"plain.clang-O2-dwarf4", "plain.clang-O2-lto-lld", "classes.clang-O0-dwarf5", "classes.clang-O2-types", NULL,
+	"plain.gcc-O0-dwarf4",
+	"plain.gcc-O2-dwarf2",
+	"plain.gcc-O2-dwarf5",
+	"plain.gcc-O2-debugframe",
+	"plain.gcc-O2-lto",
+	"classes.gcc-O2-dwarf5",
+	"plain.clang-O2-dwarf4",
+	"plain.clang-O2-lto-lld",
+	"classes.clang-O0-dwarf5",
+	"classes.clang-O2-types",
+	NULL,
 };
 
 static char *next_line(char **text)
@@ -71,7 +82,8 @@ static bool describe_stack(Dwarf_Die *unit, uint64_t pc, struct text *text)
 	size_t count;
 
 	if (!unit->addr || dwt_die_get_scopes(unit, pc, &scopes, &count) != DWT_OK) {
-		if (dwt_cu_find_by_pc(fixture.dwarf, pc, unit) != DWT_OK || dwt_die_get_scopes(unit, pc, &scopes, &count) != DWT_OK)
+		if (dwt_cu_find_by_pc(fixture.dwarf, pc, unit) != DWT_OK ||
+		    dwt_die_get_scopes(unit, pc, &scopes, &count) != DWT_OK)
 			return false;
 	}
 	dwt_cu_find_lineinfo(unit, pc, &place);
@@ -80,7 +92,8 @@ static bool describe_stack(Dwarf_Die *unit, uint64_t pc, struct text *text)
 
 		if (!dwt_die_is_func_instance(scope))
 			continue;
-		append_frame(text, dwarf_diename(scope) ? dwt_die_name(scope) : "??", place.file, place.line);
+		append_frame(text, dwarf_diename(scope) ? dwt_die_name(scope) : "??", place.file,
+			     place.line);
 		place = (struct dwt_source_line){ 0 };
 		dwt_die_get_call_file(scope, &place.file);
 		dwt_die_get_call_lineno(scope, &place.line);
@@ -103,8 +116,12 @@ static void read_stack(char **output, struct text *text)
 
 static void compare_stacks(const char *code, struct tally *tally)
 {
-	char *output = format("%s", output_of("objdump -d --no-show-raw-insn '%s' | sed -n 's/^ *\\([0-9a-f]*\\):\t.*/0x\\1/p' | "
-					      "llvm-symbolizer --obj='%s' --addresses --functions=short --no-demangle", code, fixture.path));
+	char *output = format(
+		"%s",
+		output_of("objdump -d --no-show-raw-insn '%s' | sed -n 's/^ "
+			  "*\\([0-9a-f]*\\):\t.*/0x\\1/p' | "
+			  "llvm-symbolizer --obj='%s' --addresses --functions=short --no-demangle",
+			  code, fixture.path));
 	struct text ours = { 0 }, theirs = { 0 };
 	Dwarf_Die unit = { 0 };
 	const char *address;
@@ -113,7 +130,8 @@ static void compare_stacks(const char *code, struct tally *tally)
 		dwi_text_truncate(&ours, 0);
 		dwi_text_truncate(&theirs, 0);
 		read_stack(&output, &theirs);
-		if (describe_stack(&unit, strtoull(address, NULL, 16), &ours) || strncmp(dwi_text_string(&theirs), "?? ", 3) != 0)
+		if (describe_stack(&unit, strtoull(address, NULL, 16), &ours) ||
+		    strncmp(dwi_text_string(&theirs), "?? ", 3) != 0)
 			compare(tally, address, dwi_text_string(&ours), dwi_text_string(&theirs));
 		else
 			tally->uncompared++;
@@ -129,7 +147,7 @@ Test(peers, lines_and_inline_stacks_at_every_instruction)
 }
 
 struct layout {
-	const char *name; /* interned, and the key */
+	const char *name;    /* interned, and the key */
 	const char *members; /* interned; NULL if the name stands for several layouts */
 	bool is_seen;
 };
@@ -141,7 +159,8 @@ struct layouts {
 static enum dwt_status append_member(void *data, const struct dwt_die_member *member)
 {
 	if (!member->is_virtual)
-		dwi_text_printf(data, " %s:%" PRIu64 ":%u", member->name ? member->name : "", member->offset * 8 + member->bit_offset, member->bit_size);
+		dwi_text_printf(data, " %s:%" PRIu64 ":%u", member->name ? member->name : "",
+				member->offset * 8 + member->bit_offset, member->bit_size);
 	return DWT_OK;
 }
 
@@ -194,7 +213,10 @@ static void compare_layouts(const char *code, struct tally *tally)
 		dwi_text_printf(&list, "%s\n", layout->name);
 	write_file(names, dwi_text_string(&list), list.chars.count);
 	dwi_text_free(&list);
-	output = format("%s", output_of("DEBUGINFOD_URLS= TYPE_NAMES='%s' gdb -nx -batch -readnow -x '%s' '%s'", names, source_path("testdata/die/layouts.py"), fixture.path));
+	output = format(
+		"%s",
+		output_of("DEBUGINFOD_URLS= TYPE_NAMES='%s' gdb -nx -batch -readnow -x '%s' '%s'",
+			  names, source_path("testdata/die/layouts.py"), fixture.path));
 	for (size_t cursor = 0; (layout = dwi_pool_next(&layouts.by_name, &cursor));) {
 		const char *theirs = next_line(&output);
 
@@ -213,12 +235,16 @@ Test(peers, sizes_and_member_offsets)
 	require_tool("gdb");
 	if (run("gdb -nx -batch -ex 'python pass'").status != 0)
 		skip_for_lack_of("Python in gdb");
-	run_comparison("layouts", compare_layouts, (const char *const[]){ "plain.gcc-O2-dwarf4", "classes.gcc-O2-dwarf5", "plain.clang-O2-dwarf5", "classes.clang-O2-dwarf4", NULL });
+	run_comparison("layouts", compare_layouts,
+		       (const char *const[]){ "plain.gcc-O2-dwarf4", "classes.gcc-O2-dwarf5",
+					      "plain.clang-O2-dwarf5", "classes.clang-O2-dwarf4",
+					      NULL });
 }
 
 static void compare_rule(Dwarf_CFI *cfi, uint64_t pc, const char *theirs, struct tally *tally)
 {
-	static const char *const registers[] = { "rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp" };
+	static const char *const registers[] = { "rax", "rdx", "rcx", "rbx",
+						 "rsi", "rdi", "rbp", "rsp" };
 	char ours[48], subject[24];
 	int64_t offset;
 	unsigned reg;
@@ -237,15 +263,21 @@ static void compare_rule(Dwarf_CFI *cfi, uint64_t pc, const char *theirs, struct
 /* Checks the first and the last byte of each row. */
 static void compare_frames(const char *code, struct tally *tally)
 {
-	char *output = format("%s", output_of("readelf --debug-dump=frames-interp,no-follow-links '%s' | awk -f '%s'", code, source_path("testdata/die/rows.awk")));
+	char *output = format(
+		"%s",
+		output_of("readelf --debug-dump=frames-interp,no-follow-links '%s' | awk -f '%s'",
+			  code, source_path("testdata/die/rows.awk")));
 	Dwarf_CFI *eh_frame;
 	char *line;
 
 	open_fixture(code);
 	eh_frame = dwarf_getcfi_elf(fixture.elf);
 	while ((line = next_line(&output))) {
-		Dwarf_CFI *cfi = strcmp(strsep(&line, " "), ".eh_frame") == 0 ? eh_frame : dwarf_getcfi(fixture.dwarf);
-		uint64_t low = strtoull(strsep(&line, " "), NULL, 16), high = strtoull(strsep(&line, " "), NULL, 16);
+		Dwarf_CFI *cfi = strcmp(strsep(&line, " "), ".eh_frame") == 0
+					 ? eh_frame
+					 : dwarf_getcfi(fixture.dwarf);
+		uint64_t low = strtoull(strsep(&line, " "), NULL, 16),
+			 high = strtoull(strsep(&line, " "), NULL, 16);
 
 		if (low < high) {
 			compare_rule(cfi, low, line, tally);

@@ -28,7 +28,8 @@ static enum dwt_status stop(void *data, Dwarf_Die *die)
 
 Test(scopes, inline_stack)
 {
-	FOR_EACH_BUILD("plain") {
+	FOR_EACH_BUILD("plain")
+	{
 		uint64_t pc = address_of("in_inner");
 		Dwarf_Die unit = unit_at(pc), function, instance;
 		const char *file;
@@ -49,13 +50,15 @@ Test(scopes, inline_stack)
 		CHECK_TEXT(file_name(file), "plain.c");
 		CHECK_EQ(dwt_die_get_call_file(&function, &file), DWT_NOT_FOUND);
 		CHECK_EQ(dwt_die_get_call_lineno(&function, &line), DWT_NOT_FOUND);
-		CHECK_EQ(dwt_die_find_inlinefunc(&function, address_of("in_outer"), &instance), DWT_NOT_FOUND);
+		CHECK_EQ(dwt_die_find_inlinefunc(&function, address_of("in_outer"), &instance),
+			 DWT_NOT_FOUND);
 	}
 }
 
 Test(scopes, scopes_come_outermost_first)
 {
-	FOR_EACH_BUILD("plain") {
+	FOR_EACH_BUILD("plain")
+	{
 		uint64_t pc = address_of("in_block");
 		Dwarf_Die unit = unit_at(pc), *scopes;
 		size_t count;
@@ -71,12 +74,14 @@ Test(scopes, scopes_come_outermost_first)
 
 Test(scopes, functions_in_namespaces_and_local_classes)
 {
-	FOR_EACH_BUILD("classes") {
+	FOR_EACH_BUILD("classes")
+	{
 		Dwarf_Die unit = unit_at(address_of("in_method")), type;
 
 		CHECK_TEXT(functions_at(address_of("in_method")), " method");
 		CHECK_TEXT(functions_at(address_of("in_local_class")), " twice");
-		CHECK_OK(dwt_die_find_func_rettype(&unit, "_ZN6shapes14take_referenceERNS_7DerivedE", &type));
+		CHECK_OK(dwt_die_find_func_rettype(
+			&unit, "_ZN6shapes14take_referenceERNS_7DerivedE", &type));
 		CHECK(dwt_die_match_name(&type, "long*"));
 	}
 }
@@ -89,7 +94,8 @@ static enum dwt_status add_length(void *data, uint64_t low, uint64_t high)
 
 Test(scopes, a_function_with_a_cold_part)
 {
-	FOR_EACH_BUILD("plain") {
+	FOR_EACH_BUILD("plain")
+	{
 		GElf_Sym hot = symbol_named("branch_rarely"), cold = hot;
 		Dwarf_Die unit = unit_at(hot.st_value), function, ending;
 		uint64_t entry, length = 0, expected = hot.st_size;
@@ -112,8 +118,10 @@ Test(scopes, a_function_with_a_cold_part)
 
 Test(scopes, definitions_instances_and_return_types)
 {
-	FOR_EACH_BUILD("plain") {
-		Dwarf_Die outer = function_named("outer"), inner = function_named("inner"), instance;
+	FOR_EACH_BUILD("plain")
+	{
+		Dwarf_Die outer = function_named("outer"), inner = function_named("inner"),
+			  instance;
 		Dwarf_Die unit = unit_at(address_of("outer")), type = type_of("a_node");
 		const char *list = "";
 		bool is_optimized;
@@ -144,14 +152,16 @@ Test(scopes, definitions_instances_and_return_types)
 
 Test(scopes, inlining_across_units)
 {
-	FOR_EACH_BUILD("plain") {
+	FOR_EACH_BUILD("plain")
+	{
 		Dwarf_Die function, instance;
 		const char *file;
 
 		if (!built_with("lto"))
 			continue;
 		function = function_named("from_elsewhere");
-		CHECK_EQ(dwt_die_walk_instances(fixture.dwarf, &function, stop, &instance), DWT_STOP);
+		CHECK_EQ(dwt_die_walk_instances(fixture.dwarf, &function, stop, &instance),
+			 DWT_STOP);
 		CHECK(instance.cu != function.cu);
 		CHECK_OK(dwt_die_get_call_file(&instance, &file));
 		CHECK_TEXT(file_name(file), "plain.c");
@@ -160,7 +170,8 @@ Test(scopes, inlining_across_units)
 	}
 }
 
-static enum dwt_status count_global(void *data, Dwarf_Die *variable, Dwarf_Die *type, const struct dwt_location_piece *piece)
+static enum dwt_status count_global(void *data, Dwarf_Die *variable, Dwarf_Die *type,
+				    const struct dwt_location_piece *piece)
 {
 	(void)variable, (void)type, (void)piece;
 	++*(size_t *)data;
@@ -196,7 +207,9 @@ Test(scopes, split_units_stand_in_for_skeletons)
 	CHECK_OK(dwt_cu_walk(fixture.dwarf, list_name, &list));
 	CHECK_TEXT(list, " plain.c elsewhere.c");
 
-	output_of("cd '%s' && echo 'int main(){}' >lone.c && gcc -g -gsplit-dwarf -o lone lone.c && rm *.dwo", scratch_path(""));
+	output_of("cd '%s' && echo 'int main(){}' >lone.c && gcc -g -gsplit-dwarf -o lone lone.c "
+		  "&& rm *.dwo",
+		  scratch_path(""));
 	open_fixture(scratch_path("lone"));
 	CHECK_EQ(dwt_cu_find_by_pc(fixture.dwarf, address_of("main"), &unit), DWT_IO_ERROR);
 	CHECK_EQ(dwt_cu_walk(fixture.dwarf, stop, &unit), DWT_STOP);
@@ -212,14 +225,21 @@ static enum dwt_die_search steer(void *data, Dwarf_Die *die)
 
 Test(scopes, a_search_goes_where_it_is_steered)
 {
-	FOR_EACH_BUILD("plain") {
-		Dwarf_Die unit = unit_at(address_of("shadow")), function = function_named("take_pointer"), found;
+	FOR_EACH_BUILD("plain")
+	{
+		Dwarf_Die unit = unit_at(address_of("shadow")),
+			  function = function_named("take_pointer"), found;
 		const char *list = "";
 
-		CHECK_OK(dwt_die_find_child(&unit, steer, &(enum dwt_die_search){ DWT_SEARCH_BOTH }, &found));
+		CHECK_OK(dwt_die_find_child(&unit, steer, &(enum dwt_die_search){ DWT_SEARCH_BOTH },
+					    &found));
 		CHECK_TEXT(dwt_die_name(&found), "twin");
-		CHECK_EQ(dwt_die_find_child(&unit, steer, &(enum dwt_die_search){ DWT_SEARCH_SIBLINGS }, &found), DWT_NOT_FOUND);
-		CHECK_EQ(dwt_die_find_child(&unit, steer, &(enum dwt_die_search){ DWT_SEARCH_CHILDREN }, &found), DWT_NOT_FOUND);
+		CHECK_EQ(dwt_die_find_child(&unit, steer,
+					    &(enum dwt_die_search){ DWT_SEARCH_SIBLINGS }, &found),
+			 DWT_NOT_FOUND);
+		CHECK_EQ(dwt_die_find_child(&unit, steer,
+					    &(enum dwt_die_search){ DWT_SEARCH_CHILDREN }, &found),
+			 DWT_NOT_FOUND);
 		CHECK_OK(dwt_die_walk_children(&function, list_name, &list));
 		CHECK_TEXT(list, " node number anything flexible");
 	}
@@ -227,7 +247,8 @@ Test(scopes, a_search_goes_where_it_is_steered)
 
 Test(scopes, files_and_lines)
 {
-	FOR_EACH_BUILD("plain") {
+	FOR_EACH_BUILD("plain")
+	{
 		struct dwt_source_line line = { .struct_size = sizeof(line) };
 		uint64_t pc = address_of("in_inner");
 		Dwarf_Die unit = unit_at(pc);
@@ -249,12 +270,15 @@ Test(scopes, files_and_lines)
 
 static enum dwt_status stop_at_line(void *data, const struct dwt_source_line *line)
 {
-	return line->line == *(uint32_t *)data && strcmp(file_name(line->file), "plain.c") == 0 ? DWT_STOP : DWT_OK;
+	return line->line == *(uint32_t *)data && strcmp(file_name(line->file), "plain.c") == 0
+		       ? DWT_STOP
+		       : DWT_OK;
 }
 
 static bool has_line(Dwarf_Die *root, const char *text)
 {
-	enum dwt_status status = dwt_die_walk_lines(root, stop_at_line, &(uint32_t){ line_of("plain.c", text) });
+	enum dwt_status status =
+		dwt_die_walk_lines(root, stop_at_line, &(uint32_t){ line_of("plain.c", text) });
 
 	CHECK(status == DWT_OK || status == DWT_STOP);
 	return status == DWT_STOP;
@@ -262,18 +286,22 @@ static bool has_line(Dwarf_Die *root, const char *text)
 
 Test(scopes, lines_of_a_unit_and_of_a_function)
 {
-	FOR_EACH_BUILD("plain") {
+	FOR_EACH_BUILD("plain")
+	{
 		Dwarf_Die unit = unit_at(address_of("outer")), outer = function_named("outer");
 
-		CHECK(has_line(&unit, "marks in_inner") && has_line(&unit, "calls inner") && has_line(&unit, "declares outer"));
-		CHECK(has_line(&outer, "marks in_outer") && has_line(&outer, "calls middle") && has_line(&outer, "declares outer"));
+		CHECK(has_line(&unit, "marks in_inner") && has_line(&unit, "calls inner") &&
+		      has_line(&unit, "declares outer"));
+		CHECK(has_line(&outer, "marks in_outer") && has_line(&outer, "calls middle") &&
+		      has_line(&outer, "declares outer"));
 		CHECK(!has_line(&outer, "marks in_inner") && !has_line(&outer, "outer twin"));
 	}
 }
 
 Test(scopes, the_prologue_ends_before_the_first_statement)
 {
-	FOR_EACH_BUILD("plain") {
+	FOR_EACH_BUILD("plain")
+	{
 		Dwarf_Die outer = function_named("outer"), inner = function_named("inner");
 		uint64_t pc;
 

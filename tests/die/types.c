@@ -21,7 +21,8 @@ static bool is_signed(const char *variable)
 
 Test(types, steps_along_a_chain)
 {
-	FOR_EACH_BUILD("plain") {
+	FOR_EACH_BUILD("plain")
+	{
 		Dwarf_Die variable = die_named(DW_TAG_variable, "a_pointer"), type;
 
 		CHECK_OK(dwt_die_get_type(&variable, &type));
@@ -49,7 +50,8 @@ Test(types, steps_along_a_chain)
 
 Test(types, sizes_bounds_and_signs)
 {
-	FOR_EACH_BUILD("plain") {
+	FOR_EACH_BUILD("plain")
+	{
 		Dwarf_Die type = type_of("spelled_4");
 		uint64_t bounds[2] = { 0 }, size;
 		size_t count;
@@ -69,8 +71,10 @@ Test(types, sizes_bounds_and_signs)
 		CHECK(is_signed("sink") && is_signed("a_sign"));
 		CHECK(!is_signed("an_unsigned") && !is_signed("a_double") && !is_signed("untyped"));
 	}
-	FOR_EACH_BUILD("classes") {
-		static const char *const variables[] = { "a_reference", "a_null", "spelled_3", "spelled_4", "spelled_5" };
+	FOR_EACH_BUILD("classes")
+	{
+		static const char *const variables[] = { "a_reference", "a_null", "spelled_3",
+							 "spelled_4", "spelled_5" };
 
 		for (size_t i = 0; i < ARRAY_SIZE(variables); i++)
 			CHECK_EQ(size_of(variables[i]), symbol_named(variables[i]).st_size);
@@ -94,25 +98,29 @@ Test(types, declarations_are_spelled_as_in_the_source)
 	char *text;
 
 	FOR_EACH_BUILD("plain")
-		check_spellings("plain.c", built_with("dwarf2") ? 8 : 9); /* which has no restrict */
+	check_spellings("plain.c", built_with("dwarf2") ? 8 : 9); /* which has no restrict */
 	FOR_EACH_BUILD("classes")
-		if (!built_with("dwarf2")) /* which has no rvalue references */
-			check_spellings("classes.cpp", 6);
+	if (!built_with("dwarf2")) /* which has no rvalue references */
+		check_spellings("classes.cpp", 6);
 	CHECK_OK(dwt_die_spell_type(NULL, "nothing", &text));
 	CHECK_TEXT(take(text), "void nothing");
 }
 
 Test(types, plain_names)
 {
-	FOR_EACH_BUILD("plain") {
-		Dwarf_Die variable = die_named(DW_TAG_variable, "a_pointer"), nameless = type_of("untyped");
+	FOR_EACH_BUILD("plain")
+	{
+		Dwarf_Die variable = die_named(DW_TAG_variable, "a_pointer"),
+			  nameless = type_of("untyped");
 		Dwarf_Die procedure = function_named("use");
 		char *text;
 
 		CHECK_TEXT(dwt_die_name(&variable), "a_pointer");
 		CHECK_TEXT(dwt_die_name(&nameless), "<unknown>");
-		CHECK(!dwt_die_compare_name(&variable, "a_point") && !dwt_die_compare_name(&nameless, "<unknown>"));
-		CHECK(dwt_die_match_name(&variable, "?_p*r") && !dwt_die_match_name(&nameless, "*"));
+		CHECK(!dwt_die_compare_name(&variable, "a_point") &&
+		      !dwt_die_compare_name(&nameless, "<unknown>"));
+		CHECK(dwt_die_match_name(&variable, "?_p*r") &&
+		      !dwt_die_match_name(&nameless, "*"));
 		CHECK(!dwt_die_get_linkage_name(&variable));
 		CHECK_EQ(dwt_die_get_qualified_name(&nameless, &text), DWT_NOT_FOUND);
 		CHECK_TEXT(qualified(die_named(DW_TAG_variable, "inner_calls")), "inner_calls");
@@ -128,15 +136,20 @@ Test(types, plain_names)
 
 Test(types, qualified_names)
 {
-	FOR_EACH_BUILD("classes") {
+	FOR_EACH_BUILD("classes")
+	{
 		Dwarf_Die method = function_named("method");
 
 		CHECK_TEXT(qualified(method), "shapes::Derived::method");
 		CHECK_TEXT(dwt_die_get_linkage_name(&method), "_ZNK6shapes7Derived6methodEi");
-		CHECK(dwt_die_match_name(&method, "_ZNK*") && !dwt_die_match_name(&method, "_ZN6*"));
-		CHECK_TEXT(qualified(die_named(DW_TAG_variable, "in_namespace")), "shapes::in_namespace");
-		CHECK_TEXT(qualified(die_named(DW_TAG_variable, "prototype")), "shapes::Base::prototype");
-		CHECK_TEXT(qualified(die_named(DW_TAG_variable, "calls")), "shapes::Derived::method::calls");
+		CHECK(dwt_die_match_name(&method, "_ZNK*") &&
+		      !dwt_die_match_name(&method, "_ZN6*"));
+		CHECK_TEXT(qualified(die_named(DW_TAG_variable, "in_namespace")),
+			   "shapes::in_namespace");
+		CHECK_TEXT(qualified(die_named(DW_TAG_variable, "prototype")),
+			   "shapes::Base::prototype");
+		CHECK_TEXT(qualified(die_named(DW_TAG_variable, "calls")),
+			   "shapes::Derived::method::calls");
 		CHECK_TEXT(qualified(die_named(DW_TAG_enumerator, "red")), "shapes::Colour::red");
 		CHECK_TEXT(qualified(function_named("twice")), "with_local_class::Local::twice");
 		CHECK_TEXT(qualified(type_of("a_box")), "shapes::Box<shapes::Other>");
@@ -156,7 +169,8 @@ Test(types, pointers_references_and_arrays_are_dereferenced)
 {
 	const char *none = dwt_status_string(DWT_NOT_FOUND);
 
-	FOR_EACH_BUILD("plain") {
+	FOR_EACH_BUILD("plain")
+	{
 		CHECK_TEXT(dereferenced("a_pointer", 0), "char");
 		CHECK_TEXT(dereferenced("a_pointer", 1), none);
 		CHECK_TEXT(dereferenced("an_atomic", 24), "struct link *");
@@ -168,7 +182,7 @@ Test(types, pointers_references_and_arrays_are_dereferenced)
 		CHECK_TEXT(dereferenced("a_node", 0), none);
 	}
 	FOR_EACH_BUILD("classes")
-		CHECK_TEXT(dereferenced("a_reference", 8), "char");
+	CHECK_TEXT(dereferenced("a_reference", 8), "char");
 }
 
 static const char *path_at(const char *variable, uint64_t offset)
@@ -183,10 +197,12 @@ static const char *path_at(const char *variable, uint64_t offset)
 
 Test(types, paths_in_scalars_arrays_and_far_tails)
 {
-	FOR_EACH_BUILD("plain") {
+	FOR_EACH_BUILD("plain")
+	{
 		CHECK_TEXT(path_at("a_double", 3), "+3");
 		CHECK_TEXT(path_at("links", 41), "[2].previous+1");
-		CHECK_TEXT(path_at("a_flexible", 6 + 2 * UINT64_C(5000000000)), "tail[5000000000]+0");
+		CHECK_TEXT(path_at("a_flexible", 6 + 2 * UINT64_C(5000000000)),
+			   "tail[5000000000]+0");
 	}
 }
 
@@ -194,7 +210,12 @@ static enum dwt_status describe_member(void *data, const struct dwt_die_member *
 {
 	const char **list = data;
 
-	*list = format("%s %s%s%s@%d", *list, member->is_base ? "base" : "", member->is_artificial ? "artificial" : member->name ? member->name : "", member->is_variant ? "?" : "", member->is_virtual ? (int)member->vtable_offset : (int)member->offset);
+	*list = format("%s %s%s%s@%d", *list, member->is_base ? "base" : "",
+		       member->is_artificial ? "artificial"
+		       : member->name	     ? member->name
+					     : "",
+		       member->is_variant ? "?" : "",
+		       member->is_virtual ? (int)member->vtable_offset : (int)member->offset);
 	return DWT_OK;
 }
 
@@ -208,7 +229,8 @@ static const char *members_of(Dwarf_Die type)
 
 Test(types, bases_and_static_members)
 {
-	FOR_EACH_BUILD("classes") {
+	FOR_EACH_BUILD("classes")
+	{
 		Dwarf_Die shared = type_of("a_shared"), derived = type_of("a_derived"), die;
 		struct dwt_die_member member = { .struct_size = sizeof(member) };
 		uint64_t offset;
@@ -234,7 +256,8 @@ Test(types, member_locations)
 		uint64_t offset;
 	} cases[] = { { "key", 8 }, { "narrow", 0 }, { "v", 1 }, { "wide", 4 } };
 
-	FOR_EACH_BUILD("plain") {
+	FOR_EACH_BUILD("plain")
+	{
 		for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 			Dwarf_Die member = die_named(DW_TAG_member, cases[i].member);
 			uint64_t offset;
@@ -261,8 +284,10 @@ Test(types, a_member_whose_type_is_only_declared_reaches_the_next)
 
 Test(types, a_type_is_reopened_in_the_file_that_it_came_from)
 {
-	FOR_EACH_BUILD("plain") {
-		Dwarf_Die variable = die_named(DW_TAG_variable, "a_node"), type = type_of("a_node"), again;
+	FOR_EACH_BUILD("plain")
+	{
+		Dwarf_Die variable = die_named(DW_TAG_variable, "a_node"), type = type_of("a_node"),
+			  again;
 		Dwarf *file = dwarf_cu_getdwarf(variable.cu);
 		uint64_t offset = dwarf_dieoffset(&type);
 		bool is_alt = !dwt_die_same_file(&variable, &type);
@@ -270,9 +295,11 @@ Test(types, a_type_is_reopened_in_the_file_that_it_came_from)
 		CHECK_EQ(is_alt, built_with("dwz"));
 		CHECK_OK(dwt_die_get_type_die(file, offset, DW_TAG_typedef, is_alt, &again));
 		CHECK(again.addr == type.addr);
-		CHECK_EQ(dwt_die_get_type_die(file, offset, DW_TAG_union_type, is_alt, &again), DWT_NOT_FOUND);
+		CHECK_EQ(dwt_die_get_type_die(file, offset, DW_TAG_union_type, is_alt, &again),
+			 DWT_NOT_FOUND);
 		if (!is_alt)
-			CHECK_EQ(dwt_die_get_type_die(file, offset, DW_TAG_typedef, true, &again), DWT_NOT_FOUND);
+			CHECK_EQ(dwt_die_get_type_die(file, offset, DW_TAG_typedef, true, &again),
+				 DWT_NOT_FOUND);
 	}
 }
 

@@ -227,7 +227,7 @@ static enum dwt_status append_parameter(void *data, Dwarf_Die *child)
 	}
 	if (tag == DW_TAG_unspecified_parameters) {
 		/* Alone in C, this marks a function without a prototype. */
-		if (list->count || !dwi_die_is_c(child))
+		if (list->count || (dwi_die_language(child) >= 0 && !dwi_die_is_c(child)))
 			dwi_text_append(speller->text, list->count++ ? ", ..." : "...");
 		return DWT_OK;
 	}

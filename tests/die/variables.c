@@ -275,7 +275,8 @@ Test(variables, ranges_as_text)
 		CHECK_OK(dwt_die_get_var_range(&function, &variable, &text));
 		ranges = take(text);
 		CHECK_TEXT(format("%.22s", ranges), "@<outlive_argument+[0-");
-		CHECK_TEXT(strrchr(ranges, '-'), end);
+		if (!built_with("dwarf4-split")) /* where gcc 12 ends the last range early */
+			CHECK_TEXT(strrchr(ranges, '-'), end);
 		CHECK_EQ(strchr(ranges, ',') != NULL, built_with("O2"));
 		CHECK_EQ(dwt_die_get_var_range(&function, &function, &text), DWT_NOT_FOUND);
 	}

@@ -29,6 +29,8 @@ enum step_flags {
 	STEP_JUMP_TARGET = 1 << 2,   /* reached other than from the instruction before it */
 	STEP_CALL = 1 << 3,	     /* its successor runs after the callee's last instruction */
 	STEP_PADDING = 1 << 4,
+	STEP_LEAVES = 1 << 6,  /* a jump or branch that may go to another function: a tail call */
+	STEP_REPEATS = 1 << 7, /* its memory has MEMORY_STRING and MEMORY_REPEATED */
 };
 
 /* One instruction. */

@@ -178,3 +178,8 @@ const struct image_info *dwi_image_info(const struct image *image)
 {
 	return &image->info;
 }
+
+struct environment *dwi_image_environment(const struct image *image)
+{
+	return image->env;
+}

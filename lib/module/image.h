@@ -55,6 +55,7 @@ enum dwt_status dwi_image_open_code(struct environment *env, const char *name, u
 void dwi_image_close(struct image *image);
 
 const struct image_info *dwi_image_info(const struct image *image);
+struct environment *dwi_image_environment(const struct image *image);
 
 /* The file's bytes at address, and how many follow; NULL if the file holds none there. */
 const uint8_t *dwi_image_bytes(struct image *image, uint64_t address, size_t *available);

@@ -19,7 +19,6 @@ enum dwt_status dwi_backtrack_sample(struct dwt_module *module, uint64_t load_bi
 struct routine_access {
 	uint64_t return_address; /* run-time */
 	bool may_skip_a_frame;	 /* it comes from a call chain, which can miss a leaf's caller */
-	bool is_named;		 /* a symbol says that this is such a routine */
 };
 
 /*

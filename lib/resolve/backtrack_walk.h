@@ -1,0 +1,78 @@
+/* The walk back through a function's graph, from a sampled instruction to the accesses before it.
+ */
+#ifndef DWT_RESOLVE_BACKTRACK_WALK_H
+#define DWT_RESOLVE_BACKTRACK_WALK_H
+
+#include "arch/evaluate.h"
+#include "resolve/backtrack.h"
+
+/* One sample in one analysed function. */
+struct sampled_code {
+	const struct dwt_module *module;
+	const struct arch *arch;
+	const struct function_flow *flow;
+	const struct dwt_sample *sample;
+	struct loading loading;
+};
+
+/* An access that the sample may be for. */
+struct candidate {
+	const struct flow_step *step; /* NULL if there is none */
+	unsigned operand;
+	bool has_address;
+	uint64_t address;
+};
+
+/* How the paths that were followed ended. */
+struct findings {
+	struct candidate first;
+	unsigned paths;	   /* all of them */
+	unsigned accesses; /* those that end in an access */
+	unsigned endings;  /* how the others end: enum ending */
+	bool steps_differ; /* the accesses are not all one instruction's */
+	bool data_differs; /* nor are they all to one member */
+};
+
+enum ending {
+	ENDS_AT_LIMIT = 1 << 0,
+	ENDS_AT_OTHER_KIND = 1 << 1, /* at the limit, on an access that the event does not count */
+	ENDS_AT_CALL = 1 << 2,
+	ENDS_AT_ENTRY = 1 << 3,
+	ENDS_AT_UNKNOWN = 1 << 4,   /* the graph does not say what ran before */
+	ENDS_OUTSIDE_LOOP = 1 << 5, /* in an access that runs once for many turns of a loop */
+};
+
+bool dwi_decode_step(const struct dwt_module *module, const struct flow_step *step,
+		     struct instruction *instruction);
+
+/* Whether the step that follows in memory can run next. */
+bool dwi_falls_through(const struct function_flow *flow, const struct flow_step *step);
+
+/* The step's first memory operand of the event's kind, or -1. */
+static inline int dwi_operand_of_kind(const struct function_flow *flow,
+				      const struct flow_step *step, enum dwt_direction direction)
+{
+	for (int i = 0; i < step->access_count; i++)
+		if (!direction || (flow->accesses[step->first_access + i].direction & direction))
+			return i;
+	return -1;
+}
+
+/*
+ * Works out the candidate's address from the registers before its instruction. If the sample has
+ * an address, moves on to the operand that covers it; false if they show that none does.
+ */
+bool dwi_locate_candidate(const struct sampled_code *code, const struct instruction *instruction,
+			  const struct registers *before, struct candidate *candidate);
+
+/*
+ * Follows each path back from `from` over at most `limit` instructions. registers may be NULL;
+ * with them, addresses are worked out, and with `prunes` the paths they rule out are left out.
+ */
+void dwi_walk_back(const struct sampled_code *code, const struct flow_step *from, unsigned limit,
+		   const struct registers *registers, bool prunes, struct findings *findings);
+
+/* Lowers the evidence to DWT_EVIDENCE_INFERRED, and refuses it if min_evidence is higher. */
+void dwi_weaken_access(const struct dwt_module *module, struct dwt_access *access);
+
+#endif

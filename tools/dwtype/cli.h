@@ -12,6 +12,7 @@
 #define FORMAT_AT(index) __attribute__((format(printf, index, (index) + 1)))
 
 /* The commands. argv[0] is "dwtype COMMAND"; the result is the exit status. */
+int record_main(int argc, char **argv);
 int resolve_main(int argc, char **argv);
 int annotate_main(int argc, char **argv);
 int sharing_main(int argc, char **argv);

@@ -11,6 +11,7 @@ struct command {
 };
 
 static const struct command commands[] = {
+	{ "record", record_main, "Sample a program with perf, using the best event there is" },
 	{ "sharing", sharing_main, "Find false and true sharing between threads" },
 	{ "advise", advise_main, "Suggest a better member order for hot structs" },
 	{ "annotate", annotate_main, "List what each instruction of a program accesses" },

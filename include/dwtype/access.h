@@ -32,6 +32,8 @@ enum dwt_reason {
 	DWT_REASON_UNCERTAIN_SKID,    /* which instruction a skidded sample is for is unknown */
 	DWT_REASON_TOO_COMPLEX,	      /* the function is past a documented limit */
 	DWT_REASON_BAD_DEBUG_INFO,    /* the DWARF for this code is malformed */
+	DWT_REASON_JIT_NO_TYPES,      /* the JIT compiler names the code, and gives no types */
+	DWT_REASON_JIT_REUSED, /* several pieces of JIT code had the address; no time tells */
 };
 
 /* How the type is known, from the weakest to the strongest. */

@@ -5,7 +5,9 @@
 #include <dwtype/access.h>
 #include <dwtype/advice.h>
 #include <dwtype/backtrack.h>
+#include <dwtype/commentary.h>
 #include <dwtype/context.h>
+#include <dwtype/jit.h>
 #include <dwtype/module.h>
 #include <dwtype/process.h>
 #include <dwtype/profile.h>

@@ -8,6 +8,7 @@
 #include "base/environment.h"
 #include "format/perf.h"
 #include "process/files.h"
+#include "process/jit.h"
 #include "process/space.h"
 #include "resolve/module.h"
 
@@ -32,6 +33,7 @@ struct dwt_context {
 	struct files files;
 	struct spaces spaces;
 	struct kernel kernel;
+	struct jit jit;
 	struct recording_origin origin; /* of the last recording opened; else zero */
 };
 
@@ -42,6 +44,7 @@ struct placement {
 	uint64_t bias;	  /* run-time minus link-time address */
 	const char *path; /* of what is mapped there, usable or not; may be NULL */
 	uint32_t flags;	  /* enum dwt_access_flags, for every access in it */
+	const struct jit_function *jit_function; /* if a jitdump or perf map names the code */
 };
 
 /* Finds the module whose code the sample's process ran at address. Fails only for lack of memory.

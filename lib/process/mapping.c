@@ -89,6 +89,8 @@ enum dwt_status dwt_process_map(struct dwt_context *context, const struct dwt_ma
 	region.is_stack &= !region.is_executable;
 	if (!is_anonymous(&ours))
 		TRY(find_file(context, &ours, &region.file));
+	if (region.file)
+		TRY(dwi_jit_note_mapping(context, ours.pid, region.file->name.path));
 	return dwi_space_map(context, ours.pid, &region);
 }
 

@@ -143,7 +143,7 @@ enum dwt_status dwi_place_code(struct dwt_context *context, const struct dwt_sam
 	/* What is left is code made at run time, or in a mapping that nobody told. */
 	if (region)
 		placement->reason = DWT_REASON_NO_DEBUG_INFO;
-	return DWT_OK;
+	return dwi_jit_place_code(context, sample, address, placement);
 }
 
 enum dwt_status dwi_place_data(struct dwt_context *context, const struct dwt_sample *sample,
@@ -170,5 +170,5 @@ enum dwt_status dwi_place_data(struct dwt_context *context, const struct dwt_sam
 			return DWT_OK;
 	}
 	*placement = (struct placement){ .reason = DWT_REASON_NO_MAPPING };
-	return DWT_OK;
+	return dwi_jit_place_data(context, sample, address, placement);
 }

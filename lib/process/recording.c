@@ -70,6 +70,7 @@ static enum dwt_status start(struct dwt_context *context, struct perf_reader *re
 	recording->info = dwi_perf_info(reader);
 	recording->sample.struct_size = sizeof(recording->sample);
 	context->origin = (struct recording_origin){ .path = is_path ? recording->name : NULL };
+	dwi_jit_start_recording(context);
 	status = recording->name ? catch_up(recording) : FAIL_NO_MEMORY(&context->env);
 	if (status == DWT_OK)
 		*started = recording;

@@ -80,7 +80,8 @@ static enum dwt_status resolve(struct dwt_context *context, const struct dwt_sam
 		return DWT_OK;
 	}
 	TRY(resolve_instruction(context, sample, &code, access));
-	access->flags |= code.flags;
+	if (code.flags & DWT_ACCESS_JIT)
+		dwi_jit_complete(&code, sample->ip, access);
 	if (access->flags & DWT_ACCESS_HAS_ADDRESS)
 		return dwi_apply_data_address(context, sample, &code, access);
 	return DWT_OK;

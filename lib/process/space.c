@@ -244,16 +244,19 @@ enum dwt_status dwt_process_fork(struct dwt_context *context, int32_t pid, uint6
 
 	if (pid == parent_pid)
 		return DWT_OK;
+	TRY(dwi_jit_note_fork(context, pid, time, parent_pid));
 	return start_life(context, pid, time, parent ? present_life(parent)->layout : NULL);
 }
 
 enum dwt_status dwt_process_exec(struct dwt_context *context, int32_t pid, uint64_t time)
 {
+	dwi_jit_note_exec(context, pid, time);
 	return start_life(context, pid, time, NULL);
 }
 
 void dwt_process_exit(struct dwt_context *context, int32_t pid)
 {
+	dwi_jit_note_exit(context, pid);
 	free_process(&context->spaces, dwi_map_remove(&context->spaces.by_pid, (uint32_t)pid));
 }
 
@@ -306,6 +309,15 @@ struct region *dwi_space_find(const struct spaces *spaces, int32_t pid, uint64_t
 			return region;
 	}
 	return find_past(life, time, address);
+}
+
+const struct region *dwi_space_regions(const struct spaces *spaces, int32_t pid, size_t *count)
+{
+	uint64_t present = 0;
+	const struct life *life = find_life(spaces, pid, &present);
+
+	*count = life ? life->layout->regions.count : 0;
+	return life ? life->layout->regions.items : NULL;
 }
 
 static bool is_file_code(const struct region *region, uint64_t time)

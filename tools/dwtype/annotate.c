@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "comments.h"
 #include "listing.h"
 #include "text.h"
 
@@ -16,6 +17,7 @@ enum {
 
 struct annotator {
 	struct listing listing;
+	struct comments comments;
 	bool shows_progress;
 	uint64_t functions;
 	/* The source position that was last printed. */
@@ -65,6 +67,7 @@ static void put_source_position(struct annotator *annotator, const struct dwt_ac
 	}
 	set_style(STYLE_PLAIN);
 	putchar('\n');
+	put_comments(&annotator->comments, access->file, access->line);
 }
 
 static enum dwt_status put_instruction(struct annotator *annotator, uint64_t link_pc,
@@ -142,6 +145,8 @@ static int annotate_file(struct annotator *annotator)
 
 	annotator->shows_progress = !isatty(STDOUT_FILENO);
 	begin_rows(&listing->printer);
+	if (listing->printer.format == ROWS_TEXT)
+		open_comments(&annotator->comments, listing->context, listing->module);
 	for (size_t i = 0; i < (name_count ? name_count : 1); i++) {
 		const char *name = name_count ? listing->arguments[1 + i] : NULL;
 		enum dwt_status status = dwt_module_walk_functions(listing->module, name,
@@ -154,6 +159,8 @@ static int annotate_file(struct annotator *annotator)
 		else if (status != DWT_OK && status != DWT_NOT_FOUND)
 			return exit_status(listing->context, status);
 	}
+	if (name_count == 0)
+		put_other_comments(&annotator->comments);
 	if (result == EXIT_SUCCESS || annotator->functions > 0)
 		commit_output();
 	return result;
@@ -169,6 +176,7 @@ int annotate_main(int argc, char **argv)
 	parse_options(&argp, argc, argv, 0, &annotator.listing);
 	if (open_listing(&annotator.listing) && has_debug_info(&annotator.listing))
 		status = annotate_file(&annotator);
+	close_comments(&annotator.comments);
 	dwt_context_destroy(annotator.listing.context);
 	return status;
 }

@@ -1,18 +1,27 @@
 /* dwtype resolve: like addr2line, for data. */
 #include "addresses.h"
 #include "listing.h"
+#include "live.h"
+
+struct request {
+	struct listing listing;
+	int32_t pid; /* 0 for a file */
+};
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
-	struct listing *listing = state->input;
+	struct request *request = state->input;
+	struct listing *listing = &request->listing;
 
-	(void)argument;
 	switch (key) {
 	case ARGP_KEY_INIT:
 		state->child_inputs[0] = listing;
 		return 0;
+	case 'p':
+		request->pid = parse_number(state, "--pid", argument, 1, INT32_MAX);
+		return 0;
 	case ARGP_KEY_SUCCESS:
-		if (listing->argument_count == 0)
+		if (listing->argument_count == 0 && !request->pid)
 			argp_error(state, "name the ELF file that the addresses are in");
 		return 0;
 	default:
@@ -20,16 +29,24 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	}
 }
 
+static const struct argp_option options[] = {
+	{ "pid", 'p', "PID", 0, "Take run-time addresses of this live process, JIT code included",
+	  0 },
+	{ 0 },
+};
+
 static const struct argp argp = {
+	.options = options,
 	.parser = parse_option,
 	.children = (const struct argp_child[]){ { .argp = &listing_argp }, { 0 } },
-	.args_doc = "ELF [ADDRESS...]",
+	.args_doc = "ELF [ADDRESS...]\n--pid=PID [ADDRESS...]",
 	.doc = "Tell what the instructions at these link-time addresses access: one row for each "
 	       "memory operand, or one with the reason why there is none."
 	       "\vAn address is hexadecimal, or FUNCTION+0xOFFSET. Without any, they are read from "
 	       "standard input, and each line is answered before the next is awaited.\n\n"
 	       "Examples:\n"
 	       "  dwtype resolve ./server 0x5768 lookup+0x1c\n"
+	       "  dwtype resolve --pid=4242 0x7f3a5c001234\n"
 	       "  dwtype resolve --format=jsonl vmlinux <addresses.txt",
 };
 
@@ -64,11 +81,15 @@ static int resolve_in_file(struct listing *listing)
 
 int resolve_main(int argc, char **argv)
 {
-	struct listing listing = { 0 };
+	struct request request = { 0 };
+	struct listing *listing = &request.listing;
 	int status;
 
-	parse_options(&argp, argc, argv, 0, &listing);
-	status = open_listing(&listing) ? resolve_in_file(&listing) : EXIT_FAILURE;
-	dwt_context_destroy(listing.context);
+	parse_options(&argp, argc, argv, 0, &request);
+	if (request.pid)
+		status = resolve_in_process(listing, request.pid);
+	else
+		status = open_listing(listing) ? resolve_in_file(listing) : EXIT_FAILURE;
+	dwt_context_destroy(listing->context);
 	return status;
 }

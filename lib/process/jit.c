@@ -1,0 +1,291 @@
+/* The processes that have JIT code, and which source answers for an address. */
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "process/jit_process.h"
+
+enum {
+	MAX_ANCESTORS = 16, /* that are asked for inherited code */
+};
+
+static struct jit_process *find_process(const struct dwt_context *context, int32_t pid)
+{
+	return dwi_map_get(&context->jit.processes, (uint32_t)pid);
+}
+
+struct jit_process *dwi_jit_process(struct dwt_context *context, int32_t pid)
+{
+	struct jit_process *process = find_process(context, pid);
+
+	if (process)
+		return process;
+	process = calloc(1, sizeof(*process));
+	if (!process || !dwi_map_put(&context->jit.processes, (uint32_t)pid, process)) {
+		free(process);
+		(void)FAIL_NO_MEMORY(&context->env);
+		return NULL;
+	}
+	process->pid = pid;
+	return process;
+}
+
+static void drop_modules(struct resolver *resolver, struct jit_process *process)
+{
+	const struct jit_function *function;
+
+	VEC_FOR_EACH(image, &process->images)
+		if ((*image)->module)
+			dwi_resolver_drop(resolver, (*image)->module);
+	VEC_FOR_EACH(dump, &process->dumps)
+		for (size_t cursor = 0; (function = dwi_map_next(&dump->functions, &cursor));)
+			if (function->module)
+				dwi_resolver_drop(resolver, function->module);
+}
+
+static void free_process(struct jit_process *process)
+{
+	VEC_FOR_EACH(image, &process->images)
+		free(*image);
+	VEC_FREE(&process->images);
+	dwi_timeline_free(&process->image_timeline);
+	dwi_map_free(&process->registered);
+	VEC_FOR_EACH(dump, &process->dumps) {
+		dwi_view_close(&dump->view);
+		dwi_jitdump_free(&dump->contents);
+		dwi_timeline_free(&dump->timeline);
+		dwi_map_free(&dump->functions);
+	}
+	VEC_FREE(&process->dumps);
+	dwi_pool_free(&process->perf_map.functions);
+	dwi_timeline_free(&process->perf_map.timeline);
+	dwi_arena_free(&process->arena);
+	free(process);
+}
+
+void dwi_jit_free(struct jit *jit)
+{
+	struct jit_process *process;
+
+	for (size_t cursor = 0; (process = dwi_map_next(&jit->processes, &cursor));)
+		free_process(process);
+	dwi_map_free(&jit->processes);
+	dwi_pool_free(&jit->descriptors);
+	dwi_view_close(&jit->archive);
+	*jit = (struct jit){ 0 };
+}
+
+void dwi_jit_start_recording(struct dwt_context *context)
+{
+	struct jit_process *process;
+
+	for (size_t cursor = 0; (process = dwi_map_next(&context->jit.processes, &cursor));)
+		drop_modules(context->resolver, process);
+	dwi_jit_free(&context->jit);
+	context->jit.is_recorded = true;
+}
+
+enum dwt_status dwi_jit_note_fork(struct dwt_context *context, int32_t pid, uint64_t time,
+				  int32_t parent_pid)
+{
+	struct jit_process *process = dwi_jit_process(context, pid);
+
+	if (!process)
+		return DWT_NO_MEMORY;
+	process->parent_pid = parent_pid;
+	process->forked = time;
+	process->inherits_until = UINT64_MAX;
+	return DWT_OK;
+}
+
+void dwi_jit_note_exec(struct dwt_context *context, int32_t pid, uint64_t time)
+{
+	struct jit_process *process = find_process(context, pid);
+
+	if (process)
+		process->inherits_until = MIN(process->inherits_until, time);
+}
+
+void dwi_jit_note_exit(struct dwt_context *context, int32_t pid)
+{
+	struct jit_process *process = find_process(context, pid);
+
+	/* In a recording, its children may need its code, and saved images are read only once. */
+	if (!process ||
+	    (context->jit.is_recorded && (process->images.count || process->dumps.count)))
+		return;
+	dwi_map_remove(&context->jit.processes, (uint32_t)pid);
+	drop_modules(context->resolver, process);
+	free_process(process);
+}
+
+bool dwi_jit_is_monotonic(const struct dwt_context *context, struct jit_query query)
+{
+	return !context->jit.is_recorded || (query.time && context->origin.has_clock &&
+					     context->origin.clock == CLOCK_MONOTONIC);
+}
+
+enum dwt_status dwi_jit_find(struct dwt_context *context, struct timeline *timeline,
+			     struct jit_query query, bool is_timed,
+			     const struct timeline_range **range, struct placement *placement)
+{
+	struct timeline_match match;
+
+	if (dwi_timeline_find(timeline, query.address,
+			      is_timed && query.time ? query.time : UINT64_MAX, &match) != DWT_OK)
+		return FAIL_NO_MEMORY(&context->env);
+	*range = is_timed || match.rivals == 1 ? match.range : NULL;
+	if (is_timed || match.rivals <= 1)
+		return DWT_OK;
+	*placement = (struct placement){ .reason = DWT_REASON_JIT_REUSED, .flags = DWT_ACCESS_JIT };
+	if (!context->jit.has_told_of_clock)
+		dwi_warn(&context->env,
+			 "JIT code has reused addresses, and no times tell it apart; have the "
+			 "runtime write a jitdump, and record with `dwtype record` or `perf record "
+			 "-k mono`");
+	context->jit.has_told_of_clock = true;
+	return DWT_OK;
+}
+
+const char *dwi_jit_rooted(const struct environment *env, const char *path, char buffer[PATH_MAX])
+{
+	snprintf(buffer, PATH_MAX, "%s%s", env->options.sysroot ? env->options.sysroot : "", path);
+	return buffer;
+}
+
+enum dwt_status dwi_view_file(struct environment *env, const char *path, struct file_view *view)
+{
+	struct stat info;
+	void *bytes = NULL;
+	int fd, error;
+
+	TRY(dwi_open_regular(env, path, &fd, &info));
+	if (info.st_size)
+		bytes = mmap(NULL, info.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	error = errno;
+	close(fd);
+	if (bytes == MAP_FAILED)
+		return FAIL(env, DWT_IO_ERROR, "%s: %s; copy it to a local disk", path,
+			    strerror(error));
+	dwi_view_close(view);
+	*view = (struct file_view){ bytes, info.st_size };
+	return DWT_OK;
+}
+
+void dwi_view_close(struct file_view *view)
+{
+	if (view->bytes)
+		munmap(view->bytes, view->size);
+	*view = (struct file_view){ 0 };
+}
+
+enum dwt_status dwi_jit_tolerate(struct environment *env, enum dwt_status status)
+{
+	if (status == DWT_NO_MEMORY)
+		return FAIL_NO_MEMORY(env);
+	if (status != DWT_OK)
+		dwi_warn(env, "%s", env->error);
+	return DWT_OK;
+}
+
+static bool has_types(const struct placement *placement, uint64_t address)
+{
+	struct image *image = placement->module ? dwi_module_image(placement->module) : NULL;
+	size_t available;
+
+	return image && dwi_image_info(image)->dwarf && dwi_image_bytes(image, address, &available);
+}
+
+/* From the source that tells the most to the one that tells the least. */
+static enum dwt_status place_code_in(struct dwt_context *context, struct jit_process *process,
+				     struct jit_query query, struct placement *placement)
+{
+	TRY(dwi_jit_place_in_images(context, process, query, placement));
+	if (has_types(placement, query.address))
+		return DWT_OK;
+	TRY(dwi_jit_place_in_dumps(context, process, query, placement));
+	if (placement->flags & DWT_ACCESS_JIT)
+		return DWT_OK;
+	return dwi_jit_place_in_perf_map(context, process, query, placement);
+}
+
+static bool inherits(const struct jit_process *process, uint64_t time)
+{
+	return time ? process->forked <= time && time < process->inherits_until
+		    : process->inherits_until == UINT64_MAX;
+}
+
+typedef enum dwt_status place_function(struct dwt_context *context, struct jit_process *process,
+				       struct jit_query query, struct placement *placement);
+
+static enum dwt_status place_in_family(struct dwt_context *context, const struct dwt_sample *sample,
+				       uint64_t address, place_function *place,
+				       struct placement *placement)
+{
+	struct jit_query query = { address, sample->time };
+	int32_t pid = sample->pid;
+
+	if (!context->jit.has_tried_archive)
+		TRY(dwi_jit_load_archive(context));
+	for (int generation = 0; generation < MAX_ANCESTORS; generation++) {
+		struct jit_process *process = dwi_jit_process(context, pid);
+
+		if (!process)
+			return DWT_NO_MEMORY;
+		TRY(place(context, process, query, placement));
+		if ((placement->flags & DWT_ACCESS_JIT) || !inherits(process, query.time))
+			break;
+		pid = process->parent_pid;
+		query.time = process->forked;
+	}
+	return DWT_OK;
+}
+
+enum dwt_status dwi_jit_place_code(struct dwt_context *context, const struct dwt_sample *sample,
+				   uint64_t address, struct placement *placement)
+{
+	struct jit *jit = &context->jit;
+
+	TRY(place_in_family(context, sample, address, place_code_in, placement));
+	if (!jit->is_recorded || jit->has_told_of_unknown_code ||
+	    (placement->flags & DWT_ACCESS_JIT) || placement->reason == DWT_REASON_NO_MAPPING)
+		return DWT_OK;
+	jit->has_told_of_unknown_code = true;
+	dwi_warn(&context->env,
+		 "process %d ran code made at run time that nothing describes; record with "
+		 "`dwtype record`, or have the runtime write a jitdump, as `node --perf-prof` does",
+		 sample->pid);
+	return DWT_OK;
+}
+
+enum dwt_status dwi_jit_place_data(struct dwt_context *context, const struct dwt_sample *sample,
+				   uint64_t address, struct placement *placement)
+{
+	if (!context->jit.has_images)
+		return DWT_OK;
+	return place_in_family(context, sample, address, dwi_jit_place_in_images, placement);
+}
+
+void dwi_jit_complete(const struct placement *code, uint64_t ip, struct dwt_access *access)
+{
+	const struct jit_function *function = code->jit_function;
+	size_t row;
+
+	access->flags |= DWT_ACCESS_JIT;
+	if (access->reason == DWT_REASON_NO_DEBUG_INFO)
+		access->reason = DWT_REASON_JIT_NO_TYPES;
+	if (!function || (access->flags & DWT_ACCESS_IN_CALLEE))
+		return;
+	if (access->link_pc - function->address >= function->size)
+		access->link_pc = ip;
+	access->function = function->name;
+	row = dwi_count_at_most(function->lines, function->line_count, sizeof(*function->lines),
+				access->link_pc - function->address);
+	if (row && function->lines[row - 1].line) {
+		access->file = function->lines[row - 1].file;
+		access->line = function->lines[row - 1].line;
+	}
+}

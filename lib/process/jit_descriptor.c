@@ -1,0 +1,123 @@
+/* Finding __jit_debug_descriptor in a process's mapped files, without opening their DWARF. */
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "module/elf_file.h"
+#include "process/jit_process.h"
+
+/* What one mapped file defines. */
+struct definition {
+	const struct mapped_file *file;
+	uint64_t link_address;
+	uint64_t code_offset, code_address; /* of its first executable segment */
+	enum dwt_jit_layout layout;
+	bool is_searched, is_defined;
+};
+
+static bool find_symbol(const struct elf_file *file, unsigned table, uint64_t *address)
+{
+	struct elf_symbols symbols;
+	struct elf_symbol symbol;
+
+	dwi_elf_find_symbols(file, table, &symbols);
+	for (size_t i = 0; i < symbols.count; i++) {
+		/* The cheap tests first: a compiler's library has very many functions. */
+		if (dwi_elf_symbol_at(&symbols, i, &symbol) && symbol.section &&
+		    GELF_ST_TYPE(symbol.entry.st_info) != STT_FUNC &&
+		    strcmp(symbol.name, "__jit_debug_descriptor") == 0) {
+			*address = symbol.entry.st_value;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool find_code_segment(const struct elf_file *file, struct definition *definition)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X)) {
+			definition->code_offset = segment.p_offset;
+			definition->code_address = segment.p_vaddr;
+			return true;
+		}
+	}
+	return false;
+}
+
+static enum dwt_jit_layout layout_for(const GElf_Ehdr *header)
+{
+	if (header->e_ident[EI_CLASS] == ELFCLASS64)
+		return DWT_JIT_LAYOUT_64;
+	return header->e_machine == EM_386 ? DWT_JIT_LAYOUT_32_PACKED : DWT_JIT_LAYOUT_32_PADDED;
+}
+
+static enum dwt_status search_file(struct environment *env, struct definition *definition)
+{
+	const struct file_name *name = &definition->file->name;
+	struct elf_file file;
+	char path[PATH_MAX];
+	enum dwt_status status = dwi_elf_open(env, dwi_jit_rooted(env, name->path, path), &file);
+
+	if (status == DWT_NO_MEMORY)
+		return status;
+	definition->is_searched = true;
+	if (status != DWT_OK)
+		return DWT_OK;
+	definition->layout = layout_for(&file.header);
+	definition->is_defined =
+		(!name->build_id.size || dwi_build_id_matches(&name->build_id, &file.build_id)) &&
+		(find_symbol(&file, SHT_DYNSYM, &definition->link_address) ||
+		 find_symbol(&file, SHT_SYMTAB, &definition->link_address)) &&
+		find_code_segment(&file, definition);
+	dwi_elf_close(&file);
+	return DWT_OK;
+}
+
+static bool is_wanted(const char *path, const char *const *libraries)
+{
+	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+
+	if (!libraries)
+		return true;
+	for (; *libraries; libraries++)
+		if (strncmp(name, *libraries, strlen(*libraries)) == 0)
+			return true;
+	return false;
+}
+
+enum dwt_status dwi_jit_walk_descriptors(struct dwt_context *context,
+					 const struct dwt_jit_source *source,
+					 enum dwt_status (*visit)(void *data, uint64_t address,
+								  enum dwt_jit_layout layout),
+					 void *data)
+{
+	size_t count;
+	const struct region *regions = dwi_space_regions(&context->spaces, source->pid, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct region *region = &regions[i];
+		struct definition *found;
+
+		if (!region->file || !region->is_executable ||
+		    !is_wanted(region->file->name.path, source->libraries))
+			continue;
+		found = dwi_pool_intern(&context->jit.descriptors, &region->file,
+					sizeof(region->file), sizeof(*found));
+		if (!found)
+			return FAIL_NO_MEMORY(&context->env);
+		if (!found->is_searched)
+			TRY(search_file(&context->env, found));
+		/* Only the region that holds the start of the code, so that each file counts once.
+		 */
+		if (found->is_defined &&
+		    found->code_offset - region->file_offset < region->end - region->start)
+			TRY(visit(data,
+				  region->start + (found->code_offset - region->file_offset) +
+					  (found->link_address - found->code_address),
+				  found->layout));
+	}
+	return DWT_OK;
+}

@@ -1,0 +1,159 @@
+/* The images of the GDB JIT interface as modules of their process. */
+#include <gelf.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "process/jit_process.h"
+
+static bool add_range(struct jit_process *process, struct jit_image *image, uint64_t address,
+		      uint64_t size)
+{
+	/* LLVM's JITLink leaves at address 0 the sections whose place it does not tell. */
+	if (!address || !size)
+		return true;
+	if (!image->first_address)
+		image->first_address = address;
+	return dwi_timeline_add(&process->image_timeline,
+				(struct timeline_range){ .since = image->saved.since,
+							 .low = address,
+							 .high = dwi_range_end(address, size),
+							 .item.pointer = image });
+}
+
+/* Sections, not the image's extent: a compiler scatters them among those of other images. */
+static bool add_ranges(struct jit_process *process, struct jit_image *image, Elf *elf)
+{
+	GElf_Shdr header;
+	GElf_Phdr segment;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, &header) &&
+		    (header.sh_flags & (SHF_ALLOC | SHF_TLS)) == SHF_ALLOC &&
+		    !add_range(process, image, header.sh_addr, header.sh_size))
+			return false;
+	if (image->first_address)
+		return true;
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD &&
+		    !add_range(process, image, segment.p_vaddr, segment.p_memsz))
+			return false;
+	return true;
+}
+
+static bool is_forgotten(const void *image)
+{
+	return ((const struct jit_image *)image)->saved.until == 0;
+}
+
+void dwi_jit_forget_images(struct dwt_context *context, struct jit_process *process)
+{
+	size_t kept = 0;
+
+	dwi_timeline_remove(&process->image_timeline, is_forgotten);
+	VEC_FOR_EACH(image, &process->images) {
+		if (!is_forgotten(*image)) {
+			process->images.items[kept++] = *image;
+			continue;
+		}
+		if ((*image)->module)
+			dwi_resolver_drop(context->resolver, (*image)->module);
+		free(*image);
+	}
+	process->images.count = kept;
+}
+
+enum dwt_status dwi_jit_add_image(struct dwt_context *context, struct jit_process *process,
+				  const struct saved_image *saved, bool copies,
+				  struct jit_image **image)
+{
+	struct jit_image *added = calloc(1, sizeof(*added) + (copies ? saved->size : 0));
+	bool has_ranges;
+	Elf *elf;
+
+	if (!added || !VEC_PUSH(&process->images, added)) {
+		free(added);
+		return FAIL_NO_MEMORY(&context->env);
+	}
+	context->jit.has_images = true;
+	added->saved = *saved;
+	if (copies)
+		added->saved.bytes = memcpy(added->copy, saved->bytes, saved->size);
+	elf_version(EV_CURRENT);
+	/* libelf does not write to the bytes when only headers are read. */
+	elf = elf_memory((char *)added->saved.bytes, saved->size);
+	has_ranges = add_ranges(process, added, elf);
+	elf_end(elf);
+	if (!has_ranges) {
+		added->saved.until = 0;
+		dwi_jit_forget_images(context, process);
+		return FAIL_NO_MEMORY(&context->env);
+	}
+	if (!added->first_address)
+		dwi_warn(&context->env,
+			 "process %d: a JIT image is no ELF file that tells its addresses, and is "
+			 "skipped; have the runtime write a jitdump",
+			 process->pid);
+	*image = added;
+	return DWT_OK;
+}
+
+static enum dwt_status open_module(struct dwt_context *context, struct jit_image *image)
+{
+	struct image *opened;
+	enum dwt_status status;
+	char name[64];
+
+	if (image->module || image->is_unusable)
+		return DWT_OK;
+	snprintf(name, sizeof(name), "[jit %d %#" PRIx64 "]", image->saved.pid,
+		 image->first_address);
+	status = dwi_image_open_memory(&context->env, name, image->saved.bytes, image->saved.size,
+				       &opened);
+	if (status == DWT_OK)
+		status = dwi_resolver_add(context->resolver, opened, &image->module);
+	image->is_unusable = status != DWT_OK && status != DWT_NO_MEMORY;
+	return dwi_jit_tolerate(&context->env, status);
+}
+
+/* Whether the query falls between two updates, of which the second found the address reused. */
+static bool is_contested(struct jit_process *process, const struct jit_image *image,
+			 struct jit_query query)
+{
+	struct timeline_match earlier;
+
+	return query.time && query.time < image->saved.seen && image->saved.since &&
+	       dwi_timeline_find(&process->image_timeline, query.address, image->saved.since - 1,
+				 &earlier) == DWT_OK &&
+	       earlier.range &&
+	       ((const struct jit_image *)earlier.range->item.pointer)->saved.until ==
+		       image->saved.seen;
+}
+
+enum dwt_status dwi_jit_place_in_images(struct dwt_context *context, struct jit_process *process,
+					struct jit_query query, struct placement *placement)
+{
+	bool is_timed = dwi_jit_is_monotonic(context, query);
+	const struct timeline_range *range;
+	struct jit_image *image;
+
+	TRY(dwi_jit_find(context, &process->image_timeline, query, is_timed, &range, placement));
+	if (!range)
+		return DWT_OK;
+	image = range->item.pointer;
+	if (is_timed && image->saved.until != UINT64_MAX &&
+	    (!query.time || query.time >= image->saved.until))
+		return DWT_OK;
+	if (is_timed && is_contested(process, image, query)) {
+		*placement = (struct placement){ .reason = DWT_REASON_JIT_REUSED,
+						 .flags = DWT_ACCESS_JIT };
+		return DWT_OK;
+	}
+	TRY(open_module(context, image));
+	if (image->module)
+		*placement = (struct placement){
+			.module = image->module,
+			.path = dwi_image_info(dwi_module_image(image->module))->path,
+			.flags = DWT_ACCESS_JIT,
+		};
+	return DWT_OK;
+}

@@ -1,0 +1,83 @@
+/* /tmp/perf-PID.map: names for JIT code, with neither the code nor times. */
+#include <unistd.h>
+
+#include "base/text.h"
+#include "format/perf_map.h"
+#include "process/jit_process.h"
+
+struct map_reading {
+	struct dwt_context *context;
+	struct jit_perf_map *map;
+	struct text name;
+};
+
+static enum dwt_status add_entry(void *data, const struct perf_map_entry *entry)
+{
+	struct map_reading *reading = data;
+	struct jit_function key = { .address = entry->address, .size = entry->size }, *function;
+	const size_t key_size = offsetof(struct jit_function, module);
+	struct pool *functions = &reading->map->functions;
+
+	dwi_text_truncate(&reading->name, 0);
+	dwi_text_append_bytes(&reading->name, entry->name, entry->name_length);
+	key.name = dwi_pool_string(&reading->context->env.strings, dwi_text_string(&reading->name));
+	if (reading->name.failed || !key.name)
+		return DWT_NO_MEMORY;
+	/* A line that is repeated is no rival to itself. */
+	if (reading->context->jit.is_recorded && dwi_pool_find(functions, &key, key_size))
+		return DWT_OK;
+	function = dwi_pool_intern(functions, &key, key_size, sizeof(key));
+	if (!function || !dwi_timeline_add(&reading->map->timeline,
+					   (struct timeline_range){ .low = key.address,
+								    .high = key.address + key.size,
+								    .item.pointer = function }))
+		return DWT_NO_MEMORY;
+	return DWT_OK;
+}
+
+static enum dwt_status read_map(struct dwt_context *context, struct jit_process *process)
+{
+	struct map_reading reading = { .context = context, .map = &process->perf_map };
+	struct environment *env = &context->env;
+	struct jit_perf_map *map = reading.map;
+	struct file_view view = { 0 };
+	char name[32], path[PATH_MAX];
+	enum dwt_status status = DWT_OK;
+
+	snprintf(name, sizeof(name), "/tmp/perf-%d.map", process->pid);
+	if (access(dwi_jit_rooted(env, name, path), F_OK) != 0)
+		return DWT_OK;
+	map->path = dwi_pool_string(&env->strings, path);
+	if (!map->path)
+		return DWT_NO_MEMORY;
+	TRY(dwi_view_file(env, path, &view));
+	if (view.size != map->size) {
+		dwi_timeline_free(&map->timeline);
+		dwi_pool_free(&map->functions);
+		status = dwi_perf_map_walk(env, path, view.bytes, view.size, add_entry, &reading);
+		map->size = status == DWT_OK ? view.size : SIZE_MAX;
+	}
+	dwi_text_free(&reading.name);
+	dwi_view_close(&view);
+	return status;
+}
+
+enum dwt_status dwi_jit_place_in_perf_map(struct dwt_context *context, struct jit_process *process,
+					  struct jit_query query, struct placement *placement)
+{
+	struct jit_perf_map *map = &process->perf_map;
+	const struct timeline_range *range;
+
+	if (!map->is_current)
+		TRY(dwi_jit_tolerate(&context->env, read_map(context, process)));
+	map->is_current = true;
+	/* In a live process, the last line for an address tells what is there now. */
+	TRY(dwi_jit_find(context, &map->timeline, query, !context->jit.is_recorded, &range,
+			 placement));
+	if (range)
+		*placement = (struct placement){ .reason = DWT_REASON_JIT_NO_TYPES,
+						 .path = map->path,
+						 .flags = DWT_ACCESS_JIT,
+						 .jit_function = range->item.pointer };
+	return DWT_OK;
+}

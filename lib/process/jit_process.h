@@ -1,0 +1,133 @@
+/* One process's JIT code, from its three sources. All addresses are run-time ones. */
+#ifndef DWT_PROCESS_JIT_PROCESS_H
+#define DWT_PROCESS_JIT_PROCESS_H
+
+#include <dwtype/jit.h>
+
+#include <limits.h>
+
+#include "format/jit_archive.h"
+#include "format/jitdump.h"
+#include "process/context.h"
+#include "process/jit_timeline.h"
+
+/* An ELF file that was registered through the GDB JIT interface. */
+struct jit_image {
+	struct saved_image saved;
+	uint64_t first_address;
+	uint64_t identity;	   /* its key in `registered` */
+	uint64_t last_update;	   /* the number of the last one that found it registered */
+	struct dwt_module *module; /* NULL until it is sampled */
+	bool is_unusable;
+	uint8_t copy[]; /* its bytes, unless they lie in the archive */
+};
+
+/* A function that a jitdump or a perf map names. Its strings are the environment's. */
+struct jit_function {
+	uint64_t address, size;
+	const char *name;
+	struct dwt_module *module; /* NULL without machine code */
+	const struct jitdump_line *lines;
+	size_t line_count;
+};
+
+struct jit_dump {
+	const char *path;
+	struct file_view view;
+	struct jitdump contents;
+	struct timeline timeline; /* of indexes into the contents' codes */
+	size_t indexed;		  /* how many of them */
+	struct map functions;	  /* by that index, once sampled */
+	bool is_current;
+};
+
+struct jit_perf_map {
+	const char *path;
+	struct pool functions;
+	struct timeline timeline; /* of functions */
+	size_t size;		  /* of the file when it was read */
+	bool is_current;
+};
+
+struct jit_process {
+	int32_t pid;
+
+	/* From a fork to the next exec, it also has what its parent had at the fork. */
+	int32_t parent_pid;
+	uint64_t forked, inherits_until;
+
+	VEC(struct jit_image *) images;
+	struct timeline image_timeline;
+	struct map registered; /* the images that the last update found */
+	uint64_t update_count, update_time;
+
+	VEC(struct jit_dump) dumps;
+	struct jit_perf_map perf_map;
+	struct arena arena;
+};
+
+struct jit_query {
+	uint64_t address;
+	uint64_t time; /* 0 is the present, or in a recording, not known */
+};
+
+/* jit.c */
+
+/* Made if it is new; NULL, with the last error set, when out of memory. */
+struct jit_process *dwi_jit_process(struct dwt_context *context, int32_t pid);
+
+/* Whether the query's time can be compared with those of CLOCK_MONOTONIC. */
+bool dwi_jit_is_monotonic(const struct dwt_context *context, struct jit_query query);
+
+/*
+ * The range at the query's address, or NULL. Without times that can be compared, an address that
+ * was used more than once has none, and the placement gets that reason.
+ */
+enum dwt_status dwi_jit_find(struct dwt_context *context, struct timeline *timeline,
+			     struct jit_query query, bool is_timed,
+			     const struct timeline_range **range, struct placement *placement);
+
+/* The path under the sysroot. */
+const char *dwi_jit_rooted(const struct environment *env, const char *path, char buffer[PATH_MAX]);
+
+/* Maps the file in place of what the view held, unless that fails. */
+enum dwt_status dwi_view_file(struct environment *env, const char *path, struct file_view *view);
+void dwi_view_close(struct file_view *view);
+
+/* Turns a failure into a warning, unless it is for lack of memory. */
+enum dwt_status dwi_jit_tolerate(struct environment *env, enum dwt_status status);
+
+/* Each of these replaces the placement, and sets DWT_ACCESS_JIT, if it knows the address. */
+
+enum dwt_status dwi_jit_place_in_images(struct dwt_context *context, struct jit_process *process,
+					struct jit_query query, struct placement *placement);
+enum dwt_status dwi_jit_place_in_dumps(struct dwt_context *context, struct jit_process *process,
+				       struct jit_query query, struct placement *placement);
+enum dwt_status dwi_jit_place_in_perf_map(struct dwt_context *context, struct jit_process *process,
+					  struct jit_query query, struct placement *placement);
+
+/* jit_images.c */
+
+/* Adds an image, with a copy of its bytes if asked. One that is no ELF file covers nothing. */
+enum dwt_status dwi_jit_add_image(struct dwt_context *context, struct jit_process *process,
+				  const struct saved_image *saved, bool copies,
+				  struct jit_image **image);
+
+/* Frees the images that were removed at time 0, which no sample can see any more. */
+void dwi_jit_forget_images(struct dwt_context *context, struct jit_process *process);
+
+/* jit_saved.c */
+
+/* Adds the images that were saved beside the recording. Fails only for lack of memory. */
+enum dwt_status dwi_jit_load_archive(struct dwt_context *context);
+
+/* jit_descriptor.c */
+
+/* Visits each place where the process's mapped files put __jit_debug_descriptor. */
+enum dwt_status dwi_jit_walk_descriptors(struct dwt_context *context,
+					 const struct dwt_jit_source *source,
+					 enum dwt_status (*visit)(void *data, uint64_t address,
+								  enum dwt_jit_layout layout),
+					 void *data);
+
+#endif

@@ -1,0 +1,168 @@
+/* Following the images that a running process registers and removes. */
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/sized.h"
+#include "format/jit_list.h"
+#include "process/jit_process.h"
+
+struct update {
+	struct dwt_context *context;
+	struct jit_process *process;
+	const struct dwt_jit_source *source;
+	uint64_t time;
+	char name[32];
+	int memory; /* the live process's, once it is needed; else -1 */
+	VEC(uint8_t) buffer;
+	bool has_descriptor;
+};
+
+static bool read_live(void *data, uint64_t address, void *buffer, size_t size)
+{
+	const struct update *update = data;
+
+	return address <= INT64_MAX &&
+	       pread(update->memory, buffer, size, (off_t)address) == (ssize_t)size;
+}
+
+static enum dwt_status open_live(struct update *update)
+{
+	char path[32];
+
+	if (update->source->read || update->memory >= 0)
+		return DWT_OK;
+	snprintf(path, sizeof(path), "/proc/%d/mem", update->source->pid);
+	update->memory = open(path, O_RDONLY | O_CLOEXEC);
+	/* A process that has gone has no descriptor left, which the reads will show. */
+	if (update->memory >= 0 || errno == ENOENT || errno == ESRCH)
+		return DWT_OK;
+	return FAIL(&update->context->env, DWT_IO_ERROR,
+		    "%s: %s, so its JIT code is unknown; run as root, or after `sysctl "
+		    "kernel.yama.ptrace_scope=0`",
+		    path, strerror(errno));
+}
+
+static enum dwt_status register_image(struct update *update, const struct jit_entry *entry,
+				      uint64_t identity, struct jit_image **image)
+{
+	struct jit_process *process = update->process;
+	struct saved_image saved = { .pid = process->pid,
+				     .size = entry->size,
+				     .since = MIN(process->update_time, update->time),
+				     .seen = update->time,
+				     .until = UINT64_MAX,
+				     .bytes = update->buffer.items };
+
+	TRY(dwi_jit_add_image(update->context, process, &saved, true, image));
+	(*image)->identity = identity;
+	if (dwi_map_put(&process->registered, identity, *image))
+		return DWT_OK;
+	(*image)->saved.until = 0;
+	dwi_jit_forget_images(update->context, process);
+	return FAIL_NO_MEMORY(&update->context->env);
+}
+
+/*
+ * An entry with a seqlock is known by it. Any other may have been freed and made again at the
+ * same address since the last update, so only its image's bytes tell.
+ */
+static enum dwt_status note_entry(struct update *update, const struct jit_list *list,
+				  const struct jit_entry *entry)
+{
+	const struct map *registered = &update->process->registered;
+	uint64_t identity = dwi_hash_bytes(entry, sizeof(*entry));
+	bool has_seqlock = list->android_version >= 2;
+	struct jit_image *image = has_seqlock ? dwi_map_get(registered, identity) : NULL;
+
+	if (!image) {
+		if (!VEC_RESERVE(&update->buffer, entry->size))
+			return FAIL_NO_MEMORY(&update->context->env);
+		if (!dwi_jit_list_copy(list, entry, update->buffer.items))
+			return DWT_OK;
+		if (!has_seqlock)
+			identity = dwi_hash_bytes(update->buffer.items, entry->size);
+		image = dwi_map_get(registered, identity);
+	}
+	if (!image)
+		TRY(register_image(update, entry, identity, &image));
+	image->last_update = update->process->update_count;
+	return DWT_OK;
+}
+
+static enum dwt_status read_list(void *data, uint64_t descriptor, enum dwt_jit_layout layout)
+{
+	struct update *update = data;
+	const struct dwt_jit_source *source = update->source;
+	struct jit_list list = { .name = update->name,
+				 .read = source->read ? source->read : read_live,
+				 .read_data = source->read ? source->read_data : update,
+				 .descriptor = descriptor,
+				 .layout = layout };
+	enum dwt_status status;
+
+	TRY(open_live(update));
+	status = dwi_jit_list_read(&update->context->env, &list);
+	update->has_descriptor |= status == DWT_OK;
+	/* The oldest first, so that a newer image of the same code wins. */
+	for (size_t i = list.entries.count; status == DWT_OK && i-- > 0;)
+		status = note_entry(update, &list, &list.entries.items[i]);
+	dwi_jit_list_free(&list);
+	/* A library that is half loaded, or already gone, has no descriptor where it should. */
+	if (!source->runtime_descriptor && (status == DWT_IO_ERROR || status == DWT_UNSUPPORTED))
+		return DWT_OK;
+	return status;
+}
+
+static void end_removed_images(struct update *update)
+{
+	struct jit_process *process = update->process;
+
+	VEC_FOR_EACH(item, &process->images) {
+		struct jit_image *image = *item;
+
+		if (image->saved.until == UINT64_MAX &&
+		    image->last_update != process->update_count) {
+			image->saved.until = update->time;
+			dwi_map_remove(&process->registered, image->identity);
+		}
+	}
+	if (!update->time)
+		dwi_jit_forget_images(update->context, process);
+	process->update_time = update->time;
+}
+
+enum dwt_status dwt_jit_update(struct dwt_context *context, const struct dwt_jit_source *source,
+			       uint64_t time, size_t *image_count)
+{
+	struct dwt_jit_source ours;
+	struct update update = { .context = context, .source = &ours, .time = time, .memory = -1 };
+	enum dwt_status status;
+
+	if (SIZED_READ(source, &ours) != DWT_OK || ours.layout > DWT_JIT_LAYOUT_32_PADDED)
+		return FAIL(&context->env, DWT_INVALID_ARGUMENT,
+			    "set the JIT source's struct_size, and a known layout");
+	update.process = dwi_jit_process(context, ours.pid);
+	if (!update.process)
+		return DWT_NO_MEMORY;
+	VEC_FOR_EACH(dump, &update.process->dumps)
+		dump->is_current = false;
+	update.process->perf_map.is_current = false;
+	update.process->update_count++;
+	snprintf(update.name, sizeof(update.name), "process %d", ours.pid);
+	status = ours.runtime_descriptor
+			 ? read_list(&update, ours.runtime_descriptor, ours.layout)
+			 : dwi_jit_walk_descriptors(context, &ours, read_list, &update);
+	if (update.memory >= 0)
+		close(update.memory);
+	VEC_FREE(&update.buffer);
+	if (status == DWT_OK)
+		end_removed_images(&update);
+	if (image_count)
+		*image_count = update.process->registered.count;
+	if (status == DWT_OK && !update.has_descriptor)
+		return FAIL(&context->env, DWT_NOT_FOUND,
+			    "%s: no mapped file defines __jit_debug_descriptor", update.name);
+	return status;
+}

@@ -127,7 +127,7 @@ static enum dwt_status step_towards(struct name_cache *cache, Dwarf_Die *scope, 
 	TRY(extend_index(index, scope, address));
 	earlier = dwi_count_at_most(index->children.items, index->children.count,
 				    sizeof(struct child), address);
-	if (earlier == 0)
+	if (earlier == 0 || !index->children.items)
 		return DWT_MALFORMED;
 	*scope = index->children.items[earlier - 1].die;
 	return DWT_OK;

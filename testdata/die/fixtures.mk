@@ -23,7 +23,7 @@ endef
 die_split = $(foreach variant,$(2),$(if $(filter $(call toolchain,$(variant)),$(installed)),\
 	$(eval $(call die_split_rule,$(1),$(variant)))))
 $(call die_split,plain.c elsewhere.c,gcc-O2-dwarf4-split gcc-O2-dwarf5-split clang-O2-split)
-$(call die_split,classes.cpp,gcc-O2-dwarf5-split clang-O2-dwarf4-split)
+$(call die_split,classes.cpp,gcc-O2-dwarf5-split clang-O2-dwarf4-split clang-O2-split-types)
 
 # dwz moves what two copies share, which is all their types, to a third file.
 ifneq ($(call have,dwz),)

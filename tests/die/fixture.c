@@ -52,6 +52,7 @@ bool open_variant(const char *program, size_t index)
 		{ "clang-O2-split", "plain" },
 		{ "clang-O2-dwarf4-split", "classes" },
 		{ "clang-O2-types", "classes" },
+		{ "clang-O2-split-types", "classes" },
 		{ "clang-O2-lto-lld", NULL },
 		{ "gcc-O2-dwz", NULL },
 		{ "clang19-O2", NULL },

@@ -207,6 +207,11 @@ Test(scopes, split_units_stand_in_for_skeletons)
 	CHECK_OK(dwt_cu_walk(fixture.dwarf, list_name, &list));
 	CHECK_TEXT(list, " plain.c elsewhere.c");
 
+	/* No skeleton points at the type units of a split file. */
+	open_fixture(fixture_path("die/classes.clang-O2-split-types"));
+	unit = die_named(DW_TAG_member, "tucked");
+	CHECK_EQ(dwarf_tag(dwarf_diecu(&unit, &unit, NULL, NULL)), DW_TAG_type_unit);
+
 	output_of("cd '%s' && echo 'int main(){}' >lone.c && gcc -g -gsplit-dwarf -o lone lone.c "
 		  "&& rm *.dwo",
 		  scratch_path(""));

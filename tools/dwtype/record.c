@@ -5,15 +5,14 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "perf_command.h"
+#include "watch.h"
 
 enum {
 	OPTION_PERF = 256,
 	OPTION_KERNEL,
-	POLL_NANOSECONDS = 20 * 1000 * 1000,
 };
 
 struct record_options {
@@ -132,21 +131,6 @@ static int check_workload(const struct record_options *options)
 	return EXIT_SUCCESS;
 }
 
-/* The process that perf started for the command; 0 until there is one. */
-static pid_t find_workload(pid_t perf)
-{
-	char *path = format_string("/proc/%d/task/%d/children", perf, perf), line[32] = "";
-	FILE *children = fopen(path, "re");
-
-	free(path);
-	if (!children)
-		return 0;
-	if (!fgets(line, sizeof(line), children))
-		*line = '\0';
-	fclose(children);
-	return strtol(line, NULL, 10);
-}
-
 static void note_signal(int number)
 {
 	caught_signal = number;
@@ -167,18 +151,15 @@ static void catch_signals(void)
 }
 
 /* perf's exit status, which is the command's if perf itself did well; 0 if it was told to stop. */
-static int wait_for_perf(const struct record_options *options, pid_t perf)
+static int wait_for_perf(struct watch *watch, pid_t perf)
 {
-	pid_t workload = options->pid;
 	bool was_stopped = false;
 	int status = 0;
 
 	while (waitpid(perf, &status, WNOHANG) == 0) {
 		if (caught_signal && !was_stopped)
 			was_stopped = kill(perf, SIGTERM) == 0;
-		if (!workload)
-			workload = find_workload(perf);
-		nanosleep(&(struct timespec){ .tv_nsec = POLL_NANOSECONDS }, NULL);
+		watch_a_while(watch);
 	}
 	if (caught_signal)
 		return 0;
@@ -221,6 +202,7 @@ static bool was_written(const char *path, const struct stat *before)
 
 static int run_perf(const struct record_options *options, struct command_line *line)
 {
+	struct watch *watch;
 	struct stat before;
 	int error, status, result;
 	pid_t perf;
@@ -231,7 +213,9 @@ static int run_perf(const struct record_options *options, struct command_line *l
 	error = start_command(line, -1, &perf);
 	if (error)
 		return print_error("%s: %s", line->words[0], strerror(error));
-	status = wait_for_perf(options, perf);
+	watch = start_watch(perf, options->pid);
+	status = wait_for_perf(watch, perf);
+	finish_watch(watch, was_written(options->output, &before) ? options->output : NULL);
 	if (!was_written(options->output, &before))
 		return print_error(
 			"%s: perf wrote no recording; check that the folder is writable%s",

@@ -1,0 +1,18 @@
+/* Collects the JIT images of the processes that are being recorded. */
+#ifndef DWT_TOOLS_WATCH_H
+#define DWT_TOOLS_WATCH_H
+
+#include <sys/types.h>
+
+struct watch;
+
+/* Watches what perf starts and, unless target is 0, that process and what it starts. */
+struct watch *start_watch(pid_t perf, pid_t target);
+
+/* Looks at the processes, then sleeps for a few milliseconds or until a signal comes. */
+void watch_a_while(struct watch *watch);
+
+/* Saves the images beside the recording, unless that is NULL, and frees the watch. */
+void finish_watch(struct watch *watch, const char *recording);
+
+#endif

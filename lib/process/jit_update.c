@@ -1,4 +1,5 @@
 /* Following the images that a running process registers and removes. */
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -44,12 +45,54 @@ static enum dwt_status open_live(struct update *update)
 		    path, strerror(errno));
 }
 
-static enum dwt_status register_image(struct update *update, const struct jit_entry *entry,
-				      uint64_t identity, struct jit_image **image)
+/* Whether the image's section headers are whole, and of the one kind whose code is decoded. */
+static bool read_elf_header(const struct update *update, Elf64_Ehdr *header)
+{
+	size_t size = update->buffer.count;
+
+	if (size < sizeof(*header))
+		return false;
+	memcpy(header, update->buffer.items, sizeof(*header));
+	return header->e_ident[EI_CLASS] == ELFCLASS64 &&
+	       header->e_shentsize == sizeof(Elf64_Shdr) && header->e_shoff <= size &&
+	       header->e_shnum <= (size - header->e_shoff) / sizeof(Elf64_Shdr);
+}
+
+/* ART and LuaJIT leave the machine code out of their images. Appends it to the buffer's. */
+static bool embed_code(struct update *update, const struct jit_list *list)
+{
+	Elf64_Ehdr header;
+	Elf64_Shdr section;
+
+	if (!read_elf_header(update, &header))
+		return true;
+	for (size_t i = 0; i < header.e_shnum; i++) {
+		size_t place = header.e_shoff + i * sizeof(section), end = update->buffer.count;
+
+		memcpy(&section, update->buffer.items + place, sizeof(section));
+		if (section.sh_type != SHT_NOBITS || !(section.sh_flags & SHF_EXECINSTR) ||
+		    section.sh_size > JIT_LIST_MAX_IMAGE_SIZE - end)
+			continue;
+		if (!VEC_RESERVE(&update->buffer, end + section.sh_size))
+			return false;
+		if (!list->read(list->read_data, section.sh_addr, update->buffer.items + end,
+				section.sh_size))
+			continue;
+		update->buffer.count += section.sh_size;
+		section.sh_type = SHT_PROGBITS;
+		section.sh_offset = end;
+		memcpy(update->buffer.items + place, &section, sizeof(section));
+	}
+	return true;
+}
+
+/* Adds the image that is in the buffer. */
+static enum dwt_status register_image(struct update *update, uint64_t identity,
+				      struct jit_image **image)
 {
 	struct jit_process *process = update->process;
 	struct saved_image saved = { .pid = process->pid,
-				     .size = entry->size,
+				     .size = update->buffer.count,
 				     .since = MIN(process->update_time, update->time),
 				     .seen = update->time,
 				     .until = UINT64_MAX,
@@ -85,8 +128,12 @@ static enum dwt_status note_entry(struct update *update, const struct jit_list *
 			identity = dwi_hash_bytes(update->buffer.items, entry->size);
 		image = dwi_map_get(registered, identity);
 	}
-	if (!image)
-		TRY(register_image(update, entry, identity, &image));
+	if (!image) {
+		update->buffer.count = entry->size;
+		if (!embed_code(update, list))
+			return FAIL_NO_MEMORY(&update->context->env);
+		TRY(register_image(update, identity, &image));
+	}
 	image->last_update = update->process->update_count;
 	return DWT_OK;
 }

@@ -1,6 +1,7 @@
 #include "arch/listing.h"
 
 #include <criterion/criterion.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,20 +62,26 @@ static bool parse_line(char *line, unsigned unit, struct listed *listed)
 	return text[0] != '.';
 }
 
+bool next_listed(char **lines, unsigned unit, struct listed *listed)
+{
+	for (char *line; (line = strsep(lines, "\n"));)
+		if (parse_line(line, unit, listed))
+			return true;
+	return false;
+}
+
 void compare_with_listing(unsigned machine, const char *command, size_t least, bool may_refuse,
 			  judge *compare)
 {
 	const struct arch *arch = dwi_arch_for_machine(machine);
 	size_t compared = 0, refused = 0, wrong = 0;
-	char *lines = (char *)output_of("%s", command), *line;
+	char *lines = (char *)output_of("%s", command);
+	struct listed listed;
 
-	while ((line = strsep(&lines, "\n"))) {
+	while (next_listed(&lines, arch->instruction_alignment, &listed)) {
 		struct instruction instruction;
-		struct listed listed;
 		const char *problem = "not decoded";
 
-		if (!parse_line(line, arch->instruction_alignment, &listed))
-			continue;
 		if (arch->decode(listed.bytes, listed.length, listed.address, &instruction)) {
 			problem = instruction.length != listed.length
 					  ? "length"
@@ -85,7 +92,8 @@ void compare_with_listing(unsigned machine, const char *command, size_t least, b
 		}
 		compared++;
 		if (problem && wrong++ < 20)
-			fprintf(stderr, "%s  %s: %s\n", line, listed.text, problem);
+			fprintf(stderr, "%" PRIx64 ": %s: %s\n", listed.address, listed.text,
+				problem);
 	}
 	cr_log_info("%zu compared, %zu differ, %zu not known", compared, wrong, refused);
 	cr_assert_eq(wrong, 0, "%zu of %zu instructions differ from objdump's", wrong, compared);

@@ -11,6 +11,9 @@ struct listed {
 	const char *text; /* with single spaces, and without symbols and comments */
 };
 
+/* Takes the next instruction off objdump's output, whose bytes are printed `unit` at a time. */
+bool next_listed(char **lines, unsigned unit, struct listed *listed);
+
 /* NULL if the decoded instruction agrees with the listed one; else what differs. */
 typedef const char *judge(const struct listed *listed, const struct instruction *instruction);
 

@@ -5,11 +5,10 @@
 #include <string.h>
 
 #include "arch/evaluate.h"
+#include "arch/intel_syntax.h"
 #include "arch/listing.h"
 #include "support/support.h"
 
-#define PREFIXES                                                                                   \
-	"lock rep repz repnz notrack bnd data16 cs ds ss es fs gs addr32 rex* xacquire xrelease"
 #define ONLY_READ                                                                                  \
 	"cmp cmps test bt push call jmp div idiv mul ucomi* comi* vucomi* vcomi* ptest "           \
 	"vptest pcmpistr* pcmpestr* vpcmpistr* scas ldmxcsr vldmxcsr prefetch* clflush* fld* "     \
@@ -19,50 +18,6 @@
 #define ONLY_WRITE                                                                                 \
 	"mov* vmov* kmov* set* stos pop pextr* vpextr* vextract* extractps fst* fnst* "            \
 	"fist* stmxcsr vstmxcsr fxsave* vpmov*"
-
-/* By DWARF number; a name's other sizes follow it. */
-static uint8_t register_named(const char *name, size_t length)
-{
-	static const char *const names[8] = {
-		"rax eax ax al ah", "rdx edx dx dl dh", "rcx ecx cx cl ch", "rbx ebx bx bl bh",
-		"rsi esi si sil",   "rdi edi di dil",	"rbp ebp bp bpl",   "rsp esp sp spl",
-	};
-	char word[8] = { 0 };
-
-	memcpy(word, name, MIN(length, sizeof(word) - 1));
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (is_among(word, names[i]))
-			return i;
-	return is_among(word, "r8* r9* r1*") ? strtoul(word + 1, NULL, 10) : REG_NONE;
-}
-
-/* From "[rax+rcx*4-0x8]", or from the number after "fs:". */
-static struct memory_operand parse_address(const char *term, uint64_t next_address)
-{
-	struct memory_operand memory = { .base = REG_NONE, .index = REG_NONE, .scale = 1 };
-
-	for (size_t length; *term && !strchr("],", *term); term += length) {
-		bool is_negative = *term == '-';
-
-		term += strchr("[+-", *term) != NULL;
-		length = strcspn(term, "+-],");
-
-		const char *star = memchr(term, '*', length);
-		uint64_t number = strtoull(term, NULL, 16);
-
-		if (star) {
-			memory.index = register_named(term, star - term);
-			memory.scale = memory.index == REG_NONE ? 1 : star[1] - '0';
-		} else if (!strncmp(term, "rip", 3)) {
-			memory.displacement += (int64_t)next_address;
-		} else if (term[0] == '0') {
-			memory.displacement += (int64_t)(is_negative ? -number : number);
-		} else {
-			memory.base = register_named(term, length);
-		}
-	}
-	return memory;
-}
 
 /* 0 if the operand does not say. */
 static unsigned size_named(const char *operand)
@@ -89,18 +44,12 @@ static const char *judge_operand(const char *text, const char *operand, bool is_
 				 const struct instruction *ours,
 				 const struct memory_operand *memory)
 {
-	const char *mark = operand + strcspn(operand, "[:");
-	struct memory_operand expected =
-		parse_address(mark + (*mark == ':'), ours->address + ours->length);
+	struct memory_operand expected = intel_address(operand, ours->address + ours->length);
 	unsigned size = size_named(operand);
 	enum dwt_direction direction = !is_first || !writes_first_operand(text) ? DWT_DIRECTION_READ
 				       : is_among(text, ONLY_WRITE) ? DWT_DIRECTION_WRITE
 								    : DWT_DIRECTION_READ_WRITE;
 
-	expected.segment = *mark != ':'	     ? REG_NONE
-			   : mark[-2] == 'f' ? REG_THREAD
-			   : mark[-2] == 'g' ? REG_PER_CPU
-					     : REG_NONE;
 	if (memory->base != expected.base || memory->index != expected.index ||
 	    memory->scale != expected.scale || memory->segment != expected.segment ||
 	    memory->displacement != expected.displacement)
@@ -119,7 +68,7 @@ static const char *judge_operands(const char *text, const struct instruction *ou
 	for (const char *operand = operands; *operand; operand += strcspn(operand, ",")) {
 		bool is_first = operand++ == operands;
 		size_t length = strcspn(operand, ",");
-		uint8_t reg = register_named(operand, length);
+		uint8_t reg = intel_register(operand, length);
 
 		if (is_first && reg != REG_NONE && writes_first_operand(text) &&
 		    !(written >> reg & 1))
@@ -143,10 +92,8 @@ static const char *judge_operands(const char *text, const struct instruction *ou
 
 static const char *judge_x86(const struct listed *listed, const struct instruction *ours)
 {
-	const char *text = listed->text;
+	const char *text = intel_mnemonic(listed->text);
 
-	while (is_among(text, PREFIXES) && strchr(text, ' '))
-		text = strchr(text, ' ') + 1;
 	if (is_among(text, "nop") || !strcmp(text, "xchg ax,ax"))
 		return ours->is_padding && !ours->memory_count ? NULL : "padding";
 
@@ -170,8 +117,8 @@ static const char *judge_x86(const struct listed *listed, const struct instructi
 static void compare_file(const char *path, size_t least)
 {
 	require_tool("objdump");
-	compare_with_listing(EM_X86_64, format("objdump -d -M intel --insn-width=16 '%s'", path),
-			     least, false, judge_x86);
+	compare_with_listing(EM_X86_64, format(INTEL_OBJDUMP " '%s'", path), least, false,
+			     judge_x86);
 }
 
 Test(x86, rare_forms_agree_with_objdump)

@@ -48,6 +48,9 @@ extern const struct arch dwi_arch_x86;
 /* Our number for any part of a general or vector register; else REG_NONE. */
 uint8_t dwi_x86_register(ZydisRegister reg);
 
+/* Fills operands and count, and gives the instruction its memory operands. */
+void dwi_x86_collect_operands(struct x86_instruction *x86);
+
 /* Each emits the operations of an instruction that it models; else nothing, and is false. */
 bool dwi_x86_model_integer(const struct x86_instruction *x86);
 bool dwi_x86_model_vector(const struct x86_instruction *x86);

@@ -34,11 +34,9 @@ struct assembly {
 
 static struct assembly split(const char *text)
 {
-	struct assembly assembly = { .mnemonic = text };
+	struct assembly assembly = { .mnemonic = text, .operands = { "", "", "" } };
 	int depth = 0;
 
-	for (unsigned i = 0; i < MAX_OPERANDS; i++)
-		assembly.operands[i] = "";
 	for (const char *c = text; *c; c++) {
 		depth += (*c == '[' || *c == '{') - (*c == ']' || *c == '}');
 		if (*c != ' ' || depth)
@@ -71,7 +69,9 @@ static uint8_t register_named(const char *name)
 
 static uint64_t bit_named(const char *name)
 {
-	return register_named(name) == REG_NONE ? 0 : REG_BIT(register_named(name));
+	uint8_t reg = register_named(name);
+
+	return reg < REG_TEMP0 ? REG_BIT(reg) : 0;
 }
 
 static unsigned size_of_letter(char letter)
@@ -238,7 +238,7 @@ static const char *judge_writeback(const struct assembly *assembly, const struct
 	uint8_t base = ours->memory[0].base;
 
 	if (!hash || !strchr(assembly->address, ']')[1] ||
-	    (expected_destinations(assembly) & REG_BIT(base)))
+	    (expected_destinations(assembly) & bit_named(assembly->address + 1)))
 		return NULL;
 	dwi_execute(ours, &loading, &registers);
 	return (int64_t)registers.values[base] != strtoll(hash + 1, NULL, 0) ? "writeback" : NULL;

@@ -68,6 +68,54 @@ static struct dwt_source_line read_row(const struct line_table *table, size_t in
 	};
 }
 
+/* The index of the first row whose address is at least pc. */
+static size_t first_row_from(const struct line_table *table, uint64_t pc)
+{
+	return pc ? first_row_after(table, pc - 1) : 0;
+}
+
+static enum dwt_status keep_lowest(void *data, uint64_t low, uint64_t high)
+{
+	uint64_t *lowest = data;
+
+	(void)high;
+	*lowest = MIN(*lowest, low);
+	return DWT_OK;
+}
+
+static enum dwt_status refuse_if_overlaid(void *data, Dwarf_Die *die, enum dwt_die_search *next)
+{
+	const uint64_t *pc = data;
+
+	*next = DWT_SEARCH_BOTH;
+	if (dwarf_tag(die) == DW_TAG_subprogram && dwarf_haspc(die, *pc) > 0 &&
+	    dwi_die_covers(die, *pc) == DWT_NOT_FOUND)
+		return DWT_UNSUPPORTED;
+	return DWT_OK;
+}
+
+/*
+ * A discarded function's rows start at address 0. If it is long enough to reach live code, libdw's
+ * sorting mixes the two sets of rows beyond telling apart.
+ */
+static enum dwt_status check_rows_are_live(const struct line_table *table, Dwarf_Die *die,
+					   uint64_t pc)
+{
+	uint64_t lowest = UINT64_MAX;
+	Dwarf_Die unit;
+	size_t first_live;
+
+	if (address_of_row(table, 0) != 0 || !dwarf_diecu(die, &unit, NULL, NULL))
+		return DWT_OK;
+	TRY(dwt_die_walk_ranges(&unit, keep_lowest, &lowest));
+	if (pc < lowest)
+		return DWT_NOT_FOUND;
+	first_live = first_row_from(table, lowest);
+	if (first_live == 0 || row_has(table, first_live - 1, dwarf_lineendsequence))
+		return DWT_OK;
+	return dwi_die_walk_tree(&unit, IMPORTS_SKIPPED, refuse_if_overlaid, &pc);
+}
+
 enum dwt_status dwt_cu_find_lineinfo(Dwarf_Die *unit, uint64_t link_pc,
 				     struct dwt_source_line *line)
 {
@@ -79,14 +127,9 @@ enum dwt_status dwt_cu_find_lineinfo(Dwarf_Die *unit, uint64_t link_pc,
 	after = first_row_after(&table, link_pc);
 	if (after == 0 || after == table.count || row_has(&table, after - 1, dwarf_lineendsequence))
 		return DWT_NOT_FOUND;
+	TRY(check_rows_are_live(&table, unit, link_pc));
 	found = read_row(&table, after - 1);
 	return SIZED_WRITE(&found, line);
-}
-
-/* The index of the first row whose address is at least pc. */
-static size_t first_row_from(const struct line_table *table, uint64_t pc)
-{
-	return pc ? first_row_after(table, pc - 1) : 0;
 }
 
 static bool starts_statement(const struct line_table *table, size_t index)

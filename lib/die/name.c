@@ -97,15 +97,14 @@ static enum dwt_status get_index(struct name_cache *cache, Dwarf_Die *scope,
 static enum dwt_status extend_index(struct scope_index *index, Dwarf_Die *scope, uint64_t target)
 {
 	while (!index->is_complete) {
-		struct child *last = index->children.count
-					     ? &index->children.items[index->children.count - 1]
-					     : NULL;
+		size_t count = index->children.count;
 		Dwarf_Die die;
 		int result;
 
-		if (last && last->address >= target)
+		if (count && index->children.items[count - 1].address >= target)
 			break;
-		result = last ? dwarf_siblingof(&last->die, &die) : dwarf_child(scope, &die);
+		result = count ? dwarf_siblingof(&index->children.items[count - 1].die, &die)
+			       : dwarf_child(scope, &die);
 		if (result < 0)
 			return DWT_MALFORMED;
 		if (result > 0)
@@ -127,7 +126,7 @@ static enum dwt_status step_towards(struct name_cache *cache, Dwarf_Die *scope, 
 	TRY(extend_index(index, scope, address));
 	earlier = dwi_count_at_most(index->children.items, index->children.count,
 				    sizeof(struct child), address);
-	if (earlier == 0 || !index->children.items)
+	if (earlier == 0)
 		return DWT_MALFORMED;
 	*scope = index->children.items[earlier - 1].die;
 	return DWT_OK;

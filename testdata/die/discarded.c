@@ -5,3 +5,8 @@ void unused_function(void)
 {
 	__asm__ volatile(".fill 0x8000, 1, 0x90");
 }
+
+__attribute__((used, retain)) int kept_function(void)
+{
+	return 1;
+}

@@ -183,6 +183,7 @@ Test(scopes, discarded_code_and_data_cover_nothing)
 	static const char *const variants[] = { "gcc-O2-gc", "clang-O2-gc-lld" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(variants); i++) {
+		struct dwt_source_line line = { .struct_size = sizeof(line) };
 		Dwarf_Die function, unit;
 		size_t globals = 0;
 
@@ -195,6 +196,9 @@ Test(scopes, discarded_code_and_data_cover_nothing)
 		CHECK(dwarf_diecu(&function, &unit, NULL, NULL));
 		CHECK_OK(dwt_die_collect_global_vars(&unit, count_global, &globals));
 		CHECK_EQ(globals, 0);
+		CHECK_EQ(dwt_cu_find_lineinfo(&unit, 16, &line), DWT_NOT_FOUND);
+		CHECK_EQ(dwt_cu_find_lineinfo(&unit, address_of("kept_function"), &line),
+			 DWT_UNSUPPORTED);
 	}
 }
 

@@ -355,7 +355,7 @@ enum dwt_status dwt_profile_layout(struct dwt_profile *profile, const struct dwt
 	struct item *items;
 	enum dwt_status status;
 
-	if (!group || !group->type)
+	if (!group || !group->type || !dwi_group_of(group)->cell_count)
 		return DWT_INVALID_ARGUMENT;
 	if (options)
 		TRY(SIZED_READ(options, &view.options));

@@ -32,7 +32,7 @@ struct shape {
 
 static inline uint64_t dwi_round_up(uint64_t value, uint64_t multiple)
 {
-	return (value + multiple - 1) / multiple * multiple;
+	return multiple > 1 ? (value + multiple - 1) / multiple * multiple : value;
 }
 
 static inline uint64_t dwi_field_bits(const struct field *field)

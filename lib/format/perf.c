@@ -150,17 +150,19 @@ static enum dwt_status enqueue(struct perf_reader *reader, struct perf_stream *s
 {
 	const struct perf_event *event = dwi_perf_find_event(reader, record);
 	uint64_t time;
+	bool is_timed;
 
 	if (!event) {
 		reader->info.unreadable_records++;
 		return DWT_OK;
 	}
 	time = dwi_perf_find_time(event, record);
+	is_timed = time;
 	/* A record without a time keeps its place among those around it. */
 	if (!time && (record->type == PERF_RECORD_SAMPLE || !event->has_trailer))
 		time = stream->latest_time;
 	stream->latest_time = MAX(stream->latest_time, time);
-	if (!dwi_perf_queue_add(&reader->queue, time, event->index, record))
+	if (!dwi_perf_queue_add(&reader->queue, time, is_timed, event->index, record))
 		return FAIL_NO_MEMORY(reader->env);
 	return DWT_OK;
 }
@@ -171,9 +173,10 @@ static void add_count(uint64_t *sum, uint64_t count)
 }
 
 static enum dwt_status take_in(struct perf_reader *reader, struct perf_stream *stream,
-			       struct raw_record *record)
+			       const struct raw_record *record)
 {
 	struct perf_info *info = &reader->info;
+	struct reader body = dwi_record_body(record);
 	uint64_t size;
 
 	switch (record->type) {
@@ -186,12 +189,12 @@ static enum dwt_status take_in(struct perf_reader *reader, struct perf_stream *s
 	case PERF_RECORD_FORK:
 		return enqueue(reader, stream, record);
 	case PERF_RECORD_LOST:
-		dwi_read_u64(&record->body);
-		add_count(&info->lost_records, dwi_read_u64(&record->body));
+		dwi_read_u64(&body);
+		add_count(&info->lost_records, dwi_read_u64(&body));
 		return DWT_OK;
 	case PERF_RECORD_LOST_SAMPLES:
 		if (!(record->misc & MISC_FILTERED_SAMPLES))
-			add_count(&info->lost_samples, dwi_read_u64(&record->body));
+			add_count(&info->lost_samples, dwi_read_u64(&body));
 		return DWT_OK;
 	case RECORD_FINISHED_ROUND:
 		/* One file's rounds say nothing of another's. */
@@ -199,9 +202,9 @@ static enum dwt_status take_in(struct perf_reader *reader, struct perf_stream *s
 			return FAIL_NO_MEMORY(reader->env);
 		return DWT_OK;
 	case RECORD_TRACING_DATA:
-		return dwi_perf_stream_skip(stream, dwi_read_u32(&record->body));
+		return dwi_perf_stream_skip(stream, dwi_read_u32(&body));
 	case RECORD_AUXTRACE:
-		size = dwi_read_u64(&record->body);
+		size = dwi_read_u64(&body);
 		add_count(&info->trace_bytes, size);
 		return dwi_perf_stream_skip(stream, size);
 	default:
@@ -278,13 +281,12 @@ enum dwt_status dwi_perf_next(struct perf_reader *reader, struct perf_record *re
 			TRY(refill(reader));
 		queued = &queue->records.items[queue->next++];
 		raw = (struct raw_record){ queued->type, queued->misc,
-					   dwi_reader(queue->bytes.items + queued->offset,
-						      queued->size,
-						      reader->streams.items[0].big_endian) };
+					   queue->bytes.items + queued->offset, queued->size,
+					   reader->streams.items[0].big_endian };
 		record->event = reader->info.events.items[queued->event];
 		record->misc = queued->misc;
-		record->time = dwi_perf_find_time(record->event, &raw);
-		status = dwi_perf_parse(reader, raw.type, raw.body, record);
+		record->time = queued->is_timed ? queued->time : 0;
+		status = dwi_perf_parse(reader, &raw, record);
 		reader->info.unreadable_records += status == DWT_MALFORMED;
 	} while (status != DWT_OK);
 	if (record->kind == PERF_KIND_SAMPLE)

@@ -280,10 +280,10 @@ static enum dwt_status read_update(struct perf_reader *reader, struct reader bod
 	return event && what == UPDATE_NAME ? keep_string(reader, body, &event->name) : DWT_OK;
 }
 
-enum dwt_status dwi_perf_read_metadata(struct perf_reader *reader, struct raw_record *record)
+enum dwt_status dwi_perf_read_metadata(struct perf_reader *reader, const struct raw_record *record)
 {
 	struct perf_time_conversion *conversion = &reader->info.time_conversion;
-	struct reader *body = &record->body;
+	struct reader bytes = dwi_record_body(record), *body = &bytes;
 	uint64_t feature;
 
 	switch (record->type) {

@@ -21,16 +21,17 @@ static size_t weight(const struct perf_queue *queue)
 	return queue->bytes.count + queue->records.count * sizeof(struct queued_record);
 }
 
-bool dwi_perf_queue_add(struct perf_queue *queue, uint64_t time, uint32_t event,
+bool dwi_perf_queue_add(struct perf_queue *queue, uint64_t time, bool is_timed, uint32_t event,
 			const struct raw_record *record)
 {
-	size_t size = record->body.left, count = queue->records.count;
+	size_t size = record->size, count = queue->records.count;
 
 	if (!VEC_RESERVE(&queue->bytes, queue->bytes.count + size + 1) ||
-	    !VEC_PUSH(&queue->records, (struct queued_record){ time, queue->bytes.count, event,
-							       size, record->misc, record->type }))
+	    !VEC_PUSH(&queue->records,
+		      (struct queued_record){ time, queue->bytes.count, event, size, record->misc,
+					      record->type, is_timed }))
 		return false;
-	memcpy(queue->bytes.items + queue->bytes.count, record->body.next, size);
+	memcpy(queue->bytes.items + queue->bytes.count, record->bytes, size);
 	queue->bytes.count += size;
 	queue->is_unsorted |= count && time < queue->records.items[count - 1].time;
 	queue->latest = MAX(queue->latest, time);

@@ -17,6 +17,7 @@ struct queued_record {
 	uint32_t offset; /* of its body in the queue's bytes */
 	uint32_t event;
 	uint16_t size, misc, type;
+	bool is_timed; /* else its time only keeps its place */
 };
 
 /* A zeroed queue is empty. */
@@ -32,7 +33,7 @@ struct perf_queue {
 };
 
 /* Takes a copy of the record; false when out of memory. No record may be due. */
-bool dwi_perf_queue_add(struct perf_queue *queue, uint64_t time, uint32_t event,
+bool dwi_perf_queue_add(struct perf_queue *queue, uint64_t time, bool is_timed, uint32_t event,
 			const struct raw_record *record);
 
 /* Each of these may make records due, and is false when out of memory. */

@@ -36,7 +36,7 @@ struct perf_reader {
 enum dwt_status dwi_perf_read_header(struct perf_reader *reader);
 
 /* Takes in one of perf's own records that describes the recording; ignores any other. */
-enum dwt_status dwi_perf_read_metadata(struct perf_reader *reader, struct raw_record *record);
+enum dwt_status dwi_perf_read_metadata(struct perf_reader *reader, const struct raw_record *record);
 
 /* The build ID that the header gives for the path, or NULL. */
 const struct perf_build_id *dwi_perf_find_build_id(const struct perf_reader *reader,
@@ -53,7 +53,7 @@ uint64_t dwi_perf_find_time(const struct perf_event *event, const struct raw_rec
  * Fills the rest of record, whose event, misc and time are set. DWT_MALFORMED if the body is too
  * short; DWT_NOT_FOUND if it changes no address space.
  */
-enum dwt_status dwi_perf_parse(const struct perf_reader *reader, uint32_t type, struct reader body,
+enum dwt_status dwi_perf_parse(const struct perf_reader *reader, const struct raw_record *raw,
 			       struct perf_record *record);
 
 #endif

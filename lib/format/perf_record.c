@@ -7,6 +7,9 @@ enum {
 	WORD = sizeof(uint64_t),
 	BRANCH_ENTRY_WORDS = 3,
 	FILE_IDENTITY_BYTES = 24, /* of MMAP2: device and inode, or a build ID */
+	SHORT_FIELDS = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+		       PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
+		       PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD,
 };
 
 /* Cheaper than a population count, which most x86-64 builds make a library call. */
@@ -19,15 +22,19 @@ static inline size_t count_fields(uint64_t sample_type, uint64_t fields)
 	return count;
 }
 
-static inline uint64_t word_at(struct reader body, size_t index)
+static inline uint64_t word_at(const struct raw_record *record, size_t index)
 {
+	struct reader body = dwi_record_body(record);
+
 	dwi_read_bytes(&body, index * WORD);
 	return dwi_read_u64(&body);
 }
 
 /* Counts from the end, where the last word is 1. */
-static uint64_t trailing_word(struct reader body, size_t index)
+static uint64_t trailing_word(const struct raw_record *record, size_t index)
 {
+	struct reader body = dwi_record_body(record);
+
 	dwi_read_bytes(&body, body.left - MIN(body.left, index * WORD));
 	return dwi_read_u64(&body);
 }
@@ -41,14 +48,14 @@ static uint64_t find_id(const struct perf_event *first, const struct raw_record 
 	if (!is_sample && !first->has_trailer)
 		return 0;
 	if (type & PERF_SAMPLE_IDENTIFIER)
-		return is_sample ? word_at(record->body, 0) : trailing_word(record->body, 1);
+		return is_sample ? word_at(record, 0) : trailing_word(record, 1);
 	if (!(type & PERF_SAMPLE_ID))
 		return 0;
 	if (is_sample)
-		return word_at(record->body,
+		return word_at(record,
 			       count_fields(type, PERF_SAMPLE_IP | PERF_SAMPLE_TID |
 							  PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR));
-	return trailing_word(record->body,
+	return trailing_word(record,
 			     1 + count_fields(type, PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU));
 }
 
@@ -76,11 +83,10 @@ uint64_t dwi_perf_find_time(const struct perf_event *event, const struct raw_rec
 	if (!(type & PERF_SAMPLE_TIME))
 		return 0;
 	if (record->type == PERF_RECORD_SAMPLE)
-		time = word_at(record->body,
-			       count_fields(type, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP |
-							  PERF_SAMPLE_TID));
+		time = word_at(record, count_fields(type, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP |
+								  PERF_SAMPLE_TID));
 	else if (event->has_trailer)
-		time = trailing_word(record->body,
+		time = trailing_word(record,
 				     1 + count_fields(type, PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
 								    PERF_SAMPLE_CPU |
 								    PERF_SAMPLE_IDENTIFIER));
@@ -138,10 +144,11 @@ static struct reader read_stack(struct reader *body)
 }
 
 /* The fields after the last one here are of no use. */
-static void parse_long_fields(const struct perf_event *event, struct reader *body,
+static bool parse_long_fields(const struct perf_event *event, struct reader rest,
 			      struct perf_sample *sample)
 {
 	uint64_t type = event->sample_type;
+	struct reader *body = &rest;
 
 	if (type & PERF_SAMPLE_READ)
 		skip_counters(body, event->read_format);
@@ -162,10 +169,12 @@ static void parse_long_fields(const struct perf_event *event, struct reader *bod
 	read_field(body, type & PERF_SAMPLE_TRANSACTION);
 	if (type & PERF_SAMPLE_REGS_INTR)
 		sample->interrupt_registers = read_registers(body, event->interrupt_register_mask);
+	return !rest.failed;
 }
 
-static enum dwt_status parse_sample(struct reader body, struct perf_record *record)
+static enum dwt_status parse_sample(const struct raw_record *raw, struct perf_record *record)
 {
+	struct reader body = dwi_record_body(raw);
 	const struct perf_event *event = record->event;
 	struct perf_sample *sample = &record->sample;
 	uint64_t type = event->sample_type;
@@ -184,7 +193,9 @@ static enum dwt_status parse_sample(struct reader body, struct perf_record *reco
 	sample->period = type & PERF_SAMPLE_PERIOD ? dwi_read_u64(&body) : event->period;
 	sample->call_chain.left = sample->stack.left = 0;
 	sample->user_registers.mask = sample->interrupt_registers.mask = 0;
-	parse_long_fields(event, &body, sample);
+	sample->weight = sample->data_source = 0;
+	if ((type & ~(uint64_t)SHORT_FIELDS) && !parse_long_fields(event, body, sample))
+		return DWT_MALFORMED;
 	return body.failed ? DWT_MALFORMED : DWT_OK;
 }
 
@@ -220,13 +231,11 @@ static enum dwt_status parse_mapping(const struct perf_reader *reader, bool is_l
 	return DWT_OK;
 }
 
-enum dwt_status dwi_perf_parse(const struct perf_reader *reader, uint32_t type, struct reader body,
-			       struct perf_record *record)
+static enum dwt_status parse_change(const struct perf_reader *reader, uint32_t type,
+				    struct reader body, struct perf_record *record)
 {
 	bool is_change;
 
-	if (type == PERF_RECORD_SAMPLE)
-		return parse_sample(body, record);
 	record->pid = dwi_read_u32(&body);
 	if (type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2)
 		return parse_mapping(reader, type == PERF_RECORD_MMAP2, &body, record);
@@ -244,4 +253,12 @@ enum dwt_status dwi_perf_parse(const struct perf_reader *reader, uint32_t type, 
 	if (body.failed)
 		return DWT_MALFORMED;
 	return is_change ? DWT_OK : DWT_NOT_FOUND;
+}
+
+enum dwt_status dwi_perf_parse(const struct perf_reader *reader, const struct raw_record *raw,
+			       struct perf_record *record)
+{
+	if (raw->type == PERF_RECORD_SAMPLE)
+		return parse_sample(raw, record);
+	return parse_change(reader, raw->type, dwi_record_body(raw), record);
 }

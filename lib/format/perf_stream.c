@@ -107,7 +107,9 @@ static inline size_t take_record(struct window *window, bool big_endian, struct 
 		return SIZE_MAX;
 	if (size > available(window))
 		return size;
-	record->body = dwi_reader(header.next, size - RECORD_HEADER_BYTES, big_endian);
+	record->bytes = header.next;
+	record->size = size - RECORD_HEADER_BYTES;
+	record->big_endian = big_endian;
 	window->start += size;
 	return 0;
 }
@@ -132,12 +134,12 @@ static enum dwt_status unpack_more(struct perf_stream *stream)
 	return DWT_OK;
 }
 
-static void start_unpacking(struct perf_stream *stream, struct raw_record *record)
+static void start_unpacking(struct perf_stream *stream, const struct raw_record *record)
 {
-	uint64_t size = record->type == RECORD_COMPRESSED2 ? dwi_read_u64(&record->body)
-							   : record->body.left;
+	struct reader body = dwi_record_body(record);
+	uint64_t size = record->type == RECORD_COMPRESSED2 ? dwi_read_u64(&body) : body.left;
 
-	stream->packed = (ZSTD_inBuffer){ record->body.next, MIN(size, record->body.left), 0 };
+	stream->packed = (ZSTD_inBuffer){ body.next, MIN(size, body.left), 0 };
 	stream->may_unpack_more = true;
 }
 

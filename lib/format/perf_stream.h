@@ -26,9 +26,16 @@ enum {
 
 struct raw_record {
 	uint32_t type;
-	uint16_t misc;
-	struct reader body; /* valid until the stream is used again */
+	uint32_t misc;
+	const uint8_t *bytes; /* after the header; valid until the stream is used again */
+	uint32_t size;
+	bool big_endian;
 };
+
+static inline struct reader dwi_record_body(const struct raw_record *record)
+{
+	return dwi_reader(record->bytes, record->size, record->big_endian);
+}
 
 struct window {
 	uint8_t *bytes;

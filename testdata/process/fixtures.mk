@@ -1,0 +1,9 @@
+
+$(call fixture,process/data.c,gcc-O2 clang-O2 gcc-O2-nopie gcc-O2-lld,process/data.h,\
+	-fcf-protection=none -Xlinker --build-id)
+$(call fixture,process/ring.c,gcc-O2-pthread)
+
+flags.vmlinux := -nostdlib -static -fno-pie -no-pie -mcmodel=kernel -fcf-protection=none \
+	-Wl,--build-id,-e,_text,-Ttext-segment=0xffffffff81000000
+flags.ko := -c -fno-pie -mcmodel=kernel -fcf-protection=none
+$(call fixture,process/kernel.c,gcc-O2-vmlinux gcc-O2-ko,process/data.h)

@@ -1,0 +1,9 @@
+/* Stands for a vmlinux when linked high, and for a module when not linked. */
+#include "data.h"
+
+struct limits kernel_limits;
+
+long _text(const struct limits *of)
+{
+	return of->soft;
+}

@@ -1,0 +1,223 @@
+/* Address spaces over time, and the files that they map. */
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "process/context.h"
+#include "process/world.h"
+
+static const char high[] = "struct limits +8 high";
+
+TestSuite(spaces, .init = start_world, .fini = end_world);
+
+static const char *program(void)
+{
+	return fixture_path("process/data.gcc-O2");
+}
+
+static struct dwt_sample sample_at(const char *elf, int32_t pid, uint64_t time)
+{
+	return (struct dwt_sample){ .pid = pid,
+				    .time = time,
+				    .ip = LOAD_BIAS + symbol_address(elf, "read_high") };
+}
+
+/* Under lld, a segment's offset differs from its address, and segments share pages of the file. */
+Test(spaces, finds_the_bias_whatever_the_linker)
+{
+	static const char *const variants[] = { "gcc-O2", "clang-O2", "gcc-O2-lld",
+						"gcc-O2-nopie" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(variants); i++) {
+		const char *elf = fixture_path("process/data.%s", variants[i]);
+		uint64_t bias = strstr(elf, "nopie") ? 0 : LOAD_BIAS;
+		struct dwt_sample sample = { .pid = i,
+					     .ip = bias + symbol_address(elf, "read_high") };
+
+		map(code_mapping(elf, i, 0, bias));
+		assert_answer(resolve(sample), high);
+		cr_assert_str_eq(resolve(sample).module, elf);
+	}
+}
+
+Test(spaces, follows_fork_exec_and_exit)
+{
+	const char *elf = program();
+
+	map(code_mapping(elf, 1, 10, LOAD_BIAS));
+	cr_assert_eq(dwt_process_fork(context, 2, 20, 1), DWT_OK);
+	cr_assert_eq(dwt_process_unmap(context, 1, 30, 0, UINT64_MAX), DWT_OK);
+	cr_assert_eq(dwt_process_exec(context, 2, 40), DWT_OK);
+	assert_answer(resolve(sample_at(elf, 1, 9)), "no-mapping");
+	assert_answer(resolve(sample_at(elf, 1, 29)), high);
+	assert_answer(resolve(sample_at(elf, 1, 30)), "no-mapping");
+	assert_answer(resolve(sample_at(elf, 2, 19)), "no-mapping");
+	assert_answer(resolve(sample_at(elf, 2, 39)), high);
+	assert_answer(resolve(sample_at(elf, 2, 0)), "no-mapping");
+	dwt_process_exit(context, 2);
+	assert_answer(resolve(sample_at(elf, 2, 39)), "no-mapping");
+}
+
+enum {
+	PIDS = 3,
+	PAGE_COUNT = 24,
+	STEPS = 600,
+};
+
+/* Changes one process, and the model: for each page, the file offset there plus 1, or 0. */
+static void change_at_random(uint64_t *seed, uint64_t time, uint64_t pages[PIDS][PAGE_COUNT])
+{
+	unsigned pid = next_random(seed) % PIDS, parent = (pid + 1) % PIDS;
+	unsigned start = next_random(seed) % PAGE_COUNT, kind = next_random(seed) % 16;
+	unsigned size = 1 + next_random(seed) % (PAGE_COUNT - start);
+	enum dwt_status status = DWT_OK;
+
+	if (kind == 0) {
+		status = dwt_process_fork(context, pid, time, parent);
+		memcpy(pages[pid], pages[parent], sizeof(pages[pid]));
+	} else if (kind == 1) {
+		status = dwt_process_exec(context, pid, time);
+		memset(pages[pid], 0, sizeof(pages[pid]));
+	} else if (kind < 6) {
+		status = dwt_process_unmap(context, pid, time, start, size);
+		memset(&pages[pid][start], 0, size * sizeof(uint64_t));
+	} else {
+		map((struct written_mapping){ .pid = pid,
+					      .time = time,
+					      .start = start,
+					      .size = size,
+					      .offset = time * 100 });
+		for (unsigned i = 0; i < size; i++)
+			pages[pid][start + i] = time * 100 + i + 1;
+	}
+	if (status != DWT_OK)
+		cr_assert_fail("%s", dwt_context_error(context));
+}
+
+Test(spaces, agrees_with_a_page_table_at_every_past_time)
+{
+	static uint64_t model[STEPS][PIDS][PAGE_COUNT];
+	uint64_t seed = 3;
+
+	for (uint64_t time = 1; time < STEPS; time++) {
+		memcpy(model[time], model[time - 1], sizeof(model[time]));
+		for (int i = next_random(&seed) % 3; i > 0; i--)
+			change_at_random(&seed, time, model[time]);
+	}
+	for (unsigned time = 1; time < STEPS; time++)
+		for (unsigned i = 0; i < PIDS * PAGE_COUNT; i++) {
+			unsigned pid = i / PAGE_COUNT, page = i % PAGE_COUNT;
+			const struct region *found =
+				dwi_space_find(&context->spaces, pid, time, page);
+
+			if ((found ? found->file_offset + page - found->start + 1 : 0) !=
+			    model[time][pid][page])
+				cr_assert_fail("time %u, pid %u, page %u", time, pid, page);
+		}
+	for (int pid = 0; pid < PIDS; pid++)
+		dwt_process_exit(context, pid);
+	cr_assert_eq(context->spaces.region_count, 0);
+}
+
+Test(spaces, shares_mappings_and_modules_among_ten_thousand_processes)
+{
+	struct dwt_sample sample = sample_at(program(), 0, 0);
+
+	map(code_mapping(program(), 0, 1, LOAD_BIAS));
+	for (sample.pid = 1; sample.pid <= 10000; sample.pid++)
+		if (dwt_process_fork(context, sample.pid, sample.pid + 1, sample.pid - 1) !=
+			    DWT_OK ||
+		    resolve(sample).reason != DWT_REASON_OK)
+			cr_assert_fail("process %d", sample.pid);
+	cr_assert_eq(context->spaces.region_count, 1);
+}
+
+Test(spaces, opens_a_file_once_and_again_after_a_drop)
+{
+	const char *elf = program(), *link = scratch_path("link");
+	struct dwt_module *module, *again;
+	const struct dwt_type *type;
+
+	cr_assert_eq(symlink(elf, link), 0);
+	cr_assert_eq(dwt_module_open(context, elf, &module), DWT_OK);
+	cr_assert_eq(dwt_module_open(context, link, &again), DWT_OK);
+	cr_assert_eq(module, again);
+	map(code_mapping(elf, 1, 0, LOAD_BIAS));
+	type = resolve(sample_at(elf, 1, 0)).type;
+	dwt_module_drop(context, module);
+	cr_assert_str_eq(dwt_type_name(type), "struct limits");
+	cr_assert_eq(resolve(sample_at(elf, 1, 0)).type, type);
+}
+
+Test(spaces, tells_each_unusable_file_once)
+{
+	static const struct {
+		const char *maker, *reason;
+	} cases[] = {
+		{ "true", "no-file" },
+		{ "touch $to", "no-file" },
+		{ "mkfifo $to", "no-file" },
+		{ "echo this is no ELF file >$to", "no-file" },
+		{ "head -c 100 $from >$to", "no-file" },
+		{ "strip -o $to $from", "no-debug-info" },
+	};
+	struct written_mapping mapping = code_mapping(program(), 1, 0, LOAD_BIAS);
+	struct dwt_sample sample = sample_at(program(), 1, 0);
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		mapping.path = scratch_path(format("file%zu", i));
+		output_of("from=%s to=%s; %s", program(), mapping.path, cases[i].maker);
+		warnings = "";
+		map(mapping);
+		cr_assert_str_empty(warnings, "opened before it was needed");
+		assert_answer(resolve(sample), cases[i].reason);
+		cr_assert_str_eq(resolve(sample).module, mapping.path);
+		assert_contains(warnings, format("%s: ", mapping.path));
+		assert_contains(warnings, "; ");
+		cr_assert_str_eq(strchr(warnings, '\n'), "\n", "%s", warnings);
+	}
+}
+
+Test(spaces, maps_a_live_process)
+{
+	const char *elf = program();
+	struct written_mapping code = code_mapping(elf, 0, 0, 0);
+	FILE *file = fopen(elf, "r");
+	char *start = mmap(NULL, code.size, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(file),
+			   code.offset);
+	struct dwt_sample sample = { .pid = getpid(),
+				     .ip = (uintptr_t)start - code.start +
+					   symbol_address(elf, "read_high") };
+
+	fclose(file);
+	cr_assert_neq(start, MAP_FAILED);
+	cr_assert_eq(dwt_process_map_live(context, getpid(), 0), DWT_OK);
+	assert_answer(resolve(sample), high);
+	munmap(start, code.size);
+	cr_assert_eq(dwt_process_map_live(context, getpid(), 0), DWT_OK);
+	cr_assert_neq(resolve(sample).reason, DWT_REASON_OK);
+	cr_assert_eq(dwt_process_map_live(context, INT32_MAX, 0), DWT_NOT_FOUND);
+}
+
+Test(spaces, takes_batches_of_older_and_newer_structs)
+{
+	struct {
+		struct dwt_sample known;
+		uint64_t later;
+	} samples[2] = { { sample_at(program(), 1, 0), 0 }, { sample_at(program(), 2, 0), 0 } };
+	struct {
+		size_t struct_size;
+		enum dwt_reason reason;
+		enum dwt_evidence evidence;
+	} accesses[2] = { { .struct_size = sizeof(accesses[0]) } };
+	void *older = accesses;
+
+	map(code_mapping(program(), 1, 0, LOAD_BIAS));
+	cr_assert_eq(dwt_resolve_samples(context, &samples->known, 2, older), DWT_INVALID_ARGUMENT);
+	samples->known.struct_size = sizeof(samples[0]);
+	cr_assert_eq(dwt_resolve_samples(context, &samples->known, 2, older), DWT_OK);
+	cr_assert_eq(accesses[0].evidence, DWT_EVIDENCE_VARIABLE);
+	cr_assert_eq(accesses[1].reason, DWT_REASON_NO_MAPPING);
+	samples[1].later = 1;
+	cr_assert_eq(dwt_resolve_samples(context, &samples->known, 2, older), DWT_INVALID_ARGUMENT);
+}

@@ -49,59 +49,25 @@ static enum dwt_status begin_dwarf(struct environment *env, const struct elf_fil
 	return *dwarf ? DWT_OK : fail_damaged(env, file);
 }
 
-/* DWARF 5's form of the link to a dwz file, which both files have, with the same checksum. */
-static const char *read_supplement(const struct elf_file *file, struct build_id *checksum)
-{
-	struct elf_section section;
-	struct reader reader;
-	const char *name;
-	Elf_Data *data;
-
-	*checksum = (struct build_id){ 0 };
-	if (!dwi_elf_find_section(file, ".debug_sup", &section) ||
-	    !(data = dwi_elf_section_data(&section)))
-		return NULL;
-	reader = dwi_reader(data->d_buf, data->d_size, false);
-	dwi_read_bytes(&reader, sizeof(uint16_t) + sizeof(uint8_t)); /* version, role */
-	name = dwi_read_string(&reader);
-	reader = dwi_read_part(&reader, dwi_read_leb128(&reader, false));
-	*checksum = dwi_build_id(reader.next, reader.left);
-	return name;
-}
-
-static enum dwt_status open_supplement(struct image *image, const struct elf_file *user)
-{
-	struct build_id expected, actual;
-	const char *name = read_supplement(user, &expected);
-
-	if (!name || !*name)
-		return DWT_OK;
-	TRY(dwi_search_alt(image->env, user, name, NULL, &image->alt));
-	read_supplement(&image->alt, &actual);
-	if (expected.size && !dwi_build_id_matches(&expected, &actual))
-		return FAIL(
-			image->env, DWT_MISMATCH,
-			"%s: its dwz file %s is of another build; install the one of this build",
-			user->path, image->alt.path);
-	return DWT_OK;
-}
-
 /* Left to itself, libdw would open whatever the link names: a FIFO, or another build's file. */
 static enum dwt_status attach_alt(struct image *image, const struct elf_file *user)
 {
+	struct elf_section section;
+	struct build_id id;
 	const char *name;
 	const void *bytes;
 	ssize_t size = dwelf_dwarf_gnu_debugaltlink(image->info.dwarf, &name, &bytes);
 
-	if (size > 0) {
-		struct build_id id = dwi_build_id(bytes, size);
-
-		TRY(dwi_search_alt(image->env, user, name, &id, &image->alt));
-	} else {
-		TRY(open_supplement(image, user));
-	}
-	if (!image->alt.elf)
-		return DWT_OK;
+	/* Before 0.196, libdw would follow its references in the wrong file. */
+	if (dwi_elf_find_section(user, ".debug_sup", &section))
+		return FAIL(image->env, DWT_UNSUPPORTED,
+			    "%s: its DWARF has a supplementary file (.debug_sup), which is not "
+			    "supported; run dwz without --dwarf-5",
+			    user->path);
+	if (size <= 0)
+		return size ? fail_damaged(image->env, user) : DWT_OK;
+	id = dwi_build_id(bytes, size);
+	TRY(dwi_search_alt(image->env, user, name, &id, &image->alt));
 	TRY(begin_dwarf(image->env, &image->alt, &image->alt_dwarf));
 	dwarf_setalt(image->info.dwarf, image->alt_dwarf);
 	return DWT_OK;

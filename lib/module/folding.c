@@ -38,26 +38,32 @@ static bool are_surely_different(const char *name, const char *other)
 	       !(is_destructor(name) && is_destructor(other));
 }
 
+/*
+ * Whether the DIE defines a function that may have lost its code. One that is only inlined can be
+ * a header's copy of a function that is an alias here; gcc folds such a one only within a unit.
+ */
+static bool is_folded_away(struct image *image, struct indexed_function *function, Dwarf_Die *die)
+{
+	if (dwarf_tag(die) != DW_TAG_subprogram || dwarf_hasattr(die, DW_AT_declaration) ||
+	    die->addr == function->function.die.addr)
+		return false;
+	if (dwarf_hasattr(die, DW_AT_inline))
+		return die->cu == function->function.die.cu && !dwarf_hasattr(die, DW_AT_external);
+	return dwi_is_discarded(image, die) ||
+	       (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges));
+}
+
 static enum dwt_status has_own_definition(struct image *image, struct indexed_function *function,
 					  const char *symbol, bool *has_one)
 {
 	Dwarf_Die die;
 	enum dwt_status status = dwi_find_in_unit(image, function->unit, symbol, &die);
 
+	*has_one = status == DWT_OK && is_folded_away(image, function, &die);
 	/* The kernel is full of aliases, and no linker folds it. */
-	if (!image->info.is_kernel &&
-	    (status == DWT_NOT_FOUND ||
-	     (status == DWT_OK && dwarf_hasattr(&die, DW_AT_declaration))))
+	if (!*has_one && status != DWT_NO_MEMORY && !image->info.is_kernel) {
 		status = dwi_find_definition(image, symbol, &die);
-	*has_one = status == DWT_OK && dwarf_tag(&die) == DW_TAG_subprogram &&
-		   !dwarf_hasattr(&die, DW_AT_declaration) &&
-		   die.addr != function->function.die.addr;
-	/* Code elsewhere is that of a static namesake, or of a weak function that lost. */
-	if (*has_one) {
-		Dwarf_Addr low;
-
-		*has_one = dwarf_lowpc(&die, &low) != 0 || low == function->function.entry ||
-			   !dwi_is_live_code(image, low, low + 1);
+		*has_one = status == DWT_OK && is_folded_away(image, function, &die);
 	}
 	return status == DWT_NOT_FOUND ? DWT_OK : status;
 }

@@ -65,7 +65,7 @@ bool dwi_image_is_constant(struct image *image, uint64_t address);
 
 /*
  * Run-time minus link-time address, given one mapping of the file. DWT_NOT_FOUND if it is of no
- * segment, or could be of several: a small data mapping of lld's or mold's output. The mapping of
+ * segment, or could be of several: a data mapping of a page that two share. The mapping of
  * vmlinux or of a kernel module must start at its first code.
  */
 enum dwt_status dwi_image_load_bias(struct image *image, uint64_t start, uint64_t size,

@@ -193,8 +193,8 @@ int64_t dwi_image_tls_start(const struct image *image)
 }
 
 /*
- * How well a mapping fits a segment; 0 if not at all. lld and mold let segments share pages of
- * the file, so the offset alone does not tell which one was mapped.
+ * How well a mapping fits a segment; 0 if not at all. Segments share pages of the file, with lld
+ * and mold even code and data, so the offset alone does not tell which one was mapped.
  */
 static unsigned rate_segment(const GElf_Phdr *segment, struct span mapped, bool is_executable)
 {
@@ -204,9 +204,8 @@ static unsigned rate_segment(const GElf_Phdr *segment, struct span mapped, bool 
 
 	if (segment->p_type != PT_LOAD || mapped.high <= content.low || content.high <= mapped.low)
 		return 0;
-	return 1 + (first_page == mapped.low && pages_end == mapped.high) +
-	       2 * (first_page <= mapped.low && mapped.high <= pages_end) +
-	       4 * (is_executable == !!(segment->p_flags & PF_X));
+	return 1 + (first_page <= mapped.low && mapped.high <= pages_end) +
+	       2 * (is_executable == !!(segment->p_flags & PF_X));
 }
 
 static enum dwt_status find_segment_bias(struct image *image, uint64_t start, struct span mapped,

@@ -331,18 +331,30 @@ static bool find_row(struct line_table *table, uint64_t pc)
 	return true;
 }
 
+static void append_component(struct text *path, const char *name)
+{
+	if (!name || !name[0] || strcmp(name, ".") == 0)
+		return;
+	if (name[0] == '/')
+		dwi_text_truncate(path, 0);
+	else if (path->chars.count)
+		dwi_text_append(path, "/");
+	dwi_text_append(path, name);
+}
+
+/* Directory 0 is where the compiler ran, and the others may be relative to it. */
 static enum dwt_status make_path(struct image *image, const struct line_table *table,
 				 struct source_file *file)
 {
+	const struct source_file *directories = table->directories.entries.items;
 	struct text path = { 0 };
 
-	if (file->name[0] != '/' && file->directory < table->directories.entries.count) {
-		const char *directory = table->directories.entries.items[file->directory].name;
-
-		if (directory && directory[0])
-			dwi_text_printf(&path, "%s/", directory);
+	if (file->directory < table->directories.entries.count) {
+		append_component(&path, directories[0].name);
+		if (file->directory)
+			append_component(&path, directories[file->directory].name);
 	}
-	dwi_text_append(&path, file->name);
+	append_component(&path, file->name);
 	if (!path.failed)
 		file->path = dwi_pool_string(&image->env->strings, dwi_text_string(&path));
 	dwi_text_free(&path);

@@ -1,19 +1,14 @@
 /* Functions and variables by the name of their symbol. */
 #include <dwarf.h>
-#include <dwtype/die.h>
 
+#include "die/internal.h"
 #include "module/units.h"
-
-enum {
-	MAX_NESTING = 256
-};
 
 struct name_search {
 	struct image *image;
 	struct map *names;
 	bool wants_declarations;
 	bool is_c;
-	unsigned nesting;
 };
 
 const char *dwi_symbol_of(Dwarf_Die *die)
@@ -28,17 +23,10 @@ static bool is_declaration(Dwarf_Die *die)
 	return dwarf_hasattr(die, DW_AT_declaration);
 }
 
-/* In a namespace or class, a plain name is a symbol's only for what is extern "C". */
-static const char *name_in_scope(const struct name_search *search, Dwarf_Die *die)
+static bool has_linkage_name(Dwarf_Die *die)
 {
-	const char *name = dwt_die_get_linkage_name(die);
-
-	if (name)
-		return name;
-	if (dwarf_tag(die) == DW_TAG_member ||
-	    (search->nesting > 1 && !dwarf_hasattr(die, DW_AT_external)))
-		return NULL;
-	return dwarf_diename(die);
+	return dwarf_hasattr(die, DW_AT_linkage_name) ||
+	       dwarf_hasattr(die, DW_AT_MIPS_linkage_name);
 }
 
 /* gcc declares the built-in functions that it calls with neither parameters nor a type. */
@@ -49,26 +37,53 @@ static bool is_builtin(Dwarf_Die *die)
 	return name && dwi_starts_with(name, "__builtin_");
 }
 
+bool dwi_is_discarded(struct image *image, Dwarf_Die *function)
+{
+	Dwarf_Addr low;
+
+	return dwarf_hasattr(function, DW_AT_low_pc) && dwarf_lowpc(function, &low) == 0 &&
+	       !dwi_is_live_code(image, low, low + 1);
+}
+
+/*
+ * An instance of an inline function is left out, since it may be a clone such as parse.isra.0,
+ * with other parameters. But among definitions one that lost its address is the trace of folding.
+ */
+static bool is_wanted(const struct name_search *search, Dwarf_Die *die)
+{
+	if (is_declaration(die))
+		return search->wants_declarations;
+	if (!dwarf_hasattr(die, DW_AT_abstract_origin) || has_linkage_name(die))
+		return true;
+	return !search->wants_declarations && dwi_is_discarded(search->image, die);
+}
+
+static bool replaces(const struct name_search *search, Dwarf_Die *die, Dwarf_Die *known)
+{
+	if (is_builtin(known) || (is_declaration(known) && !is_declaration(die)))
+		return true;
+	if (!search->wants_declarations && dwarf_hasattr(known, DW_AT_inline) &&
+	    dwi_is_discarded(search->image, die))
+		return true;
+	return !dwarf_hasattr_integrate(known, DW_AT_external) &&
+	       dwarf_hasattr_integrate(die, DW_AT_external);
+}
+
 static enum dwt_status add_name(struct name_search *search, Dwarf_Die *die)
 {
-	bool declares = is_declaration(die);
 	Dwarf_Die *known;
 	const char *name;
 	uint64_t key;
 
-	/* A clone, such as parse.isra.0, has the name but not the parameters of its origin. */
-	if ((declares && !search->wants_declarations) ||
-	    (dwarf_hasattr(die, DW_AT_abstract_origin) && !dwarf_hasattr(die, DW_AT_linkage_name)))
+	if (!is_wanted(search, die))
 		return DWT_OK;
-	name = name_in_scope(search, die);
+	name = dwi_symbol_of(die);
 	if (!name)
 		return DWT_OK;
 	key = dwi_hash_name(name);
 	known = dwi_map_get(search->names, key);
 	if (known) {
-		if (is_builtin(known) || (is_declaration(known) && !declares) ||
-		    (!dwarf_hasattr_integrate(known, DW_AT_external) &&
-		     dwarf_hasattr_integrate(die, DW_AT_external)))
+		if (replaces(search, die, known))
 			*known = *die;
 		return DWT_OK;
 	}
@@ -79,59 +94,51 @@ static enum dwt_status add_name(struct name_search *search, Dwarf_Die *die)
 	return DWT_OK;
 }
 
-static enum dwt_status visit_die(void *data, Dwarf_Die *die);
-
-static enum dwt_status descend(struct name_search *search, Dwarf_Die *scope,
-			       enum dwt_status (*visit)(void *data, Dwarf_Die *die))
-{
-	enum dwt_status status;
-
-	if (search->nesting == MAX_NESTING)
-		return DWT_OK;
-	search->nesting++;
-	status = dwt_die_walk_children(scope, visit, search);
-	search->nesting--;
-	return dwi_tolerate(search->image, status);
-}
-
 static bool is_class(int tag)
 {
 	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
 }
 
-static enum dwt_status visit_member(void *data, Dwarf_Die *die)
+static enum dwt_status visit_member(void *data, Dwarf_Die *die, enum dwt_die_search *next)
 {
-	if (is_class(dwarf_tag(die)))
-		return descend(data, die, visit_member);
-	if (dwarf_hasattr(die, DW_AT_linkage_name) || dwarf_hasattr(die, DW_AT_MIPS_linkage_name))
-		return add_name(data, die);
+	if (!is_class(dwarf_tag(die)))
+		return has_linkage_name(die) ? add_name(data, die) : DWT_OK;
+	*next = DWT_SEARCH_BOTH;
 	return DWT_OK;
 }
 
-static enum dwt_status visit_die(void *data, Dwarf_Die *die)
+/* Outside C, a plain name is a symbol's only for what is external, as with extern "C". */
+static bool has_symbol(const struct name_search *search, Dwarf_Die *die)
+{
+	return search->is_c || dwarf_hasattr(die, DW_AT_external) ||
+	       dwarf_hasattr(die, DW_AT_abstract_origin) || dwt_die_get_linkage_name(die);
+}
+
+static enum dwt_status visit_die(void *data, Dwarf_Die *die, enum dwt_die_search *next)
 {
 	struct name_search *search = data;
 	int tag = dwarf_tag(die);
 
 	if (tag == DW_TAG_subprogram || tag == DW_TAG_variable)
-		return add_name(search, die);
+		return has_symbol(search, die) ? add_name(search, die) : DWT_OK;
 	if (tag == DW_TAG_namespace || tag == DW_TAG_module)
-		return descend(search, die, visit_die);
+		*next = DWT_SEARCH_BOTH;
 	if (is_class(tag) && !search->is_c && search->wants_declarations)
-		return descend(search, die, visit_member);
+		return dwi_die_walk_tree(die, IMPORTS_SKIPPED, visit_member, search);
 	return DWT_OK;
 }
 
 static enum dwt_status add_names(struct image *image, struct unit *unit, bool wants_declarations,
 				 struct map *names)
 {
-	struct name_search search = { image, names, wants_declarations, false, 0 };
+	struct name_search search = { image, names, wants_declarations, false };
+	enum die_imports imports = wants_declarations ? IMPORTS_EXPANDED : IMPORTS_SKIPPED;
 
 	TRY(dwi_open_unit(image, unit));
 	if (unit->is_missing)
 		return DWT_OK;
 	search.is_c = dwi_is_c_unit(&unit->die);
-	return descend(&search, &unit->die, visit_die);
+	return dwi_tolerate(image, dwi_die_walk_tree(&unit->die, imports, visit_die, &search));
 }
 
 static enum dwt_status look_up(const struct map *names, const char *symbol, Dwarf_Die *die)

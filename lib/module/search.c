@@ -112,6 +112,9 @@ PRINTF_LIKE(2) static void try_path(struct search *search, const char *format, .
 		status = check_candidate(search, search->file);
 		if (status != DWT_OK)
 			dwi_elf_close(search->file);
+	} else if (search->stripped && status != DWT_NO_MEMORY) {
+		dwi_set_error(search->env, "%s: its debug file %s", search->stripped,
+			      search->env->error);
 	}
 	if (status == DWT_OK || status == DWT_NO_MEMORY) {
 		search->status = status;

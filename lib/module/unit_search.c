@@ -1,18 +1,13 @@
 /* One pass over a unit's DIEs, for the functions and variables that have an address. */
 #include <dwarf.h>
-#include <dwtype/die.h>
 
+#include "die/internal.h"
 #include "module/units.h"
-
-enum {
-	MAX_NESTING = 256
-};
 
 struct unit_search {
 	struct image *image;
 	struct unit *unit;
 	enum depth depth;
-	unsigned nesting;
 	bool has_methods; /* so that a type may hold code */
 	struct map seen_sources;
 	Dwarf_Die *die; /* whose ranges or locations are being visited */
@@ -82,62 +77,53 @@ static enum dwt_status note_source(struct unit_search *search, Dwarf_Die *die)
 	return DWT_OK;
 }
 
-static enum dwt_status visit_die(void *data, Dwarf_Die *die);
-
-static enum dwt_status descend(struct unit_search *search, Dwarf_Die *die, enum depth needed)
+static enum dwt_status add_function(struct unit_search *search, Dwarf_Die *die)
 {
-	enum dwt_status status;
-
-	if (search->depth < needed || search->nesting == MAX_NESTING)
+	if (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges))
 		return DWT_OK;
-	search->nesting++;
-	status = dwt_die_walk_children(die, visit_die, search);
-	search->nesting--;
-	return dwi_tolerate(search->image, status);
+	TRY(dwi_tolerate(search->image, dwt_die_walk_ranges(die, add_code, search)));
+	return note_source(search, die);
 }
 
-static enum dwt_status visit_function(struct unit_search *search, Dwarf_Die *die)
+static bool is_worth_entering(const struct unit_search *search, int tag)
 {
-	if (dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges)) {
-		search->die = die;
-		TRY(dwi_tolerate(search->image, dwt_die_walk_ranges(die, add_code, search)));
-		TRY(note_source(search, die));
-	}
-	return descend(search, die, ALL_SCOPES);
-}
-
-static enum dwt_status visit_die(void *data, Dwarf_Die *die)
-{
-	struct unit_search *search = data;
-
-	switch (dwarf_tag(die)) {
-	case DW_TAG_subprogram:
-		return visit_function(search, die);
-	case DW_TAG_variable:
-		if (!may_have_address(die))
-			return DWT_OK;
-		search->die = die;
-		return dwi_tolerate(search->image, dwt_die_walk_locations(die, DW_AT_location,
-									  add_variable, search));
+	switch (tag) {
 	case DW_TAG_namespace:
 	case DW_TAG_module:
-		return descend(search, die, OUTER_SCOPES);
+		return true;
+	case DW_TAG_subprogram:
 	case DW_TAG_inlined_subroutine:
-		TRY(note_source(search, die));
-		return descend(search, die, ALL_SCOPES);
 	case DW_TAG_lexical_block:
 	case DW_TAG_try_block:
 	case DW_TAG_catch_block:
 	case DW_TAG_common_block:
-		return descend(search, die, ALL_SCOPES);
+		return search->depth == ALL_SCOPES;
 	case DW_TAG_structure_type:
 	case DW_TAG_class_type:
 	case DW_TAG_union_type:
 	case DW_TAG_enumeration_type:
-		return search->has_methods ? descend(search, die, ALL_SCOPES) : DWT_OK;
+		return search->depth == ALL_SCOPES && search->has_methods;
 	default:
-		return DWT_OK;
+		return false;
 	}
+}
+
+static enum dwt_status visit_die(void *data, Dwarf_Die *die, enum dwt_die_search *next)
+{
+	struct unit_search *search = data;
+	int tag = dwarf_tag(die);
+
+	if (is_worth_entering(search, tag))
+		*next = DWT_SEARCH_BOTH;
+	search->die = die;
+	if (tag == DW_TAG_subprogram)
+		return add_function(search, die);
+	if (tag == DW_TAG_inlined_subroutine)
+		return note_source(search, die);
+	if (tag == DW_TAG_variable && may_have_address(die))
+		return dwi_tolerate(search->image, dwt_die_walk_locations(die, DW_AT_location,
+									  add_variable, search));
+	return DWT_OK;
 }
 
 bool dwi_is_c_unit(Dwarf_Die *unit)
@@ -163,7 +149,8 @@ enum dwt_status dwi_search_unit(struct image *image, struct unit *unit, enum dep
 	unit->variables[SPACE_STATIC].entries.count = 0;
 	unit->variables[SPACE_THREAD].entries.count = 0;
 	search.has_methods = !dwi_is_c_unit(&unit->die);
-	status = descend(&search, &unit->die, OUTER_SCOPES);
+	status = dwi_tolerate(image,
+			      dwi_die_walk_tree(&unit->die, IMPORTS_SKIPPED, visit_die, &search));
 	dwi_map_free(&search.seen_sources);
 	if (status != DWT_OK || !SPANS_FINISH(&unit->code) ||
 	    !SPANS_FINISH(&unit->variables[SPACE_STATIC].entries) ||

@@ -102,6 +102,9 @@ bool dwi_is_c_unit(Dwarf_Die *unit);
 /* The name that the linker knows a function or variable by, or NULL. */
 const char *dwi_symbol_of(Dwarf_Die *die);
 
+/* Whether the linker left the function's DIE without live code. */
+bool dwi_is_discarded(struct image *image, Dwarf_Die *function);
+
 /* What the unit, or a unit that LTO made it from, declares or defines as that symbol. */
 enum dwt_status dwi_find_in_unit(struct image *image, struct unit *unit, const char *symbol,
 				 Dwarf_Die *die);

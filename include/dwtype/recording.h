@@ -7,7 +7,10 @@
 
 DWT_BEGIN_DECLS
 
-/* Close it before its context is destroyed. Errors are told by dwt_context_error(). */
+/*
+ * Give each its own context, since it fills that with the mappings of its own past, and close it
+ * before that is destroyed. Errors are told by dwt_context_error().
+ */
 struct dwt_recording;
 
 /* Opens a perf.data file, or the directory that `perf record --threads` makes. */

@@ -174,7 +174,7 @@ static enum dwt_status read_build_id(struct perf_reader *reader, uint16_t misc, 
 	size_t key_size;
 	char *entry;
 
-	if (body.failed || mode == PERF_RECORD_MISC_GUEST_KERNEL ||
+	if (!id || !path || mode == PERF_RECORD_MISC_GUEST_KERNEL ||
 	    mode == PERF_RECORD_MISC_GUEST_USER)
 		return DWT_OK;
 	id += sizeof(int32_t);

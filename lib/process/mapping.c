@@ -31,7 +31,7 @@ static bool is_anonymous(const struct dwt_mapping *mapping)
 						"/SYSV",  "/memfd:",   "anon_inode:" };
 	const char *path = mapping->path;
 
-	if (!path || !*path)
+	if (!*path)
 		return true;
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
 		if (starts_with(path, prefixes[i]))
@@ -87,7 +87,7 @@ enum dwt_status dwt_process_map(struct dwt_context *context, const struct dwt_ma
 				  .is_stack = ours.path && !strcmp(ours.path, "[stack]") };
 	/* An executable stack is told even where other data mappings are not. */
 	region.is_stack &= !region.is_executable;
-	if (!is_anonymous(&ours))
+	if (ours.path && !is_anonymous(&ours))
 		TRY(find_file(context, &ours, &region.file));
 	if (region.file)
 		TRY(dwi_jit_note_mapping(context, ours.pid, region.file->name.path));

@@ -15,13 +15,14 @@ enum {
 };
 
 /*
- * Disjoint regions by falling address: mmap() hands addresses out in that order, so a new region
- * mostly goes near the end. A fork shares its parent's layout until either of them changes it.
+ * Disjoint regions by falling address. The unused room is a gap where the last change was, since
+ * the next one is mostly beside it. A fork shares its parent's layout until either changes it.
  */
 struct layout {
 	size_t users;
 	bool has_stack; /* so data mappings are told as well as executable ones */
-	VEC(struct region) regions;
+	struct region *slots;
+	size_t count, gap_start, gap_size;
 };
 
 struct past_region {
@@ -41,6 +42,24 @@ struct process {
 	VEC(struct life) lives;
 };
 
+static struct region *region_at(const struct layout *layout, size_t index)
+{
+	return &layout->slots[index + (index < layout->gap_start ? 0 : layout->gap_size)];
+}
+
+static void move_gap(struct layout *layout, size_t start)
+{
+	struct region *low = layout->slots + MIN(start, layout->gap_start);
+	size_t size =
+		(MAX(start, layout->gap_start) - MIN(start, layout->gap_start)) * sizeof(*low);
+
+	if (start < layout->gap_start)
+		memmove(low + layout->gap_size, low, size);
+	else
+		memmove(low, low + layout->gap_size, size);
+	layout->gap_start = start;
+}
+
 static struct process *find_process(const struct spaces *spaces, int32_t pid)
 {
 	return dwi_map_get(&spaces->by_pid, (uint32_t)pid);
@@ -55,8 +74,8 @@ static void release_layout(struct spaces *spaces, struct layout *layout)
 {
 	if (!layout || --layout->users)
 		return;
-	spaces->region_count -= layout->regions.count;
-	VEC_FREE(&layout->regions);
+	spaces->region_count -= layout->count;
+	free(layout->slots);
 	free(layout);
 }
 
@@ -107,23 +126,24 @@ static struct process *change_process(struct spaces *spaces, int32_t pid, uint64
 /* Gives the life a layout that no other has, with room for a region that splits another. */
 static bool own_layout(struct spaces *spaces, struct life *life)
 {
-	struct layout *shared = life->layout, *own;
-	size_t count = shared ? shared->regions.count : 0;
+	struct layout *old = life->layout, *own;
+	size_t count = old ? old->count : 0, gap_size = count / 2 + 4;
+	struct region *slots;
 
-	if (shared && shared->users == 1)
-		return VEC_RESERVE(&shared->regions, count + 2);
-	own = calloc(1, sizeof(*own));
-	if (!own || !VEC_RESERVE(&own->regions, count + 2)) {
+	if (old && old->users == 1 && old->gap_size >= 2)
+		return true;
+	own = malloc(sizeof(*own));
+	slots = calloc(count + gap_size, sizeof(*slots));
+	if (!own || !slots) {
 		free(own);
+		free(slots);
 		return false;
 	}
-	if (count)
-		memcpy(own->regions.items, shared->regions.items, count * sizeof(struct region));
-	own->users = 1;
-	own->has_stack = shared && shared->has_stack;
-	own->regions.count = count;
+	for (size_t i = 0; i < count; i++)
+		slots[i] = *region_at(old, i);
+	*own = (struct layout){ 1, old && old->has_stack, slots, count, count, gap_size };
 	spaces->region_count += count;
-	release_layout(spaces, shared);
+	release_layout(spaces, old);
 	life->layout = own;
 	return true;
 }
@@ -131,12 +151,12 @@ static bool own_layout(struct spaces *spaces, struct life *life)
 /* How many regions start above the address. */
 static size_t count_above(const struct layout *layout, uint64_t address)
 {
-	size_t low = 0, high = layout->regions.count;
+	size_t low = 0, high = layout->count;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (layout->regions.items[middle].start > address)
+		if (region_at(layout, middle)->start > address)
 			low = middle + 1;
 		else
 			high = middle;
@@ -158,34 +178,37 @@ static struct region part_of(const struct region *region, uint64_t start, uint64
 static bool replace_range(struct spaces *spaces, struct life *life, uint64_t time, uint64_t start,
 			  uint64_t end, const struct region *added)
 {
-	struct region *regions = life->layout->regions.items, pieces[3];
-	size_t count = life->layout->regions.count, first = count_above(life->layout, end - 1);
-	size_t last = first, piece_count = 0;
+	struct layout *layout = life->layout;
+	size_t first = count_above(layout, end - 1), overlapped = 0, piece_count = 0;
+	struct region pieces[3], *old;
 
-	while (last < count && regions[last].end > start)
-		last++;
-	if (!VEC_RESERVE(&life->past, life->past.count + last - first))
+	move_gap(layout, first);
+	old = region_at(layout, first);
+	while (first + overlapped < layout->count && old[overlapped].end > start)
+		overlapped++;
+	if (!VEC_RESERVE(&life->past, life->past.count + overlapped))
 		return false;
-	for (size_t i = first; i < last; i++) {
-		if (regions[i].since == time)
+	for (size_t i = 0; i < overlapped; i++) {
+		if (old[i].since == time)
 			continue;
 		life->past.items[life->past.count++] =
-			(struct past_region){ time, part_of(&regions[i], start, end) };
+			(struct past_region){ time, part_of(&old[i], start, end) };
 		spaces->region_count++;
 	}
-	if (first < last && regions[first].end > end)
-		pieces[piece_count++] = part_of(&regions[first], end, UINT64_MAX);
+	if (overlapped && old->end > end)
+		pieces[piece_count++] = part_of(old, end, UINT64_MAX);
 	if (added) {
-		life->layout->has_stack |= added->is_stack;
+		layout->has_stack |= added->is_stack;
 		pieces[piece_count] = *added;
 		pieces[piece_count++].since = time;
 	}
-	if (first < last && regions[last - 1].start < start)
-		pieces[piece_count++] = part_of(&regions[last - 1], 0, start);
-	memmove(regions + first + piece_count, regions + last, (count - last) * sizeof(*regions));
-	memcpy(regions + first, pieces, piece_count * sizeof(*regions));
-	life->layout->regions.count += piece_count - (last - first);
-	spaces->region_count += piece_count - (last - first);
+	if (overlapped && old[overlapped - 1].start < start)
+		pieces[piece_count++] = part_of(&old[overlapped - 1], 0, start);
+	memcpy(layout->slots + first, pieces, piece_count * sizeof(*pieces));
+	layout->gap_start += piece_count;
+	layout->gap_size += overlapped - piece_count;
+	layout->count += piece_count - overlapped;
+	spaces->region_count += piece_count - overlapped;
 	return true;
 }
 
@@ -302,8 +325,8 @@ struct region *dwi_space_find(const struct spaces *spaces, int32_t pid, uint64_t
 	if (!life)
 		return NULL;
 	index = count_above(life->layout, address);
-	if (index < life->layout->regions.count) {
-		struct region *region = &life->layout->regions.items[index];
+	if (index < life->layout->count) {
+		struct region *region = region_at(life->layout, index);
 
 		if (address < region->end && region->since <= time)
 			return region;
@@ -311,13 +334,16 @@ struct region *dwi_space_find(const struct spaces *spaces, int32_t pid, uint64_t
 	return find_past(life, time, address);
 }
 
-const struct region *dwi_space_regions(const struct spaces *spaces, int32_t pid, size_t *count)
+const struct region *dwi_space_regions(struct spaces *spaces, int32_t pid, size_t *count)
 {
 	uint64_t present = 0;
 	const struct life *life = find_life(spaces, pid, &present);
 
-	*count = life ? life->layout->regions.count : 0;
-	return life ? life->layout->regions.items : NULL;
+	*count = life ? life->layout->count : 0;
+	if (!life)
+		return NULL;
+	move_gap(life->layout, *count);
+	return life->layout->slots;
 }
 
 static bool is_file_code(const struct region *region, uint64_t time)
@@ -329,22 +355,22 @@ void dwi_space_find_code_near(const struct spaces *spaces, int32_t pid, uint64_t
 			      uint64_t address, struct region *near[2])
 {
 	const struct life *life = find_life(spaces, pid, &time);
-	struct region *regions;
+	struct region *next;
 	size_t above, end;
 
 	near[0] = near[1] = NULL;
 	if (!life)
 		return;
-	regions = life->layout->regions.items;
 	above = count_above(life->layout, address);
-	end = MIN(life->layout->regions.count, above + MAX_SEGMENTS);
+	end = MIN(life->layout->count, above + MAX_SEGMENTS);
 	for (size_t i = above; i < end && !near[0]; i++)
-		if (is_file_code(&regions[i], time))
-			near[0] = &regions[i];
+		if (is_file_code(region_at(life->layout, i), time))
+			near[0] = region_at(life->layout, i);
+	next = above ? region_at(life->layout, above - 1) : NULL;
 	/* A linker may leave a page between the constants and the code that follows them. */
-	if (above && is_file_code(&regions[above - 1], time) &&
-	    regions[above - 1].start - address <= regions[above - 1].file_offset + LARGEST_PAGE)
-		near[1] = &regions[above - 1];
+	if (next && is_file_code(next, time) &&
+	    next->start - address <= next->file_offset + LARGEST_PAGE)
+		near[1] = next;
 }
 
 bool dwi_space_may_hold(const struct spaces *spaces, int32_t pid, uint64_t time, uint64_t address)
@@ -352,9 +378,9 @@ bool dwi_space_may_hold(const struct spaces *spaces, int32_t pid, uint64_t time,
 	const struct life *life = find_life(spaces, pid, &time);
 	const struct layout *layout = life ? life->layout : NULL;
 
-	if (!layout || !layout->has_stack || !layout->regions.count)
+	if (!layout || !layout->has_stack || !layout->count)
 		return true;
-	return (address >= layout->regions.items[layout->regions.count - 1].start &&
-		address < layout->regions.items[0].end) ||
+	return (address >= region_at(layout, layout->count - 1)->start &&
+		address < region_at(layout, 0)->end) ||
 	       find_past(life, time, address);
 }

@@ -49,8 +49,8 @@ void dwi_space_find_code_near(const struct spaces *spaces, int32_t pid, uint64_t
  */
 bool dwi_space_may_hold(const struct spaces *spaces, int32_t pid, uint64_t time, uint64_t address);
 
-/* All that pid has mapped now, and how many those are. */
-const struct region *dwi_space_regions(const struct spaces *spaces, int32_t pid, size_t *count);
+/* All that pid has mapped now, and how many those are. Regions found earlier may move. */
+const struct region *dwi_space_regions(struct spaces *spaces, int32_t pid, size_t *count);
 
 void dwi_spaces_free(struct spaces *spaces);
 

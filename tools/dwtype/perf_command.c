@@ -102,7 +102,7 @@ static int try_candidate(const struct sampling_request *request, const struct ca
 {
 	struct command_line line = { 0 };
 	int error, status = 0;
-	pid_t pid;
+	pid_t pid = 0;
 
 	add_sampling(request, candidate, &line);
 	ADD_WORDS(&line, "--no-buildid", "--no-buildid-cache", "-o", "/dev/null", "--", "true");

@@ -70,6 +70,35 @@ static void place(struct layout *layout, struct unit *unit, uint64_t alignment)
 	commit(layout, unit, try_unit(layout, unit, alignment));
 }
 
+/* Avoids the hole before a cold unit with a larger spare one that ends where it may start. */
+static void bridge_hole(struct layout *layout, const struct unit *cold)
+{
+	uint64_t alignment = cold->fields->alignment;
+
+	if (used_bytes(layout) % alignment == 0 || layout->searches++ >= MOST_SEARCHES)
+		return;
+	for (size_t i = 0; i < layout->spare_count; i++) {
+		struct unit *spare = layout->spares[i];
+		uint64_t end = used_bytes(layout) + spare->size;
+
+		if (!spare->is_placed && end % alignment == 0 &&
+		    try_unit(layout, spare, 1) == 8 * end) {
+			commit(layout, spare, 8 * end);
+			return;
+		}
+	}
+}
+
+static void place_spare(struct layout *layout, struct unit *spare)
+{
+	spare->is_placed = true;
+	if (!spare->samples) {
+		plug_hole(layout, dwi_round_up(used_bytes(layout), spare->fields->alignment));
+		bridge_hole(layout, spare);
+	}
+	place(layout, spare, 1);
+}
+
 /* Where the data of a base ends: a derived class may use the padding after it. */
 static uint64_t end_of_data(const struct dwt_member *member)
 {
@@ -297,7 +326,7 @@ enum dwt_status dwi_plan_order(struct plan *plan)
 		place_team(&layout, team);
 	for (size_t i = 0; i < layout.spare_count; i++)
 		if (!layout.spares[i]->is_placed)
-			place(&layout, layout.spares[i], 1);
+			place_spare(&layout, layout.spares[i]);
 	if (!last->is_placed)
 		place(&layout, last, alignment_of_tail(plan, last));
 	dwi_shape_close(&plan->shape, layout.used_bits,

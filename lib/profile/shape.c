@@ -52,7 +52,7 @@ static void choose_alignment(const struct shape *shape, struct field *field)
 {
 	const struct dwt_member *member = &field->member;
 	const struct dwt_type *element = dwi_innermost_element(member->type);
-	uint64_t multiples = dwt_type_size(element) | member->offset | dwt_type_size(shape->type);
+	uint64_t multiples = dwt_type_size(element) | LARGEST_PACKING;
 	unsigned budget = MOST_MEMBERS_SEARCHED;
 
 	field->alignment = member->alignment;
@@ -63,7 +63,6 @@ static void choose_alignment(const struct shape *shape, struct field *field)
 	}
 	field->is_unsure = dwt_type_member_count(element) > 0;
 	/* Take the most that it can be, since a declaration can raise an alignment. */
-	multiples |= LARGEST_PACKING;
 	if (holds_packing(element, &budget))
 		field->alignment = MAX(field->alignment, multiples & -multiples);
 }

@@ -1,0 +1,15 @@
+/* What the classes of classes.cpp are made of. The advice is compiled after this. */
+struct Left {
+	Left() {}
+	long weight;
+	char mark;
+};
+
+struct Right {
+	int colour;
+};
+
+struct Plain {
+	long weight;
+	char mark;
+};

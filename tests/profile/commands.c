@@ -1,0 +1,136 @@
+/* `dwtype sharing` and `dwtype advise` on real timer recordings. */
+#include <criterion/criterion.h>
+#include <json.h>
+#include <string.h>
+
+#include "support/support.h"
+
+static const char *record(const char *options, const char *program, const char *argument)
+{
+	const char *path = scratch_path("perf.data");
+
+	require_tool("perf");
+	if (run("perf record -q -N -e cpu-clock:u -o '%s' true", path).status != 0)
+		skip_for_lack_of("permission to use perf events");
+	output_of("perf record -q -N -e cpu-clock:u %s -o '%s' '%s' %s", options, path, program,
+		  argument);
+	return path;
+}
+
+static const char *record_threads(const char *mode)
+{
+	return record("--user-regs", fixture_path("profile/threads.gcc-O2-pthread"), mode);
+}
+
+/* The value at a JSON pointer, as text; "" if there is none. */
+static const char *value_at(const char *text, const char *pointer)
+{
+	json_object *document = json_tokener_parse(text), *value = NULL;
+	const char *result;
+
+	cr_assert_not_null(document, "%s", text);
+	json_pointer_get(document, pointer, &value);
+	result = format("%s", value ? json_object_get_string(value) : "");
+	json_object_put(document);
+	return result;
+}
+
+static void expect_value(const char *text, const char *pointer, const char *expected)
+{
+	cr_expect_str_eq(value_at(text, pointer), expected, "%s is not '%s' in %s", pointer,
+			 expected, text);
+}
+
+/* On a busy machine the threads take turns on a core, so the window spans many time slices. */
+static const char *sharing_in(const char *recording, const char *form)
+{
+	return output_of("dwtype sharing --window=1000000 --format=%s '%s'", form, recording);
+}
+
+static const char *expect_one_finding(const char *recording, const char *kind, const char *scope)
+{
+	const char *json = sharing_in(recording, "json");
+
+	expect_value(json, "/findings/0/kind", kind);
+	expect_value(json, "/findings/0/scope", scope);
+	expect_value(json, "/findings/1", "");
+	return json;
+}
+
+Test(commands, members_of_a_global_are_falsely_shared)
+{
+	const char *recording = record_threads("members");
+	const char *json = expect_one_finding(recording, "false", "object");
+
+	expect_value(json, "/findings/0/parties/0/member", "in");
+	expect_value(json, "/findings/0/parties/0/function", "count_in");
+	expect_value(json, "/findings/0/parties/1/member", "out");
+	cr_expect(
+		strstr(sharing_in(recording, "text"), "False sharing within tally (struct tally)"));
+}
+
+Test(commands, members_of_a_heap_object_are_falsely_shared)
+{
+	const char *json = expect_one_finding(record_threads("heap"), "false", "object");
+
+	expect_value(json, "/findings/0/parties/0/type", "struct tally");
+	expect_value(json, "/findings/0/parties/0/variable", "");
+}
+
+Test(commands, neighbouring_elements_are_falsely_shared)
+{
+	const char *recording = record_threads("elements"), *text = sharing_in(recording, "text");
+
+	expect_one_finding(recording, "false", "elements");
+	cr_expect(strstr(text, "slots[2].count") && strstr(text, "slots[3].count"), "%s", text);
+}
+
+Test(commands, one_counter_is_truly_shared)
+{
+	expect_one_finding(record_threads("same"), "true", "object");
+}
+
+Test(commands, padded_counters_get_neither_finding_nor_advice)
+{
+	const char *recording = record_threads("padded");
+
+	cr_expect(strstr(sharing_in(recording, "text"), "No sharing found."));
+	expect_value(output_of("dwtype advise --format=json '%s'", recording), "/types/0/verdict",
+		     "nothing-to-gain");
+	cr_expect_str_empty(output_of("dwtype advise '%s'", recording));
+}
+
+Test(commands, without_addresses_sharing_says_how_to_record)
+{
+	const char *recording =
+		record("", fixture_path("profile/threads.gcc-O2-pthread"), "members");
+	struct command_result result = run("dwtype sharing '%s'", recording);
+
+	cr_expect(result.status == 1 && strstr(result.err, "--user-regs"), "%s", result.err);
+	cr_expect_str_empty(result.out);
+	expect_value(output_of("dwtype advise --format=json '%s'", recording),
+		     "/types/0/separated_pairs", "1");
+}
+
+Test(commands, the_advice_of_the_walkthrough_compiles_as_printed)
+{
+	const char *program = scratch_path("accounts"), *recording;
+
+	output_of("gcc -g -O2 -o '%s' '%s'", program, source_path("examples/accounts.c"));
+	recording = record("", program, "3000000");
+	expect_value(output_of("dwtype advise --format=json '%s'", recording), "/types/0/lines",
+		     "1");
+	output_of(
+		"{ echo '#include <stdint.h>'; dwtype advise '%s'; "
+		"echo '_Static_assert(__builtin_offsetof(struct account, used) < 64, \"\");'; } | "
+		"gcc -Wall -Werror -fsyntax-only -x c -",
+		recording);
+}
+
+Test(commands, bad_options_are_bad_usage)
+{
+	cr_expect_eq(run("dwtype sharing --window=0").status, 2);
+	cr_expect_eq(run("dwtype sharing --format=html").status, 2);
+	cr_expect_eq(run("dwtype advise --hot=0").status, 2);
+	cr_expect_eq(run("dwtype advise '%s'", scratch_path("missing.data")).status, 1);
+}

@@ -13,6 +13,8 @@
 
 /* The commands. argv[0] is "dwtype COMMAND"; the result is the exit status. */
 int record_main(int argc, char **argv);
+int report_main(int argc, char **argv);
+int diff_main(int argc, char **argv);
 int resolve_main(int argc, char **argv);
 int annotate_main(int argc, char **argv);
 int sharing_main(int argc, char **argv);
@@ -34,7 +36,9 @@ void clear_progress(void);
 /* memory.c: a command has nothing to do without memory, so these exit when it runs out. */
 
 __attribute__((returns_nonnull)) void *checked(void *allocated);
+void require_memory(bool allocated);
 FORMAT_AT(1) char *format_string(const char *pattern, ...);
+FORMAT_AT(2) void append_string(char **string, const char *pattern, ...);
 
 /* Makes room for one more item in an array that only this function has grown. */
 void *grow_array(void *items, size_t count, size_t item_size);

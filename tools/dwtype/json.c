@@ -8,12 +8,6 @@ static const char *serialised(json_object *value, int flags)
 		value, flags | JSON_C_TO_STRING_NOSLASHESCAPE));
 }
 
-static void require(bool succeeded)
-{
-	if (!succeeded)
-		checked(NULL);
-}
-
 void put_json_string(const char *text)
 {
 	/* Kept with its buffers: a listing quotes millions of strings. */
@@ -27,15 +21,15 @@ void put_json_string(const char *text)
 	if (!string)
 		string = checked(json_object_new_string(""));
 	repaired = repaired_utf8(text);
-	require(json_object_set_string(string, repaired ? repaired : text));
+	require_memory(json_object_set_string(string, repaired ? repaired : text));
 	fputs(serialised(string, JSON_C_TO_STRING_PLAIN), stdout);
 	free(repaired);
 }
 
 void add_json(json_object *parent, const char *key, json_object *child)
 {
-	require((key ? json_object_object_add(parent, key, child)
-		     : json_object_array_add(parent, child)) == 0);
+	require_memory((key ? json_object_object_add(parent, key, child)
+			    : json_object_array_add(parent, child)) == 0);
 }
 
 void set_json_string(json_object *object, const char *key, const char *text)

@@ -12,8 +12,10 @@ struct command {
 
 static const struct command commands[] = {
 	{ "record", record_main, "Sample a program with perf, using the best event there is" },
+	{ "report", report_main, "Show the types and members that a recording's samples touched" },
 	{ "sharing", sharing_main, "Find false and true sharing between threads" },
 	{ "advise", advise_main, "Suggest a better member order for hot structs" },
+	{ "diff", diff_main, "Compare two JSON reports, by type and member" },
 	{ "annotate", annotate_main, "List what each instruction of a program accesses" },
 	{ "resolve", resolve_main, "Turn instruction addresses into types and members" },
 };

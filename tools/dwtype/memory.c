@@ -3,10 +3,15 @@
 
 #include "cli.h"
 
-void *checked(void *allocated)
+void require_memory(bool allocated)
 {
 	if (!allocated)
 		exit(print_error("out of memory"));
+}
+
+void *checked(void *allocated)
+{
+	require_memory(allocated);
 	return allocated;
 }
 
@@ -16,10 +21,22 @@ char *format_string(const char *pattern, ...)
 	char *string;
 
 	va_start(arguments, pattern);
-	if (vasprintf(&string, pattern, arguments) < 0)
-		string = NULL;
+	require_memory(vasprintf(&string, pattern, arguments) >= 0);
 	va_end(arguments);
-	return checked(string);
+	return string;
+}
+
+void append_string(char **string, const char *pattern, ...)
+{
+	char *head = *string, *tail;
+	va_list arguments;
+
+	va_start(arguments, pattern);
+	require_memory(vasprintf(&tail, pattern, arguments) >= 0);
+	va_end(arguments);
+	*string = format_string("%s%s", head, tail);
+	free(head);
+	free(tail);
 }
 
 void *grow_array(void *items, size_t count, size_t item_size)

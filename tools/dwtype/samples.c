@@ -158,12 +158,8 @@ static bool chosen_event_exists(const struct sample_source *source)
 		if (is_event_chosen(source, i))
 			return true;
 	names = checked(strdup(count ? event_name(source, 0) : "none"));
-	for (size_t i = 1; i < count; i++) {
-		char *longer = format_string("%s, %s", names, event_name(source, i));
-
-		free(names);
-		names = longer;
-	}
+	for (size_t i = 1; i < count; i++)
+		append_string(&names, ", %s", event_name(source, i));
 	print_error("%s: no event is named '%s'; it has %s", source->path, source->event_name,
 		    names);
 	free(names);

@@ -145,9 +145,11 @@ static enum dwt_status find_through(const struct query *query, struct unit *unit
 	if (!query->symbol && query->image->symbols->has_static_data)
 		return DWT_NOT_FOUND;
 	status = find_defined_in(query, unit, ALL_SCOPES);
-	if (status == DWT_NOT_FOUND && unit->sources.count)
-		status = find_declared_in(query, unit);
-	return status;
+	if (status != DWT_NOT_FOUND || !query->symbol)
+		return status;
+	if (!query->symbol->is_local)
+		TRY(dwi_add_block_names(query->image, unit));
+	return find_declared_in(query, unit);
 }
 
 static bool gather_variables(struct unit_index *index, struct unit *unit)
@@ -204,6 +206,9 @@ static enum depth depth_worth_searching(const struct query *query, const struct 
 		return may_be_foreign ? ALL_SCOPES : OUTER_SCOPES;
 	}
 	if (!symbol->is_defined || !symbol->is_typed || is_made_by_compiler(symbol))
+		return UNSEARCHED;
+	/* Elsewhere a local symbol may be a hidden one, but the kernel's are all static. */
+	if (symbol->is_local && query->image->info.is_kernel && !may_be_foreign)
 		return UNSEARCHED;
 	if (looks_function_static(symbol))
 		return may_be_foreign ? ALL_SCOPES : UNSEARCHED;

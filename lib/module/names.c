@@ -141,6 +141,27 @@ static enum dwt_status add_names(struct image *image, struct unit *unit, bool wa
 	return dwi_tolerate(image, dwi_die_walk_tree(&unit->die, imports, visit_die, &search));
 }
 
+static enum dwt_status visit_block(void *data, Dwarf_Die *die, enum dwt_die_search *next)
+{
+	int tag = dwarf_tag(die);
+
+	if (tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block || tag == DW_TAG_namespace)
+		*next = DWT_SEARCH_BOTH;
+	return tag == DW_TAG_variable && is_declaration(die) ? add_name(data, die) : DWT_OK;
+}
+
+enum dwt_status dwi_add_block_names(struct image *image, struct unit *unit)
+{
+	struct name_search search = { image, &unit->names, true, false };
+
+	if (unit->has_block_names || !unit->die.cu)
+		return DWT_OK;
+	TRY(dwi_tolerate(image,
+			 dwi_die_walk_tree(&unit->die, IMPORTS_SKIPPED, visit_block, &search)));
+	unit->has_block_names = true;
+	return DWT_OK;
+}
+
 static enum dwt_status look_up(const struct map *names, const char *symbol, Dwarf_Die *die)
 {
 	Dwarf_Die *found = dwi_map_get(names, dwi_hash_name(symbol));

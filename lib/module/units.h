@@ -39,7 +39,7 @@ struct unit {
 	struct variable_table variables[SPACE_THREAD + 1];
 	VEC(Dwarf_Die) sources; /* under LTO, the other units that its DIEs come from */
 
-	bool has_names;
+	bool has_names, has_block_names;
 	struct map names; /* Dwarf_Die by the hash of its symbol */
 
 	struct line_table *lines;
@@ -108,6 +108,9 @@ bool dwi_is_discarded(struct image *image, Dwarf_Die *function);
 /* What the unit, or a unit that LTO made it from, declares or defines as that symbol. */
 enum dwt_status dwi_find_in_unit(struct image *image, struct unit *unit, const char *symbol,
 				 Dwarf_Die *die);
+
+/* Lets that also find the extern variables that the unit declares inside its functions. */
+enum dwt_status dwi_add_block_names(struct image *image, struct unit *unit);
 
 /* Any unit's definition of the symbol, even one without an address. Needs a pass over all. */
 enum dwt_status dwi_find_definition(struct image *image, const char *symbol, Dwarf_Die *die);

@@ -23,8 +23,9 @@ long *const pointers[] = { &defined_here.first, &defined_here.second, &zeroed_sm
 __attribute__((noinline)) long next_id(void)
 {
 	static long counter;
+	extern long step;
 
-	return ++counter;
+	return counter += step;
 }
 
 __attribute__((noinline)) long touch_all(int index)

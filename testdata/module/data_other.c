@@ -2,6 +2,7 @@
 
 struct pair defined_elsewhere = { 5, 6 };
 long unbounded[10] = { 1 };
+long step = 1;
 __thread struct pair thread_elsewhere;
 unsigned long long ticks_64 = 7;
 __asm__(".globl ticks\n.set ticks, ticks_64");

@@ -45,6 +45,8 @@ Test(data, the_units_own_declaration_spares_a_search)
 
 	cr_assert(dwarf_hasattr(&global.die, DW_AT_declaration));
 	cr_assert_eq(global.size, 10 * sizeof(long));
+	global = expect_global(image, &unit, SPACE_STATIC, address_of(image, "step"), "step");
+	cr_assert_eq(global.die.cu, unit.cu);
 	expect_global(image, &unit, SPACE_STATIC, ticks, "ticks");
 	expect_global(image, NULL, SPACE_STATIC, ticks, "ticks_64");
 }

@@ -39,8 +39,8 @@ struct dwt_jit_source {
  * process has added to its jitdump and perf map is picked up too.
  *
  * image_count, which may be NULL, is how many images are registered now. DWT_NOT_FOUND if the
- * process has no descriptor; all else is then still done. A cyclic or torn list is DWT_MALFORMED
- * and a huge one DWT_LIMIT_EXCEEDED: no image is removed, and a later call may succeed.
+ * process has no descriptor; all else is then still done. A huge list is DWT_LIMIT_EXCEEDED. A
+ * cyclic or torn one is DWT_MALFORMED: the images before the damage are added, and none removed.
  */
 DWT_API enum dwt_status dwt_jit_update(struct dwt_context *context,
 				       const struct dwt_jit_source *source, uint64_t time,

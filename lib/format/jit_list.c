@@ -103,27 +103,27 @@ static enum dwt_status fail_too_large(struct environment *env, const struct jit_
 }
 
 /* Appends the live entries. */
-static enum dwt_status walk(struct environment *env, struct jit_list *list, uint64_t address)
+static enum dwt_status walk(struct environment *env, struct jit_list *list, uint64_t address,
+			    struct map *visited)
 {
-	uint64_t landmark = 0, total_size = 0;
+	uint64_t total_size = 0;
 
-	for (size_t steps = 1; address; steps++) {
+	while (address) {
 		struct jit_entry entry;
 
-		if (address == landmark)
+		if (dwi_map_get(visited, address))
 			return FAIL(env, DWT_MALFORMED,
 				    "%s: the JIT list is cyclic at %#" PRIx64
 				    "; the process has damaged it",
 				    list->name, address);
-		/* Brent's way to find a cycle: move the landmark at each power of two. */
-		if ((steps & (steps - 1)) == 0)
-			landmark = address;
+		if (!dwi_map_put(visited, address, list))
+			return FAIL_NO_MEMORY(env);
 		if (!read_entry(list, address, &entry, &address))
 			return FAIL(env, DWT_MALFORMED,
 				    "%s: the JIT list is torn: its entry at %#" PRIx64
 				    " is unreadable; try again",
 				    list->name, address);
-		if (steps > JIT_LIST_MAX_ENTRIES)
+		if (visited->count > JIT_LIST_MAX_ENTRIES)
 			return fail_too_large(env, list);
 		if (entry.seqlock % 2 || !entry.size)
 			continue;
@@ -162,21 +162,26 @@ enum dwt_status dwi_jit_list_read(struct environment *env, struct jit_list *list
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
 		size_t earlier = list->entries.count;
 		struct descriptor before, after;
+		struct map visited = { 0 };
 		enum dwt_status status;
 		bool is_confirmed;
 
 		TRY(read_descriptor(env, list, &before));
 		if (before.seqlock % 2)
 			continue;
-		status = walk(env, list, before.first);
+		status = walk(env, list, before.first, &visited);
+		dwi_map_free(&visited);
 		if (status == DWT_NO_MEMORY)
 			return status;
 		is_confirmed = status == DWT_OK && has_only_grown(list, earlier);
-		drop_first_entries(list, status == DWT_OK ? earlier : list->entries.count);
+		drop_first_entries(list, earlier);
 		TRY(read_descriptor(env, list, &after));
 		if (is_confirmed || memcmp(&before, &after, sizeof(before)) == 0)
 			return status;
+		if (status != DWT_OK)
+			list->entries.count = 0;
 	}
+	list->entries.count = 0;
 	return FAIL(env, DWT_MALFORMED,
 		    "%s: the JIT list is torn: it was being changed during each of %d reads; try "
 		    "again",

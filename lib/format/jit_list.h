@@ -36,7 +36,10 @@ struct jit_list {
 	unsigned android_version; /* 0 for a plain list */
 };
 
-/* Takes a consistent snapshot of the entries, while the process may be changing them. */
+/*
+ * Takes a consistent snapshot of the entries, while the process may be changing them. After
+ * DWT_MALFORMED, the entries are those before the damage.
+ */
 enum dwt_status dwi_jit_list_read(struct environment *env, struct jit_list *list);
 
 /* Copies the entry's image. False if it is unreadable, or has been withdrawn meanwhile. */

@@ -138,6 +138,14 @@ static enum dwt_status note_entry(struct update *update, const struct jit_list *
 	return DWT_OK;
 }
 
+/* The oldest first, so that a newer image of the same code wins. Fails only for lack of memory. */
+static enum dwt_status note_entries(struct update *update, const struct jit_list *list)
+{
+	for (size_t i = list->entries.count; i-- > 0;)
+		TRY(note_entry(update, list, &list->entries.items[i]));
+	return DWT_OK;
+}
+
 static enum dwt_status read_list(void *data, uint64_t descriptor, enum dwt_jit_layout layout)
 {
 	struct update *update = data;
@@ -152,9 +160,8 @@ static enum dwt_status read_list(void *data, uint64_t descriptor, enum dwt_jit_l
 	TRY(open_live(update));
 	status = dwi_jit_list_read(&update->context->env, &list);
 	update->has_descriptor |= status == DWT_OK;
-	/* The oldest first, so that a newer image of the same code wins. */
-	for (size_t i = list.entries.count; status == DWT_OK && i-- > 0;)
-		status = note_entry(update, &list, &list.entries.items[i]);
+	if ((status == DWT_OK || status == DWT_MALFORMED) && note_entries(update, &list) != DWT_OK)
+		status = DWT_NO_MEMORY;
 	dwi_jit_list_free(&list);
 	/* A library that is half loaded, or already gone, has no descriptor where it should. */
 	if (!source->runtime_descriptor && (status == DWT_IO_ERROR || status == DWT_UNSUPPORTED))
@@ -177,7 +184,6 @@ static void end_removed_images(struct update *update)
 	}
 	if (!update->time)
 		dwi_jit_forget_images(update->context, process);
-	process->update_time = update->time;
 }
 
 enum dwt_status dwt_jit_update(struct dwt_context *context, const struct dwt_jit_source *source,
@@ -206,6 +212,7 @@ enum dwt_status dwt_jit_update(struct dwt_context *context, const struct dwt_jit
 	VEC_FREE(&update.buffer);
 	if (status == DWT_OK)
 		end_removed_images(&update);
+	update.process->update_time = time;
 	if (image_count)
 		*image_count = update.process->registered.count;
 	if (status == DWT_OK && !update.has_descriptor)

@@ -132,6 +132,7 @@ Test(jit_list, refuses_cycles_tears_and_huge_images)
 		make_list(DWT_JIT_LAYOUT_64, NULL, 20);
 		patch_uint(&memory, entry_at(0), entry_at(target), 8);
 		expect_failure(DWT_MALFORMED, "cyclic");
+		cr_assert_eq(list.entries.count, 20);
 	}
 	patch_uint(&memory, entry_at(0), 0xdead0000, 8);
 	expect_failure(DWT_MALFORMED, "torn");

@@ -216,13 +216,15 @@ Test(jit, follows_registration_and_removal)
 	expect_that_history();
 }
 
-Test(jit, a_damaged_list_removes_nothing)
+Test(jit, a_cyclic_list_is_an_error_and_still_gives_its_images)
 {
 	register_object("gcc-O2", CODE);
 	update(0);
+	register_object("gcc-O2", OTHER_CODE);
 	entry.next = &entry;
 	cr_assert_eq(try_update(0, NULL), DWT_MALFORMED);
 	cr_assert(strstr(dwt_context_error(context), "process 77: the JIT list is cyclic"));
+	cr_assert_str_eq(name_at(OTHER_CODE, 0), "next");
 	cr_assert_str_eq(name_at(CODE, 0), "next");
 }
 
@@ -371,7 +373,7 @@ Test(jit, a_perf_map_gives_names)
 
 Test(jit, the_timeline_agrees_with_a_plain_search)
 {
-	struct timeline_range ranges[150];
+	struct timeline_range ranges[150] = { 0 };
 	struct timeline timeline = { 0 };
 	uint64_t seed = 1;
 

@@ -30,7 +30,7 @@ static uint64_t read_pointer(const struct jit_list *list, struct reader *reader)
 static void read_android_extension(struct jit_list *list, uint64_t address,
 				   struct descriptor *descriptor)
 {
-	uint8_t bytes[ANDROID_EXTENSION_SIZE];
+	uint8_t bytes[ANDROID_EXTENSION_SIZE] = { 0 };
 	struct reader reader = dwi_reader(bytes, sizeof(bytes), list->big_endian);
 
 	list->android_version = 0;
@@ -45,7 +45,7 @@ static void read_android_extension(struct jit_list *list, uint64_t address,
 static enum dwt_status read_descriptor(struct environment *env, struct jit_list *list,
 				       struct descriptor *descriptor)
 {
-	uint8_t bytes[8 + 2 * 8];
+	uint8_t bytes[8 + 2 * 8] = { 0 };
 	size_t size = 8 + 2 * pointer_size(list);
 	struct reader reader = dwi_reader(bytes, size, false);
 	uint32_t version;
@@ -76,7 +76,7 @@ static bool read_entry(const struct jit_list *list, uint64_t address, struct jit
 	size_t links_size = list->layout == DWT_JIT_LAYOUT_32_PADDED ? 16 : 3 * pointer_size(list);
 	size_t size = links_size + 8 + (list->android_version >= 1 ? 8 : 0) +
 		      (list->android_version >= 2 ? 4 : 0);
-	uint8_t bytes[MAX_ENTRY_SIZE];
+	uint8_t bytes[MAX_ENTRY_SIZE] = { 0 };
 	struct reader reader = dwi_reader(bytes, size, list->big_endian), links;
 
 	if (!list->read(list->read_data, address, bytes, size))

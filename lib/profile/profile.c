@@ -30,7 +30,9 @@ void dwt_profile_destroy(struct dwt_profile *profile)
 	free(profile);
 }
 
-static struct cell_key key_of(const struct dwt_sample *sample, const struct dwt_access *access)
+/* Inlined, as is hash_of(), so that the key stays in registers. */
+__attribute__((always_inline)) static inline struct cell_key key_of(const struct dwt_sample *sample,
+								    const struct dwt_access *access)
 {
 	struct cell_key key = {
 		.module = access->module,
@@ -71,7 +73,7 @@ static bool same_key(const struct cell_key *a, const struct cell_key *b)
 }
 
 /* The fields with few values are left to same_key(). */
-static uint64_t hash_of(const struct cell_key *key)
+static inline uint64_t hash_of(const struct cell_key *key)
 {
 	uint64_t data =
 		dwi_hash_word((uintptr_t)key->type + key->offset, (uintptr_t)key->member << 8);

@@ -31,6 +31,7 @@ struct touch {
 	bool has_element : 1;
 	bool hitm : 1;
 	struct actor_key actor;
+	const struct actor *interned; /* from its first encounter on */
 };
 
 static enum dwt_status configure(struct dwt_sharing *sharing,
@@ -145,24 +146,37 @@ static struct link *add_link(struct dwt_sharing *sharing, const struct link_key 
 	return link;
 }
 
-/* Finds or makes the link of the touches. It stays NULL if it would be one past limit. */
-static enum dwt_status find_link(struct dwt_sharing *sharing, const struct touch *const touches[2],
-				 struct link_key key, size_t limit, struct link **link)
+/* Finds the touch's actor, which stays NULL if it is new and there is no room. */
+static enum dwt_status find_actor(struct dwt_sharing *sharing, struct touch *touch, bool by_thread,
+				  bool has_room, const struct actor **actor)
 {
-	bool has_room = sharing->link_pool.by_hash.count < limit;
+	struct actor_key key = touch->actor;
+
+	if (by_thread && touch->interned) {
+		*actor = touch->interned;
+		return DWT_OK;
+	}
+	if (!by_thread)
+		key.pid = key.tid = ANY_THREAD;
+	*actor = dwi_pool_find(&sharing->actors, &key, sizeof(key));
+	if (!*actor && has_room)
+		*actor = intern_actor(sharing, touch, &key);
+	if (by_thread)
+		touch->interned = *actor;
+	return *actor || !has_room ? DWT_OK : DWT_NO_MEMORY;
+}
+
+/* Finds the link of the touches, which stays NULL if it is new and there is no room. */
+static enum dwt_status find_link(struct dwt_sharing *sharing, struct touch *const touches[2],
+				 struct link_key key, bool by_thread, struct link **link)
+{
+	bool has_room =
+		sharing->link_pool.by_hash.count < (by_thread ? MOST_DETAILED_LINKS : MOST_LINKS);
 
 	for (size_t i = 0; i < 2 && touches[i]; i++) {
-		struct actor_key actor = touches[i]->actor;
-
-		if (limit > MOST_DETAILED_LINKS)
-			actor.pid = actor.tid = ANY_THREAD;
-		key.actors[i] = dwi_pool_find(&sharing->actors, &actor, sizeof(actor));
-		if (!key.actors[i] && !has_room)
+		TRY(find_actor(sharing, touches[i], by_thread, has_room, &key.actors[i]));
+		if (!key.actors[i])
 			return DWT_OK;
-		if (!key.actors[i])
-			key.actors[i] = intern_actor(sharing, touches[i], &actor);
-		if (!key.actors[i])
-			return DWT_NO_MEMORY;
 	}
 	*link = dwi_pool_find(&sharing->link_pool, &key, sizeof(key));
 	if (*link || !has_room)
@@ -181,11 +195,11 @@ static void count_side(struct link_side *side, const struct touch *touch)
 }
 
 /* other is NULL for a HITM whose writer was not sampled. */
-static enum dwt_status count_encounter(struct dwt_sharing *sharing, const struct touch *touch,
-				       const struct touch *other)
+static enum dwt_status count_encounter(struct dwt_sharing *sharing, struct touch *touch,
+				       struct touch *other)
 {
 	bool swap = other && other->actor.tid < touch->actor.tid;
-	const struct touch *const touches[2] = { swap ? other : touch, swap ? touch : other };
+	struct touch *const touches[2] = { swap ? other : touch, swap ? touch : other };
 	struct link_key key = { .kind = DWT_SHARING_UNKNOWN, .scope = DWT_SCOPE_UNKNOWN };
 	struct link *link = NULL;
 
@@ -194,9 +208,9 @@ static enum dwt_status count_encounter(struct dwt_sharing *sharing, const struct
 	else if (other)
 		key = (struct link_key){ .kind = DWT_SHARING_FALSE,
 					 .scope = scope_of(touch, other) };
-	TRY(find_link(sharing, touches, key, MOST_DETAILED_LINKS, &link));
+	TRY(find_link(sharing, touches, key, true, &link));
 	if (!link)
-		TRY(find_link(sharing, touches, key, MOST_LINKS, &link));
+		TRY(find_link(sharing, touches, key, false, &link));
 	if (!link) {
 		sharing->report.dropped++;
 		return DWT_OK;
@@ -250,7 +264,7 @@ static enum dwt_status add_touch(struct dwt_sharing *sharing, struct touch *touc
 	struct touch *home = choose_way(set, touch, &previous);
 	bool met_writer = false;
 
-	for (const struct touch *way = set; way < set + WAYS; way++) {
+	for (struct touch *way = set; way < set + WAYS; way++) {
 		bool writes = way->actor.direction & DWT_DIRECTION_WRITE;
 
 		if (!on_same_line(way, touch) || same_thread(way, touch) ||

@@ -201,6 +201,7 @@ static enum dwt_status find_by_dwarf(struct image *image, uint64_t address,
 static enum dwt_status make_plain(struct image *image, const struct span *span, const char *symbol,
 				  const struct function **function)
 {
+	const struct unit_span *around = SPANS_FIND(&image->units->spans, span->low);
 	struct address_range range = { span->low, span->high };
 	struct indexed_function draft = {
 		.function = { .entry = span->low,
@@ -213,6 +214,8 @@ static enum dwt_status make_plain(struct image *image, const struct span *span, 
 		return DWT_OK;
 	if (!dwi_is_live_code(image, span->low, span->high))
 		return DWT_NOT_FOUND;
+	/* Assemblers and LuaJIT describe lines, but no functions. */
+	draft.unit = around ? around->unit : NULL;
 	if (!symbol)
 		draft.function.symbol = symbol_at_entry(image, &draft.function);
 	return keep(image, &draft, function);

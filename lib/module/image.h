@@ -138,8 +138,8 @@ enum dwt_status dwi_image_find_cfa(struct image *image, uint64_t pc, unsigned *d
 				   int64_t *offset);
 
 /*
- * The line-table row that covers pc in a function that has a DIE; DWT_NOT_FOUND for line 0. The
- * file is in the environment's strings.
+ * The line-table row that covers pc in a function, which needs no DIE; DWT_NOT_FOUND for line 0.
+ * The file is in the environment's strings.
  */
 enum dwt_status dwi_image_find_line(struct image *image, const struct function *function,
 				    uint64_t pc, const char **file, uint32_t *line);

@@ -368,9 +368,9 @@ enum dwt_status dwi_image_find_line(struct image *image, const struct function *
 	struct line_table *table;
 	struct unit *unit;
 
-	if (!function->has_die)
+	unit = image->only_function ? NULL : ((const struct indexed_function *)function)->unit;
+	if (!unit)
 		return DWT_NOT_FOUND;
-	unit = ((const struct indexed_function *)function)->unit;
 	if (!unit->lines) {
 		unit->lines = calloc(1, sizeof(*unit->lines));
 		if (!unit->lines || !read_table(image, unit)) {

@@ -127,7 +127,8 @@ static bool may_hide_code(struct unit *unit)
 	Dwarf_Half version;
 
 	return dwarf_cu_info(unit->outer.cu, &version, NULL, NULL, NULL, NULL, NULL, NULL) == 0 &&
-	       version <= 2 && !dwarf_hasattr(&unit->outer, DW_AT_ranges);
+	       version <= 2 && !dwarf_hasattr(&unit->outer, DW_AT_ranges) &&
+	       !dwarf_hasattr(&unit->outer, DW_AT_high_pc);
 }
 
 static enum dwt_status add_unit_spans(struct image *image, struct unit *unit)

@@ -68,7 +68,7 @@ struct unit_index {
 /* A struct function with what only lib/module needs. */
 struct indexed_function {
 	struct function function;
-	struct unit *unit; /* NULL without a DIE */
+	struct unit *unit; /* NULL if none covers it */
 };
 
 /* units.c */

@@ -7,6 +7,7 @@ flags.ibt := -fcf-protection -Wl,-z,ibtplt
 flags.icf := -ffunction-sections -Wl,--icf=all
 flags.large := -mcmodel=large -fno-pic
 flags.noid := -Wl,--build-id=none
+flags.strict := -gstrict-dwarf
 flags.nounwind := -fno-asynchronous-unwind-tables
 flags.initialexec := -ftls-model=initial-exec
 flags.fixedpic := -fPIC -no-pie
@@ -24,7 +25,7 @@ $(call fixture,module/data.c,gcc-O2 clang-O2 gcc-O2-noid gcc-O2-relr-ibt gcc-O2-
 	$(call with_linker,lld,gcc-O2-lld) $(call with_linker,gold,gcc-O2-gold),\
 	module/data_other.c module/data.h)
 $(call fixture,module/data_other.c,gcc-O2-large-object)
-$(call fixture,module/code.c,gcc-O2 clang-O2 gcc-O2-dwarf2-nounwind gcc-O2-dwarf64 gcc-O2-gc aarch64-O2 \
+$(call fixture,module/code.c,gcc-O2 clang-O2 gcc-O2-dwarf2-strict-nounwind gcc-O2-dwarf64 gcc-O2-gc aarch64-O2 \
 	$(call with_linker,lld,clang-O2-lld-icf-gc) $(call with_linker,gold,gcc-O2-gold-icf-gc),\
 	module/code_other.c)
 $(call fixture,module/classes.cpp,gcc-O2 clang-O2 gcc-O2-lto,\

@@ -60,8 +60,8 @@ Test(functions, spans_agree_with_a_linear_search)
 
 Test(functions, are_found_by_any_of_their_addresses)
 {
-	FOR_EACH_NAME(variant, "gcc-O2", "clang-O2", "gcc-O2-dwarf2-nounwind", "gcc-O2-dwarf64",
-		      "aarch64-O2") {
+	FOR_EACH_NAME(variant, "gcc-O2", "clang-O2", "gcc-O2-dwarf2-strict-nounwind",
+		      "gcc-O2-dwarf64", "aarch64-O2") {
 		struct image *image = open_image(fixture_path("module/code.%s", variant));
 
 		FOR_EACH_NAME(name, "main", "with_cold_part", "weigh_other") {
@@ -227,7 +227,7 @@ static void compare_lines(const char *path)
 Test(functions, lines_agree_with_addr2line)
 {
 	require_tool("llvm-addr2line");
-	FOR_EACH_NAME(name, "code.gcc-O2", "code.clang-O2", "code.gcc-O2-dwarf2-nounwind",
+	FOR_EACH_NAME(name, "code.gcc-O2", "code.clang-O2", "code.gcc-O2-dwarf2-strict-nounwind",
 		      "code.gcc-O2-dwarf64", "code.aarch64-O2", "classes.gcc-O2-lto")
 		compare_lines(module_fixture(name));
 }
@@ -235,7 +235,7 @@ Test(functions, lines_agree_with_addr2line)
 Test(functions, the_cfa_agrees_with_readelf)
 {
 	/* The first has .eh_frame, the second only .debug_frame. */
-	FOR_EACH_NAME(name, "classes.gcc-O2", "code.gcc-O2-dwarf2-nounwind") {
+	FOR_EACH_NAME(name, "classes.gcc-O2", "code.gcc-O2-dwarf2-strict-nounwind") {
 		const char *path = module_fixture(name);
 		struct image *image = open_image(path);
 		const char *rows = output_of(

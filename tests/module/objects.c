@@ -252,6 +252,21 @@ Test(objects, a_32_bit_image_without_code_has_functions_and_lines)
 	cr_assert_null(dwi_image_bytes(image, entry, &size));
 }
 
+Test(objects, lines_need_no_function_die)
+{
+	const char *path = scratch_path("trace.o"), *file;
+	struct image *image;
+	uint32_t line;
+
+	/* As from LuaJIT: a unit with lines, and only a symbol for the code. */
+	output_of("printf 'trace: nop\\nret\\n' >%s.s && as --gdwarf-2 -o %s %s.s", path, path,
+		  path);
+	image = open_image(path);
+	cr_assert_not(function_at(image, 1)->has_die);
+	EXPECT_OK(dwi_image_find_line(image, function_at(image, 1), 1, &file, &line));
+	cr_assert_eq(line, 2);
+}
+
 Test(objects, bare_code_is_one_function)
 {
 	const uint8_t code[] = { 0x48, 0x8b, 0x07, 0xc3 };

@@ -40,16 +40,6 @@ static void begin_search(struct environment *env, const struct build_id *id, str
 	memcpy(search->earlier_error, env->error, sizeof(env->error));
 }
 
-/* DWT_NOT_FOUND if there was no candidate at all, which is for the caller to explain. */
-static enum dwt_status end_search(struct search *search)
-{
-	if (search->status == DWT_OK)
-		dwi_set_error(search->env, "%s", search->earlier_error);
-	if (search->status == DWT_NOT_FOUND && search->rejection != DWT_OK)
-		return FAIL(search->env, search->rejection, "%s", search->reason);
-	return search->status;
-}
-
 static bool has_crc(const struct elf_file *file, uint32_t crc)
 {
 	size_t size;
@@ -193,6 +183,23 @@ static void try_debuginfod(struct search *search)
 	}
 }
 
+/* The message is for when there was no candidate at all. */
+PRINTF_LIKE(2) static enum dwt_status end_search(struct search *search, const char *format, ...)
+{
+	va_list arguments;
+
+	if (search->status == DWT_OK)
+		dwi_set_error(search->env, "%s", search->earlier_error);
+	if (search->status != DWT_NOT_FOUND)
+		return search->status;
+	if (search->rejection != DWT_OK)
+		return FAIL(search->env, search->rejection, "%s", search->reason);
+	va_start(arguments, format);
+	vsnprintf(search->env->error, sizeof(search->env->error), format, arguments);
+	va_end(arguments);
+	return DWT_NOT_FOUND;
+}
+
 /* perf names a module by its path when recorded; distributions compress it or not. */
 static void try_module_suffixes(struct search *search, const char *path)
 {
@@ -213,7 +220,6 @@ enum dwt_status dwi_search_mapped(struct environment *env, const char *path,
 				  const struct build_id *expected, struct elf_file *file)
 {
 	struct search search;
-	enum dwt_status status;
 
 	begin_search(env, expected, file, &search);
 	/* A name such as [vdso] is no path. */
@@ -223,11 +229,8 @@ enum dwt_status dwi_search_mapped(struct environment *env, const char *path,
 	try_module_suffixes(&search, path);
 	try_build_id(&search);
 	try_debuginfod(&search);
-	status = end_search(&search);
-	if (status != DWT_NOT_FOUND)
-		return status;
-	return FAIL(
-		env, status,
+	return end_search(
+		&search,
 		"%s%s: No such file; restore it, or supply it in a sysroot or the build-ID cache",
 		path[0] == '[' ? "" : search.sysroot, path);
 }
@@ -248,12 +251,12 @@ enum dwt_status dwi_search_kernel(struct environment *env, const char *release,
 				  const struct build_id *expected, struct elf_file *file)
 {
 	struct search search;
-	enum dwt_status status;
 
 	begin_search(env, expected, file, &search);
 	if (env->options.vmlinux) {
 		try_path(&search, "%s", env->options.vmlinux);
-		return end_search(&search);
+		return end_search(&search, "%s: No such file; check the path",
+				  env->options.vmlinux);
 	}
 	search.needs_dwarf = true;
 	try_build_id(&search);
@@ -261,15 +264,13 @@ enum dwt_status dwi_search_kernel(struct environment *env, const char *release,
 	if (search.id.size)
 		try_debug_dirs(&search, "vmlinux");
 	try_debuginfod(&search);
-	status = end_search(&search);
-	if (status != DWT_NOT_FOUND)
-		return status;
 	if (!release || !*release)
 		release = "RELEASE";
-	return FAIL(env, status,
-		    "vmlinux-%s: no kernel image with DWARF was found; install it (on Debian, "
-		    "linux-image-%s-dbg) or name it with --vmlinux",
-		    release, release);
+	return end_search(
+		&search,
+		"vmlinux-%s: no kernel image with DWARF was found; install it (on Debian, "
+		"linux-image-%s-dbg) or name it with --vmlinux",
+		release, release);
 }
 
 /* The directory that really holds the file; false for an image in memory. */
@@ -330,7 +331,6 @@ enum dwt_status dwi_search_debug(struct environment *env, const struct elf_file 
 {
 	char directory[PATH_MAX];
 	struct search search;
-	enum dwt_status status;
 	const char *link;
 
 	begin_search(env, &stripped->build_id, file, &search);
@@ -346,20 +346,17 @@ enum dwt_status dwi_search_debug(struct environment *env, const struct elf_file 
 			try_usual_names(&search, directory, stripped->path);
 	}
 	try_debuginfod(&search);
-	status = end_search(&search);
-	if (status != DWT_NOT_FOUND)
-		return status;
 	if (link)
-		return FAIL(
-			env, status,
+		return end_search(
+			&search,
 			"%s: no DWARF debug information: it is stripped, and its debug file %s "
 			"was not found; install its debug package, or name the file's directory "
 			"as a debug directory",
 			stripped->path, link);
-	return FAIL(env, status,
-		    "%s: no DWARF debug information: it is stripped or was built without it; "
-		    "compile with -g and do not strip, or install its debug package",
-		    stripped->path);
+	return end_search(&search,
+			  "%s: no DWARF debug information: it is stripped or was built without it; "
+			  "compile with -g and do not strip, or install its debug package",
+			  stripped->path);
 }
 
 enum dwt_status dwi_search_alt(struct environment *env, const struct elf_file *user,
@@ -368,7 +365,6 @@ enum dwt_status dwi_search_alt(struct environment *env, const struct elf_file *u
 	char directory[PATH_MAX];
 	bool has_directory = find_directory(user, directory);
 	struct search search;
-	enum dwt_status status;
 
 	begin_search(env, id, file, &search);
 	search.stripped = user->path;
@@ -385,11 +381,8 @@ enum dwt_status dwi_search_alt(struct environment *env, const struct elf_file *u
 	search.needs_dwarf = true;
 	try_build_id(&search);
 	try_debuginfod(&search);
-	status = end_search(&search);
-	if (status != DWT_NOT_FOUND)
-		return status;
-	return FAIL(
-		env, status,
+	return end_search(
+		&search,
 		"%s: dwz moved part of its DWARF to %s, which was not found; install that file, "
 		"or name its directory as a debug directory",
 		user->path, name);

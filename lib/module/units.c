@@ -127,16 +127,16 @@ static bool may_hide_code(struct unit *unit)
 	Dwarf_Half version;
 
 	return dwarf_cu_info(unit->outer.cu, &version, NULL, NULL, NULL, NULL, NULL, NULL) == 0 &&
-	       version <= 2 && !dwarf_hasattr(&unit->outer, DW_AT_ranges) &&
-	       !dwarf_hasattr(&unit->outer, DW_AT_high_pc);
+	       version <= 2 && !dwarf_hasattr(&unit->outer, DW_AT_ranges);
 }
 
 static enum dwt_status add_unit_spans(struct image *image, struct unit *unit)
 {
 	struct span_collector collector = { image, unit };
 
+	TRY(dwi_tolerate(image, dwt_die_walk_ranges(&unit->outer, add_span, &collector)));
 	if (!may_hide_code(unit))
-		return dwi_tolerate(image, dwt_die_walk_ranges(&unit->outer, add_span, &collector));
+		return DWT_OK;
 	TRY(dwi_search_unit(image, unit, ALL_SCOPES));
 	VEC_FOR_EACH(code, &unit->code)
 		TRY(dwi_tolerate(image, add_span(&collector, code->span.low, code->span.high)));

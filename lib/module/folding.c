@@ -42,28 +42,29 @@ static bool are_surely_different(const char *name, const char *other)
  * Whether the DIE defines a function that may have lost its code. One that is only inlined can be
  * a header's copy of a function that is an alias here; gcc folds such a one only within a unit.
  */
-static bool is_folded_away(struct image *image, struct indexed_function *function, Dwarf_Die *die)
+static bool is_folded_away(struct image *image, struct indexed_function *function,
+			   const struct symbol_entry *symbol, Dwarf_Die *die)
 {
 	if (dwarf_tag(die) != DW_TAG_subprogram || dwarf_hasattr(die, DW_AT_declaration) ||
 	    die->addr == function->function.die.addr)
 		return false;
 	if (dwarf_hasattr(die, DW_AT_inline))
-		return die->cu == function->function.die.cu && !dwarf_hasattr(die, DW_AT_external);
-	return dwi_is_discarded(image, die) ||
-	       (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges));
+		return symbol->is_local && die->cu == function->function.die.cu &&
+		       !dwarf_hasattr(die, DW_AT_external);
+	return dwi_is_discarded(image, die) || dwi_is_addressless_definition(die);
 }
 
 static enum dwt_status has_own_definition(struct image *image, struct indexed_function *function,
-					  const char *symbol, bool *has_one)
+					  const struct symbol_entry *symbol, bool *has_one)
 {
 	Dwarf_Die die;
-	enum dwt_status status = dwi_find_in_unit(image, function->unit, symbol, &die);
+	enum dwt_status status = dwi_find_in_unit(image, function->unit, symbol->name, &die);
 
-	*has_one = status == DWT_OK && is_folded_away(image, function, &die);
+	*has_one = status == DWT_OK && is_folded_away(image, function, symbol, &die);
 	/* The kernel is full of aliases, and no linker folds it. */
 	if (!*has_one && status != DWT_NO_MEMORY && !image->info.is_kernel) {
-		status = dwi_find_definition(image, symbol, &die);
-		*has_one = status == DWT_OK && is_folded_away(image, function, &die);
+		status = dwi_find_definition(image, symbol->name, &die);
+		*has_one = status == DWT_OK && is_folded_away(image, function, symbol, &die);
 	}
 	return status == DWT_NOT_FOUND ? DWT_OK : status;
 }
@@ -84,7 +85,7 @@ static enum dwt_status check_symbols(struct image *image, struct indexed_functio
 			continue;
 		*is_folded = are_surely_different(symbol->name, own);
 		if (!*is_folded)
-			TRY(has_own_definition(image, function, symbol->name, is_folded));
+			TRY(has_own_definition(image, function, symbol, is_folded));
 	}
 	return DWT_OK;
 }

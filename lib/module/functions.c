@@ -198,6 +198,26 @@ static enum dwt_status find_by_dwarf(struct image *image, uint64_t address,
 	return make_from_die(image, &best, function);
 }
 
+/*
+ * When gcc finds two functions identical, it may copy the code of one for the other, whose DIE then
+ * has no address. The DIE still gives the types of the parameters.
+ */
+static enum dwt_status adopt_die(struct image *image, struct indexed_function *draft)
+{
+	struct function *function = &draft->function;
+	enum dwt_status status;
+	Dwarf_Die die;
+
+	if (!draft->unit || !function->symbol)
+		return DWT_OK;
+	status = dwi_find_in_unit(image, draft->unit, function->symbol, &die);
+	if (status == DWT_OK && dwi_is_addressless_definition(&die)) {
+		function->has_die = true;
+		function->die = die;
+	}
+	return status == DWT_NOT_FOUND ? DWT_OK : status;
+}
+
 static enum dwt_status make_plain(struct image *image, const struct span *span, const char *symbol,
 				  const struct function **function)
 {
@@ -218,6 +238,7 @@ static enum dwt_status make_plain(struct image *image, const struct span *span, 
 	draft.unit = around ? around->unit : NULL;
 	if (!symbol)
 		draft.function.symbol = symbol_at_entry(image, &draft.function);
+	TRY(adopt_die(image, &draft));
 	return keep(image, &draft, function);
 }
 

@@ -107,7 +107,7 @@ struct function {
 	size_t range_count;
 	bool has_die;	/* else it is known from the symbol table or from an FDE */
 	bool is_folded; /* the linker gave this code to several functions, and die is only one */
-	Dwarf_Die die;
+	Dwarf_Die die;	/* has no ranges or locations if gcc copied an identical function's code */
 };
 
 /* The out-of-line function that holds address; always the same pointer for one function. */

@@ -37,6 +37,12 @@ static bool is_builtin(Dwarf_Die *die)
 	return name && dwi_starts_with(name, "__builtin_");
 }
 
+bool dwi_is_addressless_definition(Dwarf_Die *die)
+{
+	return dwarf_tag(die) == DW_TAG_subprogram && !is_declaration(die) &&
+	       !dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges);
+}
+
 bool dwi_is_discarded(struct image *image, Dwarf_Die *function)
 {
 	Dwarf_Addr low;

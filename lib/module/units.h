@@ -102,6 +102,9 @@ bool dwi_is_c_unit(Dwarf_Die *unit);
 /* The name that the linker knows a function or variable by, or NULL. */
 const char *dwi_symbol_of(Dwarf_Die *die);
 
+/* Whether the DIE defines a function, and says nothing of its code. */
+bool dwi_is_addressless_definition(Dwarf_Die *die);
+
 /* Whether the linker left the function's DIE without live code. */
 bool dwi_is_discarded(struct image *image, Dwarf_Die *function);
 

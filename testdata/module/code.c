@@ -53,6 +53,17 @@ KEEP long weigh(struct apple *apple)
 	return apple->weight;
 }
 
+/* gcc gives the second a copy of the code of the first, and no address in the DWARF. */
+long twin(struct apple *apple)
+{
+	return apple->weight + 3;
+}
+
+long other_twin(struct apple *apple)
+{
+	return apple->weight + 3;
+}
+
 KEEP long aliased(long value)
 {
 	return value * 7 + 1;

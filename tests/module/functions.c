@@ -88,6 +88,14 @@ Test(functions, a_cold_part_belongs_to_its_function)
 	cr_assert_eq(only_named(image, "with_cold_part"), function);
 }
 
+Test(functions, a_copy_of_an_identical_function_gets_its_own_die)
+{
+	struct image *image = open_image(module_fixture("code.gcc-O2"));
+
+	FOR_EACH_NAME(name, "twin", "other_twin")
+		cr_assert_str_eq(die_name(by_symbol(image, name)), name);
+}
+
 Test(functions, nested_ones_are_found)
 {
 	struct image *image = open_image(module_fixture("code.gcc-O2"));

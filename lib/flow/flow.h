@@ -5,6 +5,7 @@
 #include "arch/arch.h"
 #include "base/arena.h"
 #include "module/image.h"
+#include "type/table.h"
 
 /* One memory operand. Strings and types belong to the context. */
 struct flow_access {
@@ -29,6 +30,7 @@ enum step_flags {
 	STEP_JUMP_TARGET = 1 << 2,   /* reached other than from the instruction before it */
 	STEP_CALL = 1 << 3,	     /* its successor runs after the callee's last instruction */
 	STEP_PADDING = 1 << 4,
+	STEP_INVALID = 1 << 5, /* bytes that are no instruction */
 	STEP_LEAVES = 1 << 6,  /* a jump or branch that may go to another function: a tail call */
 	STEP_REPEATS = 1 << 7, /* its memory has MEMORY_STRING and MEMORY_REPEATED */
 };
@@ -55,5 +57,23 @@ struct function_flow {
 	const uint32_t *predecessors; /* indexes of the steps that can run just before a step */
 	struct arena arena;	      /* holds the arrays */
 };
+
+/* Where an analysis looks things up. */
+struct flow_sources {
+	struct image *image;
+	const struct arch *arch;
+	struct type_table *types;
+
+	/* Finds what another module defines under a symbol name; false if none does. */
+	bool (*find_elsewhere)(void *data, const char *symbol, Dwarf_Die *die);
+	void *data;
+};
+
+/*
+ * Analyses the function; the caller frees flow->arena. A function past the limits of
+ * docs/limits.md is DWT_LIMIT_EXCEEDED.
+ */
+enum dwt_status dwi_flow_analyse(const struct flow_sources *sources,
+				 const struct function *function, struct function_flow *flow);
 
 #endif

@@ -1,0 +1,192 @@
+/* Follows masks and shifts, to tell which bit-field of a word an instruction is after. */
+#include "flow/analysis.h"
+
+enum {
+	MAX_DEPTH = 8,
+	MAX_STEPS_TO_STORE = 64,
+};
+
+/* The power of two by which a node multiplies its input, or -1. */
+static int left_shift_of(const struct node *node)
+{
+	int64_t factor = node->kind == KIND_SUM ? node->factor : node->b.offset;
+
+	if (node->kind == KIND_SUM ? node->a.node != NODE_ZERO
+				   : node->op.kind != OP_MULTIPLY || node->b.node != NODE_ZERO)
+		return -1;
+	return factor > 0 && (factor & (factor - 1)) == 0 ? __builtin_ctzll(factor) : -1;
+}
+
+static uint64_t zero_bits(const struct analysis *a, struct value value, unsigned depth)
+{
+	const struct node *node = node_at(a, value.node);
+	uint64_t upper =
+		node->op.flags & (OP_SIGNED | OP_PARTIAL) ? 0 : ~low_bytes_mask(node->op.size);
+	int shift = left_shift_of(node);
+
+	if (value.node == NODE_ZERO)
+		return ~(uint64_t)value.offset;
+	if (value.offset || depth++ == MAX_DEPTH ||
+	    (node->kind != KIND_NUMBER && node->kind != KIND_LOAD && node->kind != KIND_SUM))
+		return 0;
+	if (shift >= 0)
+		return upper |
+		       ~(~zero_bits(a, node->kind == KIND_SUM ? node->b : node->a, depth) << shift);
+	switch (node->op.kind) {
+	case OP_CONSTANT:
+		return ~(uint64_t)node->op.imm & low_bytes_mask(node->op.size);
+	case OP_COPY:
+		return upper | (zero_bits(a, node->a, depth) & low_bytes_mask(node->op.size));
+	case OP_AND:
+		return upper | zero_bits(a, node->a, depth) | zero_bits(a, node->b, depth);
+	case OP_OR:
+	case OP_XOR:
+		return upper | (zero_bits(a, node->a, depth) & zero_bits(a, node->b, depth));
+	case OP_SHIFT_RIGHT:
+		return node->op.flags & OP_SIGNED
+			       ? 0
+			       : ~(~(upper | zero_bits(a, node->a, depth)) >> (node->op.imm & 63));
+	default:
+		return upper;
+	}
+}
+
+/* The bits of the value that are still those loaded from the address. */
+static uint64_t kept_bits(const struct analysis *a, struct value value, struct value address,
+			  uint32_t *load, unsigned depth)
+{
+	const struct node *node = node_at(a, value.node);
+	uint64_t lower = low_bytes_mask(node->op.size);
+
+	if (node->kind == KIND_LOAD && !value.offset && same_value(node->b, address)) {
+		*load = value.node;
+		return lower;
+	}
+	if (value.offset || depth++ == MAX_DEPTH ||
+	    (node->kind != KIND_NUMBER && node->kind != KIND_SUM))
+		return 0;
+	if (node->op.kind == OP_COPY)
+		return lower & kept_bits(a, node->a, address, load, depth);
+	if (node->op.kind == OP_AND && node->b.node == NODE_ZERO)
+		return lower & kept_bits(a, node->a, address, load, depth) & node->b.offset;
+	if (node->op.kind == OP_ADD && node->op.b == REG_NONE)
+		return lower & kept_bits(a, node->a, address, load, depth) &
+		       ((node->op.imm & -(uint64_t)node->op.imm) - 1);
+	if (node->op.kind != OP_OR && node->op.kind != OP_XOR && node->op.kind != OP_ADD)
+		return 0;
+	if (node->op.kind == OP_ADD && (node->op.scale != 1 || node->op.imm))
+		return 0;
+	return lower &
+	       ((kept_bits(a, node->a, address, load, depth) & zero_bits(a, node->b, depth)) |
+		(kept_bits(a, node->b, address, load, depth) & zero_bits(a, node->a, depth)));
+}
+
+/* All bits up to the highest one set, since a carry moves upwards. */
+static uint64_t with_lower_bits(uint64_t bits)
+{
+	return bits ? UINT64_MAX >> __builtin_clzll(bits) : 0;
+}
+
+static void demand(struct analysis *a, struct value value, uint64_t bits)
+{
+	a->demands[value.node] |= value.offset ? with_lower_bits(bits) : bits;
+}
+
+static void pass_demand(struct analysis *a, const struct node *node, uint64_t wanted)
+{
+	const struct op *op = &node->op;
+	uint64_t lower = low_bytes_mask(op->size), bits = wanted & lower;
+	uint64_t sign = op->flags & OP_SIGNED ? lower ^ lower >> 1 : 0;
+	int shift = left_shift_of(node);
+
+	if (shift >= 0) {
+		demand(a, node->kind == KIND_SUM ? node->b : node->a, bits >> shift);
+	} else if (op->kind == OP_COPY) {
+		demand(a, node->a, bits | (wanted & ~lower ? sign : 0));
+	} else if (op->kind == OP_SHIFT_RIGHT) {
+		demand(a, node->a,
+		       (bits << (op->imm & 63) & lower) |
+			       (bits & ~(lower >> (op->imm & 63)) ? sign : 0));
+	} else if (op->kind == OP_AND) {
+		demand(a, node->a, bits & ~zero_bits(a, node->b, 0));
+		demand(a, node->b, bits & ~zero_bits(a, node->a, 0));
+	} else {
+		bits = op->kind == OP_OR || op->kind == OP_XOR ? bits : with_lower_bits(bits);
+		demand(a, node->a, bits);
+		demand(a, node->b, bits);
+	}
+}
+
+/* What loads, stores, calls and comparisons take is used whole; arithmetic passes demand back. */
+static void compute_demands(struct analysis *a)
+{
+	NEW(a, a->demands, a->nodes.count);
+	for (uint32_t i = FIXED_NODE_COUNT; i < a->op_node_end; i++) {
+		const struct node *node = node_at(a, i);
+
+		if (node->op.kind == OP_LOAD || node->op.kind == OP_STORE)
+			demand(a, node->b, UINT64_MAX);
+		if (node->op.dst == REG_NONE && !a->steps.items[node->step].call_node)
+			demand(a, node->a, low_bytes_mask(node->op.size));
+		if (node->op.kind == OP_COMPARE)
+			demand(a, node->b, low_bytes_mask(node->op.size));
+	}
+	for (size_t i = a->node_order.count; i-- > 0;) {
+		const struct node *node = node_at(a, a->node_order.items[i]);
+		uint64_t wanted = a->demands[a->node_order.items[i]];
+
+		/* What nothing here seems to use goes to a callee or the caller. */
+		if (node->kind == KIND_NUMBER || node->kind == KIND_SUM ||
+		    node->kind == KIND_SELECT)
+			pass_demand(a, node, wanted ? wanted : UINT64_MAX);
+	}
+}
+
+/* The bits that a store changes, and the load whose other bits it puts back, if any. */
+static uint64_t changed_bits(const struct analysis *a, const struct node *store, uint32_t *load)
+{
+	return low_bytes_mask(store->op.size) & ~kept_bits(a, store->a, store->b, load, 0);
+}
+
+/* The load of a read-modify-write is after the bits that the store then changes. */
+static uint64_t bits_of_load(struct analysis *a, uint32_t index)
+{
+	const struct node *node = node_at(a, index);
+	uint32_t end =
+		a->steps.items[MIN(node->step + MAX_STEPS_TO_STORE, a->steps.count - 1)].end_node;
+	uint32_t load = 0;
+
+	for (uint32_t i = index + 1; i < end; i++) {
+		const struct node *store = node_at(a, i);
+		uint64_t changed;
+
+		if (store->op.kind != OP_STORE || !same_value(store->b, node->b))
+			continue;
+		changed = changed_bits(a, store, &load);
+		if (load == index && changed != low_bytes_mask(store->op.size))
+			return changed;
+	}
+	if (!a->demands)
+		compute_demands(a);
+	return a->demands[index] & low_bytes_mask(node->op.size);
+}
+
+uint64_t dwi_bits_accessed(struct analysis *a, const struct reference *reference)
+{
+	const struct step *step = &a->steps.items[reference->step];
+	struct value address = address_of(a, reference);
+	uint64_t bits = 0;
+	uint32_t load;
+
+	for (uint32_t i = step->end_node; i-- > step->first_node && !bits;) {
+		const struct node *node = node_at(a, i);
+
+		if (!same_value(node->b, address) || node->op.size != reference->operand.size)
+			continue;
+		if (node->op.kind == OP_STORE)
+			bits = changed_bits(a, node, &load);
+		else if (node->op.kind == OP_LOAD && node->kind == KIND_LOAD)
+			bits = bits_of_load(a, i);
+	}
+	return bits ? bits : UINT64_MAX;
+}

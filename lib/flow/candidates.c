@@ -1,0 +1,260 @@
+/* Lists what a value may point into at one step, and ranks each by how much it says there. */
+#include "flow/callee.h"
+#include "flow/typing.h"
+
+enum {
+	/* Bindings examined on each side of a step; a value can have thousands. */
+	NEARBY_BINDINGS = 24,
+	DISTANCE_BITS = 21,
+};
+
+void dwi_add_candidate(struct candidates *list, struct pointing pointing)
+{
+	for (unsigned i = 0; i < list->count; i++) {
+		struct pointing *other = &list->items[i];
+
+		if (other->shape != pointing.shape || other->offset != pointing.offset ||
+		    other->stride != pointing.stride)
+			continue;
+		if (pointing.rank > other->rank ||
+		    (pointing.rank == other->rank && pointing.strength > other->strength)) {
+			pointing.variable = pointing.variable ? pointing.variable : other->variable;
+			pointing.evidence = MAX(pointing.evidence, other->evidence);
+			*other = pointing;
+		}
+		return;
+	}
+	if (list->count < MAX_CANDIDATES)
+		list->items[list->count++] = pointing;
+}
+
+static uint32_t nearness(uint32_t distance)
+{
+	return (1U << DISTANCE_BITS) - 1 - MIN(distance, (1U << DISTANCE_BITS) - 1);
+}
+
+/* Whether control that leaves `from` must reach `to`, with only a few blocks in between. */
+static bool leads_straight_to(const struct analysis *a, const struct block *from,
+			      const struct block *to)
+{
+	for (int i = 0; i < 4 && from != to && from->successor_count == 1; i++)
+		from = &a->blocks.items[from->successors[0]];
+	return from == to;
+}
+
+static void rank_binding(const struct analysis *a, const struct view *view,
+			 const struct binding *binding, uint32_t step, struct pointing *ranked)
+{
+	uint32_t first = MIN(binding->span.first_step, (uint32_t)a->steps.count - 1);
+	uint32_t scope = a->steps.items[step].scope;
+	const struct block *here = block_of(a, step), *there = block_of(a, first);
+	bool is_fact = view->source == SOURCE_FACT;
+
+	ranked->strength = nearness(first <= step ? step - first : first - step);
+	if (first <= step && step < binding->span.end_step) {
+		ranked->rank = RANK_ACTIVE;
+		if (scope >= binding->scope && scope < a->scopes.items[binding->scope].end) {
+			ranked->rank = RANK_IN_SCOPE;
+			ranked->strength |= (uint32_t)a->scopes.items[binding->scope].depth
+					    << DISTANCE_BITS;
+		}
+	} else if (here == there ? first <= step : dominates(there, here)) {
+		ranked->rank = is_fact ? RANK_EARLIER : RANK_USED;
+	} else if (leads_straight_to(a, here, there)) {
+		ranked->rank = RANK_USED;
+	} else {
+		ranked->rank = dominates(here, there) ? RANK_LATER : RANK_ELSEWHERE;
+	}
+	ranked->rank = MIN(ranked->rank, view->pointing.rank);
+	ranked->variable = binding->variable;
+	ranked->evidence = ranked->rank >= RANK_ACTIVE	  ? DWT_EVIDENCE_VARIABLE
+			   : ranked->rank == RANK_EARLIER ? DWT_EVIDENCE_TRACKED
+							  : DWT_EVIDENCE_INFERRED;
+}
+
+static void keep_better(const struct analysis *a, const struct view *view, uint32_t binding,
+			uint32_t step, struct pointing *best)
+{
+	struct pointing ranked = view->pointing;
+
+	rank_binding(a, view, &view->bindings[binding], step, &ranked);
+	if (ranked.rank > best->rank ||
+	    (ranked.rank == best->rank && ranked.strength > best->strength))
+		*best = ranked;
+}
+
+static struct pointing rank_view(const struct analysis *a, const struct view *view, uint32_t step)
+{
+	struct pointing best = view->pointing;
+	uint32_t low = 0, high = view->binding_count;
+
+	if (view->source == SOURCE_DEFINITION)
+		return best;
+	while (low < high) {
+		uint32_t middle = low + (high - low) / 2;
+
+		if (view->bindings[middle].span.first_step <= step)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	rank_binding(a, view, &view->bindings[0], step, &best);
+	if (view->binding_count == 1)
+		return best;
+	keep_better(a, view, view->longest, step, &best);
+	for (uint32_t i = low - MIN(low, NEARBY_BINDINGS);
+	     i < MIN(low + NEARBY_BINDINGS / 4, view->binding_count); i++)
+		keep_better(a, view, i, step, &best);
+	return best;
+}
+
+void dwi_gather_views(struct analysis *a, struct value value, uint32_t step,
+		      struct candidates *list)
+{
+	const struct node *node = node_at(a, value.node);
+
+	for (unsigned i = 0; i < node->view_count; i++) {
+		struct pointing pointing = rank_view(a, &node->views[i], step);
+
+		pointing.offset = wrap_add(pointing.offset, value.offset);
+		dwi_add_candidate(list, pointing);
+	}
+}
+
+static int compare_objects(const void *left_item, const void *right_item)
+{
+	const struct frame_object *left = *(struct frame_object *const *)left_item;
+	const struct frame_object *right = *(struct frame_object *const *)right_item;
+	int order = COMPARE(left->key.start, right->key.start);
+
+	if (!order)
+		order = COMPARE(left->key.size, right->key.size);
+	return order ? order
+		     : COMPARE(left->view.bindings[0].span.first_step,
+			       right->view.bindings[0].span.first_step);
+}
+
+static void sort_frame(struct analysis *a)
+{
+	int64_t reach = INT64_MIN;
+
+	VEC_SORT(&a->frame_objects, compare_objects);
+	VEC_FOR_EACH(object, &a->frame_objects) {
+		reach = MAX(reach, (*object)->key.start + (int64_t)((*object)->key.size &
+								    (MAX_OBJECT_SIZE * 2 - 1)));
+		(*object)->reach = reach;
+	}
+	a->is_frame_sorted = true;
+}
+
+/* Scopes share the frame's room, so away from its own steps an object counts by its nearness. */
+static void add_frame_candidate(struct analysis *a, const struct frame_object *object,
+				struct form form, uint32_t step, struct candidates *list)
+{
+	struct pointing pointing = rank_view(a, &object->view, step);
+	bool is_declared = object->key.kind == FRAME_LASTING;
+
+	pointing.shape = object->key.shape;
+	pointing.offset = form.offset - object->key.start + (int64_t)object->key.piece_offset;
+	pointing.stride = form.stride;
+	pointing.is_object = true;
+	if (object->key.kind == FRAME_PASSING && (pointing.rank < RANK_ACTIVE || form.stride))
+		return;
+	/* The variable outranks the pointers to it, and a copy that is said to live within it. */
+	if (is_declared && pointing.rank >= RANK_ACTIVE)
+		pointing.strength = UINT32_MAX;
+	if (pointing.rank < RANK_ACTIVE) {
+		pointing.strength += pointing.rank >= RANK_USED ? 1U << DISTANCE_BITS : 0;
+		pointing.rank = RANK_USED;
+		pointing.variable = is_declared ? pointing.variable : NULL;
+	}
+	dwi_add_candidate(list, pointing);
+}
+
+static void gather_frame(struct analysis *a, struct form form, uint32_t step,
+			 struct candidates *list)
+{
+	size_t low = 0, high = a->frame_objects.count;
+	/* An index may start an element before its array. */
+	int64_t last = form.offset + (int64_t)form.stride;
+
+	if (!a->is_frame_sorted)
+		sort_frame(a);
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (a->frame_objects.items[middle]->key.start <= last)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	while (low-- > 0 &&
+	       a->frame_objects.items[low]->reach > form.offset - (int64_t)form.stride) {
+		const struct frame_object *object = a->frame_objects.items[low];
+
+		if (object->key.start + (int64_t)object->key.size >
+		    form.offset - (int64_t)form.stride)
+			add_frame_candidate(a, object, form, step, list);
+	}
+}
+
+bool dwi_find_global(struct analysis *a, struct form form, struct global *global, int64_t *offset)
+{
+	enum data_space space = form.region == REGION_IMAGE    ? SPACE_STATIC
+				: form.region == REGION_THREAD ? SPACE_THREAD
+							       : SPACE_PER_CPU;
+	uint64_t address = form.offset;
+
+	if (space == SPACE_THREAD)
+		address -= dwi_image_tls_start(a->image);
+	if (!dwi_flow_check(a,
+			    dwi_image_find_global(a->image, a->function->has_die ? &a->unit : NULL,
+						  space, address, global)))
+		return false;
+	*offset = (int64_t)(address - global->address);
+	return true;
+}
+
+/* The variable `skip` bytes on from the form; the candidate still points where the form does. */
+static bool add_global(struct analysis *a, struct form form, int64_t skip, struct candidates *list)
+{
+	struct pointing pointing = { .stride = form.stride,
+				     .rank = RANK_IN_SCOPE,
+				     .strength = UINT32_MAX,
+				     .evidence = DWT_EVIDENCE_VARIABLE,
+				     .is_object = true,
+				     .is_global = true };
+	struct global global;
+
+	form.offset = wrap_add(form.offset, skip);
+	if (!dwi_find_global(a, form, &global, &pointing.offset) ||
+	    (skip && pointing.offset >= skip))
+		return false;
+	if (!global.has_die &&
+	    !(global.symbol &&
+	      a->sources.find_elsewhere(a->sources.data, global.symbol, &global.die)))
+		return false;
+	pointing.shape = dwi_shape_complete(a->types, dwi_shape_of_type_of(a->types, &global.die));
+	pointing.variable = dwt_die_name(&global.die);
+	pointing.offset -= skip;
+	if (pointing.shape)
+		dwi_add_candidate(list, pointing);
+	return pointing.shape;
+}
+
+void dwi_gather(struct analysis *a, struct value value, uint32_t step, struct candidates *list)
+{
+	struct form form = dwi_form_of(a, value);
+
+	if (form.region == REGION_FRAME) {
+		if (magnitude(form.offset) < MAX_OBJECT_SIZE && form.stride < MAX_OBJECT_SIZE)
+			gather_frame(a, form, step, list);
+	} else if (form.region == REGION_IMAGE ||
+		   (form.region > REGION_FRAME && form.stride != 1)) {
+		/* With a stride of 1, a thread's or CPU's base was added to some pointer. */
+		add_global(a, form, 0, list);
+		if (form.stride && form.stride < MAX_OBJECT_SIZE)
+			add_global(a, form, (int64_t)form.stride, list);
+	}
+	dwi_gather_views(a, value, step, list);
+}

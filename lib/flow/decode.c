@@ -1,0 +1,287 @@
+/* Turns each instruction into a step, and all that it does into operations, a node each. */
+#include <elf.h>
+#include <string.h>
+
+#include "flow/callee.h"
+
+uint32_t dwi_step_from(const struct analysis *a, uint64_t address)
+{
+	return address ? dwi_count_at_most(a->steps.items, a->steps.count, sizeof(*a->steps.items),
+					   address - 1)
+		       : 0;
+}
+
+uint32_t dwi_step_at(const struct analysis *a, uint64_t address)
+{
+	uint32_t step = dwi_step_from(a, address);
+
+	return step < a->steps.count && a->steps.items[step].address == address ? step : NO_INDEX;
+}
+
+static void note_register(struct analysis *a, uint8_t reg)
+{
+	if (reg < REG_TEMP0)
+		a->used_registers |= REG_BIT(reg);
+}
+
+static uint32_t emit(struct analysis *a, struct op op)
+{
+	note_register(a, op.dst);
+	note_register(a, op.a);
+	note_register(a, op.b);
+	PUSH(a, &a->nodes,
+	     (struct node){ .op = op, .step = a->steps.count, .first_reference = NO_INDEX });
+	return a->nodes.count - 1;
+}
+
+static uint32_t emit_simple(struct analysis *a, uint8_t kind, uint8_t dst, uint8_t source,
+			    int64_t imm)
+{
+	return emit(a, (struct op){ .kind = kind,
+				    .size = 8,
+				    .dst = dst,
+				    .a = source,
+				    .b = REG_NONE,
+				    .imm = imm });
+}
+
+static uint32_t emit_sum(struct analysis *a, uint8_t dst, uint8_t base, uint8_t index, int scale,
+			 int64_t imm)
+{
+	return emit(a, (struct op){ .kind = OP_ADD,
+				    .size = 8,
+				    .dst = dst,
+				    .a = base,
+				    .b = index,
+				    .scale = scale,
+				    .imm = imm });
+}
+
+/* A node whose result is what the register holds here. */
+static uint32_t emit_peek(struct analysis *a, uint8_t reg)
+{
+	return emit_simple(a, OP_COPY, REG_NONE, reg, 0);
+}
+
+static void add_reference(struct analysis *a, const struct memory_operand *operand, uint32_t node)
+{
+	PUSH(a, &a->references, (struct reference){ *operand, a->steps.count, node, NO_INDEX });
+}
+
+static void emit_address(struct analysis *a, const struct memory_operand *memory, uint8_t dst)
+{
+	uint8_t index = memory->index;
+	uint32_t node;
+
+	if (index != REG_NONE && memory->flags & (MEMORY_INDEX_U32 | MEMORY_INDEX_S32)) {
+		emit(a, (struct op){ .kind = OP_COPY,
+				     .size = 4,
+				     .dst = dst,
+				     .a = index,
+				     .b = REG_NONE,
+				     .flags = memory->flags & MEMORY_INDEX_S32 ? OP_SIGNED : 0 });
+		index = dst;
+	}
+	if (memory->flags & MEMORY_PC_RELATIVE)
+		node = emit_simple(a, OP_ADDRESS, dst, REG_NONE, memory->displacement);
+	else
+		node = emit_sum(a, dst, memory->base, index, memory->scale, memory->displacement);
+	if (memory->flags & MEMORY_INEXACT) {
+		emit_simple(a, OP_CLOBBER, REG_TEMP0, REG_NONE, 0);
+		node = emit_sum(a, dst, dst, REG_TEMP0, MAX(memory->scale, 1), 0);
+	}
+	if (memory->segment != REG_NONE)
+		node = emit_sum(a, dst, memory->segment, dst, 1, 0);
+	add_reference(a, memory, node);
+}
+
+static void emit_operations(struct analysis *a, const struct instruction *instruction)
+{
+	for (uint8_t i = 0; i < instruction->memory_count; i++)
+		emit_address(a, &instruction->memory[i], REG_ADDRESS0 + i);
+	for (uint64_t reads = instruction->reads & UINT32_MAX; reads; reads &= reads - 1)
+		emit_peek(a, __builtin_ctzll(reads));
+	for (uint8_t i = 0; i < instruction->op_count; i++) {
+		struct op op = instruction->ops[i];
+
+		if (op.kind == OP_LOAD || op.kind == OP_STORE)
+			op.b = REG_ADDRESS0 + op.memory;
+		if (op.kind == OP_STORE || op.kind == OP_COMPARE)
+			op.dst = REG_NONE;
+		emit(a, op);
+	}
+	/* vzeroupper and the like name every vector register, most of them unused. */
+	for (uint64_t rest = instruction->clobbers & (a->used_registers | UINT32_MAX); rest;
+	     rest &= rest - 1)
+		emit_simple(a, OP_CLOBBER, __builtin_ctzll(rest), REG_NONE, 0);
+}
+
+static bool is_inside(const struct function *function, uint64_t address)
+{
+	size_t count = dwi_count_at_most(function->ranges, function->range_count,
+					 sizeof(*function->ranges), address);
+
+	return count && address < function->ranges[count - 1].high;
+}
+
+static void add_argument(struct analysis *a, struct step *step, unsigned index, uint8_t direction)
+{
+	struct memory_operand operand = { .direction = direction,
+					  .data_class = DATA_ANY,
+					  .flags = MEMORY_REPEATED };
+
+	add_reference(a, &operand, step->call_node + index);
+	step->argument_count++;
+}
+
+static void emit_arguments(struct analysis *a, struct step *step, enum role role)
+{
+	step->call_node = a->nodes.count;
+	for (unsigned i = 0; i < MAX_PARAMETERS; i++)
+		if (dwi_parameter_register(a->arch, i) != REG_NONE)
+			emit_peek(a, dwi_parameter_register(a->arch, i));
+	if (role == ROLE_COPIES || role == ROLE_FILLS)
+		add_argument(a, step, 0, DWT_DIRECTION_WRITE);
+	if (role == ROLE_COMPARES || role == ROLE_SCANS)
+		add_argument(a, step, 0, DWT_DIRECTION_READ);
+	if (role == ROLE_COPIES || role == ROLE_COMPARES)
+		add_argument(a, step, 1, DWT_DIRECTION_READ);
+}
+
+/*
+ * Only the result registers change. The ABI lets the callee change more, but compiled code reads
+ * another one after a call only when it knows that this callee keeps it.
+ */
+static void emit_results(struct analysis *a, const struct callee *callee)
+{
+	const struct arch *arch = a->arch;
+	unsigned count = callee->is_local && callee->signature ? callee->signature->result_count
+							       : RESULT_COUNT;
+
+	/* memcpy returns its destination; mempcpy and stpcpy, somewhere past it. */
+	if ((callee->role == ROLE_COPIES || callee->role == ROLE_FILLS) &&
+	    !strstr(callee->symbol, "pcpy")) {
+		emit_simple(a, OP_COPY, arch->results[0], arch->arguments[0], 0);
+		return;
+	}
+	for (unsigned i = 0; i < count; i++)
+		emit_simple(a, OP_RESULT, arch->results[i], i ? REG_NONE : arch->arguments[0], i);
+}
+
+static struct callee identify_callee(struct analysis *a, const struct instruction *instruction)
+{
+	const struct memory_operand *memory = &instruction->memory[0];
+
+	if (instruction->target_register == REG_NONE)
+		return dwi_find_callee(a, instruction);
+	if (instruction->memory_count && memory->flags & MEMORY_PC_RELATIVE)
+		return dwi_find_callee_in_slot(a, instruction, memory->displacement);
+	return (struct callee){ 0 };
+}
+
+static void emit_return(struct analysis *a, struct step *step)
+{
+	step->call_node = emit_peek(a, a->arch->results[0]);
+	emit_peek(a, a->arch->results[1]);
+}
+
+/* A call, an indirect jump, or a jump out of the function, which is a tail call. */
+static void emit_transfer(struct analysis *a, const struct instruction *instruction,
+			  struct step *step)
+{
+	struct callee callee = identify_callee(a, instruction);
+	int reg = instruction->target_register == REG_NONE ? -1 : instruction->target_register;
+
+	if (callee.role == ROLE_KEEPS_REGISTERS)
+		return;
+	if (callee.role == ROLE_RETURN_THUNK && step->control == CONTROL_JUMP) {
+		step->control = CONTROL_RETURN;
+		emit_return(a, step);
+		return;
+	}
+	if (callee.role == ROLE_INDIRECT_THUNK && a->arch->machine == EM_X86_64)
+		reg = dwi_thunk_register(callee.symbol);
+	if (reg >= 0 && (!callee.symbol || callee.role == ROLE_INDIRECT_THUNK))
+		step->target_node = emit_peek(a, reg);
+	step->callee = callee.signature;
+	emit_arguments(a, step, callee.role);
+	if (step->control != CONTROL_CALL)
+		return;
+	emit_results(a, &callee);
+	if (callee.role == ROLE_NEVER_RETURNS ||
+	    (callee.signature && callee.signature->never_returns))
+		step->falls_through = false;
+}
+
+static void add_step(struct analysis *a, const struct instruction *instruction)
+{
+	bool is_direct = instruction->target_register == REG_NONE;
+	uint8_t control = instruction->control;
+	struct step step = {
+		.address = instruction->address,
+		.target = is_direct ? instruction->target : 0,
+		.first_node = a->nodes.count,
+		.first_reference = a->references.count,
+		.operand_count = instruction->memory_count,
+		.length = instruction->length,
+		.control = control,
+		.condition = instruction->condition,
+		.is_padding = instruction->is_padding,
+		/* The kernel's WARN() is a trap that goes on. */
+		.falls_through = control == CONTROL_TRAP
+					 ? a->info->is_kernel && instruction->length > 1
+					 : control != CONTROL_JUMP && control != CONTROL_RETURN,
+	};
+
+	emit_operations(a, instruction);
+	if (control == CONTROL_RETURN)
+		emit_return(a, &step);
+	else if (control == CONTROL_CALL ||
+		 ((control == CONTROL_JUMP || control == CONTROL_BRANCH) &&
+		  !(is_direct && is_inside(a->function, step.target))))
+		emit_transfer(a, instruction, &step);
+	step.end_node = a->nodes.count;
+	PUSH(a, &a->steps, step);
+}
+
+static void decode_range(struct analysis *a, struct address_range range)
+{
+	size_t available = 0;
+	const uint8_t *bytes = dwi_image_bytes(a->image, range.low, &available);
+	size_t size = bytes ? MIN(available, range.high - range.low) : 0;
+	struct instruction instruction;
+
+	for (size_t done = 0; done < size; done += instruction.length) {
+		bool is_valid =
+			a->arch->decode(bytes + done, size - done, range.low + done, &instruction);
+
+		if (a->steps.count >= MAX_STEPS)
+			dwi_flow_fail(a, DWT_LIMIT_EXCEEDED);
+		if (!is_valid)
+			instruction =
+				(struct instruction){ .address = range.low + done,
+						      .length = a->arch->instruction_alignment,
+						      .control = CONTROL_TRAP,
+						      .target_register = REG_NONE };
+		add_step(a, &instruction);
+		a->steps.items[a->steps.count - 1].is_invalid = !is_valid;
+	}
+	if (size)
+		a->steps.items[a->steps.count - 1].falls_through = false;
+}
+
+void dwi_decode(struct analysis *a)
+{
+	for (uint32_t i = 0; i < FIXED_NODE_COUNT; i++)
+		PUSH(a, &a->nodes,
+		     (struct node){ .kind = KIND_FIXED, .first_reference = NO_INDEX });
+	note_register(a, a->arch->stack_pointer);
+	for (size_t i = 0; i < a->function->range_count; i++)
+		decode_range(a, a->function->ranges[i]);
+	if (a->steps.count == 0)
+		dwi_flow_fail(a, DWT_NOT_FOUND);
+	a->op_node_end = a->nodes.count;
+	a->entry_step = dwi_step_at(a, a->function->entry);
+	for (uint32_t i = 0; i < FIXED_NODE_COUNT; i++)
+		node_at(a, i)->step = a->entry_step == NO_INDEX ? 0 : a->entry_step;
+}

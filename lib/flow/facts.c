@@ -1,0 +1,254 @@
+/*
+ * Binds DWARF's variables to values. A location names a register or slot over a span of steps,
+ * during which it may hold several values, so this replays the function and watches each one.
+ */
+#include "flow/callee.h"
+#include "flow/typing.h"
+
+struct watch {
+	struct watch *next; /* on the same register or slot */
+	const struct location *location;
+	struct pointing pointing;
+	struct value last;
+};
+
+struct replay {
+	struct analysis *a;
+	struct watch **watches; /* by location */
+	const struct location *next;
+};
+
+static struct binding binding_from(const struct location *location, uint32_t step)
+{
+	return (struct binding){ { step, location->span.end_step },
+				 location->variable,
+				 location->scope };
+}
+
+static void bind_watch(struct analysis *a, struct watch *watch, struct value value, uint32_t step)
+{
+	watch->last = value;
+	dwi_add_view(a, value, watch->pointing, SOURCE_FACT, binding_from(watch->location, step));
+}
+
+/* With `renew`, the variable is being read, which makes it the best name for the value. */
+static void notify(struct replay *replay, uint32_t place, uint32_t step, bool renew)
+{
+	struct analysis *a = replay->a;
+	struct watch **link = &replay->watches[place], *watch;
+	struct value value;
+
+	if (!*link)
+		return;
+	value = dwi_canonical(a, a->state[place]);
+	while ((watch = *link)) {
+		if (watch->location->span.end_step <= step) {
+			*link = watch->next;
+			continue;
+		}
+		if (renew || !same_value(watch->last, value))
+			bind_watch(a, watch, value, step);
+		link = &watch->next;
+	}
+}
+
+/* What a location says of the value x that it starts from: base + offset, or what is stored there.
+ */
+static bool describe(struct analysis *a, const struct location *location, struct pointing *pointing)
+{
+	int64_t offset = location->is_indirect ? location->indirect_offset : location->offset;
+
+	*pointing = (struct pointing){ .shape = location->shape,
+				       .offset = wrap_subtract(0, offset),
+				       .rank = RANK_IN_SCOPE,
+				       .evidence = DWT_EVIDENCE_VARIABLE };
+	if (location->is_value) {
+		if (!location->piece_size || location->piece_size == sizeof(uint64_t))
+			pointing->shape =
+				dwi_pointee_at(a, location->shape, location->piece_offset);
+		else
+			pointing->shape = NULL;
+		return pointing->shape;
+	}
+	/* Memory that holds a copy of a scalar is mostly some object's member, and no variable. */
+	pointing->is_object = true;
+	return !location->piece_size &&
+	       (dwi_shape_is_aggregate(dwi_shape_without_arrays(location->shape)) ||
+		location->shape->kind == DWT_TYPE_ARRAY ||
+		(location->shape->kind == DWT_TYPE_POINTER && !location->is_lasting));
+}
+
+static void start_watch(struct replay *replay, const struct location *location, uint32_t place,
+			struct pointing pointing)
+{
+	struct analysis *a = replay->a;
+	struct watch first = { replay->watches[place], location, pointing, { 0 } };
+
+	bind_watch(a, &first, dwi_canonical(a, a->state[place]), location->span.first_step);
+	if (location->span.end_step > location->span.first_step + 1)
+		*NEW(a, replay->watches[place], 1) = first;
+}
+
+static void start_frame_variable(struct replay *replay, const struct location *location)
+{
+	struct analysis *a = replay->a;
+	uint64_t size = location->piece_size ? location->piece_size : location->shape->size;
+	struct frame_object object = {
+		.key = { location->offset, size, location->piece_offset, location->shape,
+			 location->is_lasting ? FRAME_LASTING : FRAME_PASSING }
+	};
+	uint32_t slot = size == sizeof(uint64_t) ? dwi_slot_at(a, location->offset) : 0;
+	struct pointing pointing = { .rank = RANK_IN_SCOPE, .evidence = DWT_EVIDENCE_VARIABLE };
+
+	dwi_add_frame_object(a, &object, binding_from(location, location->span.first_step));
+	if (slot && !a->slots.items[slot - FIRST_SLOT].is_shared &&
+	    (pointing.shape = dwi_pointee_at(a, location->shape, location->piece_offset)))
+		start_watch(replay, location, slot, pointing);
+}
+
+static void start_location(struct replay *replay, const struct location *location)
+{
+	struct analysis *a = replay->a;
+	struct binding binding = binding_from(location, location->span.first_step);
+	struct pointing pointing;
+	uint32_t slot;
+
+	if (location->base == DWT_BASE_CFA && !location->is_indirect && !location->is_value) {
+		start_frame_variable(replay, location);
+	} else if (!describe(a, location, &pointing)) {
+		return;
+	} else if (location->is_indirect) {
+		slot = location->base == DWT_BASE_CFA ? dwi_slot_at(a, location->offset) : 0;
+		if (slot)
+			start_watch(replay, location, slot, pointing);
+	} else if (location->base == DWT_BASE_CFA) {
+		dwi_add_view(a, (struct value){ 0, NODE_FRAME }, pointing, SOURCE_FACT, binding);
+	} else if (location->reg < REG_TEMP0 && a->used_registers & REG_BIT(location->reg)) {
+		if (location->base == DWT_BASE_REGISTER)
+			start_watch(replay, location, location->reg, pointing);
+		else if (location->reg < REG_VECTOR0)
+			dwi_add_view(a, (struct value){ 0, NODE_ENTRY + location->reg }, pointing,
+				     SOURCE_FACT, binding);
+	}
+}
+
+/* Starts the locations that begin at the step: those that last no time, or the others. */
+static void start_locations(struct replay *replay, uint32_t step, bool momentary)
+{
+	const struct location *end = replay->a->locations.items + replay->a->locations.count;
+
+	while (replay->next < end && replay->next->span.first_step < step)
+		replay->next++;
+	for (const struct location *at = replay->next; at < end && at->span.first_step == step;
+	     at++)
+		if ((at->span.end_step == step) == momentary)
+			start_location(replay, at);
+}
+
+static void replay_step(struct replay *replay, uint32_t step)
+{
+	struct analysis *a = replay->a;
+
+	for (uint32_t i = a->steps.items[step].first_node; i < a->steps.items[step].end_node; i++) {
+		const struct node *node = node_at(a, i);
+
+		if (node->slot && node->op.kind == OP_STORE) {
+			a->state[node->slot] = node->a;
+			notify(replay, node->slot, step + 1, false);
+		} else if (node->slot && node->op.kind == OP_LOAD) {
+			a->state[node->slot] = node->result;
+			notify(replay, node->slot, step, true);
+		}
+		if (node->op.dst != REG_NONE)
+			a->state[node->op.dst] = node->result;
+	}
+	/* A jump's successor in the listing is another block's business. */
+	for (uint32_t i = a->steps.items[step].first_node;
+	     step + 1 < block_of(a, step)->end_step && i < a->steps.items[step].end_node; i++)
+		if (node_at(a, i)->op.dst < REG_TEMP0)
+			notify(replay, node_at(a, i)->op.dst, step + 1, false);
+}
+
+static void replay_block(struct replay *replay, struct block *block, bool follows_on)
+{
+	struct analysis *a = replay->a;
+
+	/* A moment at a label may belong to the code before it; it holds for that code either way.
+	 */
+	if (follows_on)
+		start_locations(replay, block->first_step, true);
+	dwi_enter_block(a, block);
+	VEC_FOR_EACH(place, &a->tracked)
+		notify(replay, *place, block->first_step, false);
+	for (uint32_t step = block->first_step; step < block->end_step; step++) {
+		if (step > block->first_step || !follows_on)
+			start_locations(replay, step, true);
+		start_locations(replay, step, false);
+		replay_step(replay, step);
+	}
+}
+
+static void bind_parameters(struct analysis *a)
+{
+	const struct signature *signature = dwi_signature_of(a, &a->die);
+	struct candidates list = { .count = 1 };
+
+	for (unsigned i = 0; i < MAX_PARAMETERS; i++) {
+		const struct parameter *parameter = &signature->parameters[i];
+
+		if (!parameter->pointee)
+			continue;
+		list.items[0] = (struct pointing){ .shape = parameter->pointee,
+						   .offset = parameter->offset,
+						   .variable = parameter->name,
+						   .rank = RANK_DEFINED,
+						   .evidence = DWT_EVIDENCE_TRACKED };
+		dwi_set_definitions(a, node_at(a, NODE_ENTRY + dwi_parameter_register(a->arch, i)),
+				    &list);
+	}
+}
+
+static void bind_current_task(struct analysis *a)
+{
+	struct candidates list = { .count = 1 };
+	Dwarf_Die die;
+
+	if (!dwi_find_declaration(a, KERNEL_FIRST_TASK, &die))
+		return;
+	list.items[0] = (struct pointing){ .shape = dwi_shape_of_type_of(a->types, &die),
+					   .variable = "current",
+					   .rank = RANK_DEFINED,
+					   .evidence = DWT_EVIDENCE_TRACKED };
+	if (list.items[0].shape)
+		dwi_set_definitions(a, node_at(a, NODE_TASK), &list);
+}
+
+static bool reads_current_task(const struct analysis *a)
+{
+	VEC_FOR_EACH(node, &a->nodes)
+		if (node->op.a == REG_TASK)
+			return true;
+	return false;
+}
+
+void dwi_bind_facts(struct analysis *a)
+{
+	struct replay replay = { .a = a, .next = a->locations.items };
+	bool follows_on = false;
+
+	if (!a->function->has_die || a->function->is_folded)
+		return;
+	bind_parameters(a);
+	if (a->info->is_kernel && reads_current_task(a))
+		bind_current_task(a);
+	if (!a->locations.count)
+		return;
+	NEW(a, replay.watches, FIRST_SLOT + a->slots.count);
+	VEC_FOR_EACH(block, &a->blocks) {
+		bool is_code = block->order != NO_INDEX && block->first_step < block->end_step;
+
+		if (is_code)
+			replay_block(&replay, block, follows_on);
+		follows_on = is_code && a->steps.items[block->end_step - 1].falls_through;
+	}
+}

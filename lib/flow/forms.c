@@ -1,0 +1,258 @@
+/*
+ * Gives each node a form: which region it points into, and what it is a multiple of. That turns
+ * i * 24 and a pointer stepped by 24 into strides, and table + i * 8 into a place in `table`.
+ */
+#include "flow/analysis.h"
+#include "type/conventions.h"
+
+enum {
+	MAX_SWEEPS = 12,
+	/* No program is linked lower than this, and no struct's members reach it. */
+	LOWEST_ADDRESS = 0x10000,
+};
+
+static const struct form unknown = { .region = REGION_NONE, .stride = 1 };
+static const struct form unset = { .region = REGION_UNSET };
+
+/* Code that is linked for a fixed place names its data by plain numbers. */
+static bool is_absolute_address(const struct analysis *a, uint64_t number)
+{
+	struct address_range extent;
+
+	if (!(a->info->is_fixed || a->info->is_kernel) || magnitude(number) < LOWEST_ADDRESS)
+		return false;
+	extent = dwi_image_extent(a->image);
+	return number >= extent.low && number < extent.high;
+}
+
+struct form dwi_form_of(const struct analysis *a, struct value value)
+{
+	struct form form = node_at(a, value.node)->form;
+
+	form.offset = wrap_add(form.offset, value.offset);
+	if (form.region == REGION_NONE && is_absolute_address(a, form.offset))
+		form.region = REGION_IMAGE;
+	return form;
+}
+
+/* Forgets which multiple of the stride the offset is. */
+static struct form as_number(struct form form)
+{
+	if (form.region == REGION_UNSET)
+		return form;
+	if (form.region != REGION_NONE)
+		return unknown;
+	if (form.stride)
+		form.offset = modulo(form.offset, form.stride);
+	return form;
+}
+
+static struct form scaled(struct form form, int64_t factor)
+{
+	if (form.region == REGION_UNSET || factor == 1)
+		return form;
+	if (form.region != REGION_NONE)
+		form = unknown;
+	form.offset = wrap_multiply(form.offset, factor);
+	if (__builtin_mul_overflow(form.stride, magnitude(factor), &form.stride) ||
+	    form.stride > MAX_OBJECT_SIZE)
+		return unknown;
+	return form;
+}
+
+static struct form added(struct form left, struct form right)
+{
+	enum region low = MIN(left.region, right.region), high = MAX(left.region, right.region);
+
+	if (low == REGION_UNSET)
+		return unset;
+	/* A per-CPU variable is at its link-time address plus the CPU's base. */
+	if (low != REGION_NONE && !(low == REGION_IMAGE && high == REGION_PER_CPU))
+		return unknown;
+	return (struct form){ wrap_add(left.offset, right.offset), gcd(left.stride, right.stride),
+			      high };
+}
+
+struct form dwi_addend_form(const struct analysis *a, const struct node *sum)
+{
+	struct form index = dwi_form_of(a, sum->b);
+
+	/* In table[c - 'a'] the constant belongs to the index, and must not move the table. */
+	return scaled(sum->b.offset && sum->factor != 1 ? as_number(index) : index, sum->factor);
+}
+
+static struct form met(struct form left, struct form right, bool is_step)
+{
+	if (left.region == REGION_UNSET || right.region == REGION_UNSET)
+		return left.region == REGION_UNSET ? right : left;
+	if (left.region != right.region)
+		return unknown;
+	/* Two addresses may be in two objects, unless one was stepped from the other. */
+	if (left.region != REGION_NONE && left.offset != right.offset && !is_step)
+		return unknown;
+	left.stride = gcd(gcd(left.stride, right.stride),
+			  magnitude(wrap_subtract(left.offset, right.offset)));
+	/* Counting down starts at the far end, which is no place to count an index from. */
+	if (left.region == REGION_NONE && left.stride)
+		left.offset =
+			left.offset < 0 && is_step ? left.offset : modulo(left.offset, left.stride);
+	return left;
+}
+
+/* Whether the input is the join itself, moved along: through sums and further joins. */
+static bool is_stepped_from(const struct analysis *a, uint32_t input, uint32_t join)
+{
+	enum {
+		MAX_LINKS = 8
+	};
+
+	for (int i = 0; i < MAX_LINKS && input != join; i++) {
+		const struct node *node = node_at(a, input);
+
+		if (node->kind == KIND_JOIN)
+			input = node->inputs[0].node;
+		else if (node->kind == KIND_SUM)
+			input = node_at(a, node->a.node)->form.region > REGION_NONE ||
+						node->factor != 1
+					? node->a.node
+					: node->b.node;
+		else
+			return false;
+	}
+	return input == join;
+}
+
+static struct form form_of_join(const struct analysis *a, uint32_t index)
+{
+	const struct node *join = node_at(a, index);
+	struct form form = unset;
+
+	for (uint32_t i = 0; i < join->input_count; i++) {
+		struct form input = dwi_form_of(a, join->inputs[i]);
+
+		form = met(form, input, i > 0 && is_stepped_from(a, join->inputs[i].node, index));
+		if (form.region == REGION_NONE && form.stride == 1)
+			return unknown;
+	}
+	return form;
+}
+
+static uint64_t power_of_two_in(struct form form)
+{
+	uint64_t bits = form.region == REGION_NONE ? (uint64_t)form.offset | form.stride : 1;
+
+	return bits & -bits;
+}
+
+static struct form form_of_number(const struct analysis *a, const struct node *node)
+{
+	const struct op *op = &node->op;
+	struct form left = dwi_form_of(a, node->a), right = dwi_form_of(a, node->b);
+	struct form form = unknown;
+
+	if (op->flags & OP_PARTIAL || op->kind == OP_CLOBBER)
+		return unknown;
+	if (left.region == REGION_UNSET || right.region == REGION_UNSET)
+		return unset;
+	if (op->kind == OP_COPY)
+		form = left;
+	else if (op->kind == OP_ADD)
+		form = added(added(left, op->b == REG_NONE ? (struct form){ .region = REGION_NONE }
+							   : scaled(right, op->scale)),
+			     (struct form){ .offset = op->imm, .region = REGION_NONE });
+	else if (op->kind == OP_MULTIPLY && right.stride == 0)
+		form = scaled(left, right.offset);
+	else if (op->kind == OP_SELECT)
+		form = met(left, right, false);
+	else if (op->kind == OP_AND && right.stride == 0 && right.offset > 0)
+		form.stride = MAX(power_of_two_in(left), power_of_two_in(right));
+	/* A 32-bit register can hold an absolute address. */
+	if (form.region == REGION_IMAGE && a->info->is_fixed && op->size == 4)
+		return form;
+	return as_number(form);
+}
+
+const char *dwi_symbol_of_form(const struct analysis *a, struct form form)
+{
+	struct symbol symbol;
+
+	if ((form.region != REGION_IMAGE && form.region != REGION_PER_CPU) ||
+	    dwi_image_find_symbol(a->image, form.offset, &symbol) != DWT_OK)
+		return NULL;
+	return symbol.name;
+}
+
+static struct form form_of_load(const struct analysis *a, const struct node *load)
+{
+	struct form address = dwi_form_of(a, load->b);
+
+	if (!a->info->is_kernel || load->op.size != sizeof(uint64_t))
+		return unknown;
+	if (dwi_role_of(dwi_symbol_of_form(a, address)) == ROLE_PER_CPU_BASE)
+		return (struct form){ .region = REGION_PER_CPU };
+	return unknown;
+}
+
+static struct form form_of_node(const struct analysis *a, uint32_t index)
+{
+	const struct node *node = node_at(a, index);
+
+	switch (node->kind) {
+	case KIND_SUM:
+		return added(dwi_form_of(a, node->a), dwi_addend_form(a, node));
+	case KIND_NUMBER:
+		return form_of_number(a, node);
+	case KIND_SELECT:
+		return met(dwi_form_of(a, node->a), dwi_form_of(a, node->b), false);
+	case KIND_JOIN:
+		return form_of_join(a, index);
+	case KIND_LOAD:
+		return form_of_load(a, node);
+	default:
+		return unknown;
+	}
+}
+
+static void start(struct analysis *a)
+{
+	VEC_FOR_EACH(node, &a->nodes)
+		node->form = unknown;
+	VEC_FOR_EACH(index, &a->node_order)
+		node_at(a, *index)->form = unset;
+	node_at(a, NODE_ZERO)->form = (struct form){ .region = REGION_NONE };
+	node_at(a, NODE_IMAGE)->form = (struct form){ .region = REGION_IMAGE };
+	node_at(a, NODE_FRAME)->form = (struct form){ .region = REGION_FRAME };
+	node_at(a, NODE_THREAD)->form = (struct form){ .region = REGION_THREAD };
+	node_at(a, NODE_PER_CPU)->form = (struct form){ .region = REGION_PER_CPU };
+}
+
+static bool same_form(struct form left, struct form right)
+{
+	return left.region == right.region && left.offset == right.offset &&
+	       left.stride == right.stride;
+}
+
+void dwi_compute_forms(struct analysis *a)
+{
+	bool changed = true;
+
+	start(a);
+	for (int sweep = 0; changed; sweep++) {
+		changed = false;
+		VEC_FOR_EACH(index, &a->node_order) {
+			struct node *node = node_at(a, *index);
+			struct form form;
+
+			if (node->kind == KIND_JOIN && same_form(node->form, unknown))
+				continue;
+			form = form_of_node(a, *index);
+			/* Whatever has not settled by now is given up, which ends the sweeps. */
+			if (node->kind == KIND_JOIN &&
+			    (form.region == REGION_UNSET ||
+			     (sweep >= MAX_SWEEPS && !same_form(form, node->form))))
+				form = unknown;
+			changed |= !same_form(form, node->form);
+			node->form = form;
+		}
+	}
+}

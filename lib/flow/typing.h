@@ -1,0 +1,177 @@
+/*
+ * Types belong to values. Each node has views: "this points so far into an object of that
+ * shape". A view says at which steps it is known to hold, since casts give one value several.
+ *
+ *   facts        DWARF locations become views
+ *   definitions  views flow forwards: through loads, sums, calls and (join.c) joins
+ *   uses         views flow backwards: from arguments, stores, results and joins
+ *   enclose      an access outside its type looks for a type around it
+ *   candidates   all that a value may point into at one step, ranked
+ *   choose       the candidate that an access fits best
+ */
+#ifndef DWT_FLOW_TYPING_H
+#define DWT_FLOW_TYPING_H
+
+#include "flow/analysis.h"
+#include "type/locate.h"
+
+enum {
+	MAX_VIEWS = 40,
+	MAX_CANDIDATES = 64,
+};
+
+/* How much a view says about one step. From RANK_USED up it holds on every path there. */
+enum rank {
+	RANK_GUESS,	/* one of several union arms */
+	RANK_ELSEWHERE, /* known on another path only */
+	RANK_LATER,	/* known on some path from here */
+	RANK_USED,	/* the value is used as this type on the way here, or straight after */
+	RANK_DEFINED,	/* the value was born with this type */
+	RANK_EARLIER,	/* a variable held the value on the way here */
+	RANK_ACTIVE,	/* a variable holds the value */
+	RANK_IN_SCOPE,	/* and the step is in its scope */
+};
+
+enum source {
+	SOURCE_DEFINITION, /* replaced whenever the node's inputs change */
+	SOURCE_FACT,
+	SOURCE_USE,
+};
+
+struct binding {
+	struct span span;
+	const char *variable;
+	uint32_t scope;
+};
+
+/* A value points offset bytes, plus a multiple of stride, into an object of that shape. */
+struct pointing {
+	struct shape *shape;
+	int64_t offset;
+	uint64_t stride;
+	const char *variable; /* libdw's */
+	uint32_t strength;    /* orders those of one rank */
+	uint8_t rank;	      /* enum rank */
+	uint8_t evidence;     /* enum dwt_evidence */
+	bool is_object;	      /* a variable itself, so no neighbour in an array follows it */
+	bool is_global;
+};
+
+struct view {
+	struct pointing pointing; /* its rank is the highest that it can have */
+	struct binding *bindings; /* by first step */
+	uint32_t binding_count, binding_capacity;
+	uint32_t longest; /* the binding that ends last */
+	uint8_t source;	  /* enum source */
+};
+
+/* A variable, a piece of one, or an unnamed temporary, in the frame. */
+struct frame_object {
+	struct {
+		int64_t start;
+		uint64_t size;
+		uint64_t piece_offset;
+		struct shape *shape;
+		uint64_t kind; /* enum frame_kind */
+	} key;
+	int64_t reach; /* the furthest end among this object and those that start before it */
+	struct view view;
+};
+
+enum frame_kind {
+	FRAME_LASTING, /* declared to be there throughout its scope */
+	FRAME_PASSING, /* there for part of its life, as a spilled variable is */
+	FRAME_POINTED, /* a typed pointer points there */
+	FRAME_PASSED,  /* its address is used as such a pointer */
+};
+
+struct candidates {
+	unsigned count;
+	struct pointing items[MAX_CANDIDATES];
+};
+
+/* What an access touches: a placement in `inner`, which `prefix` finds within `outer`. */
+struct choice {
+	enum dwt_reason reason;
+	struct pointing outer;
+	struct place prefix;
+	struct shape *inner;
+	struct placement placement;
+	enum dwt_evidence evidence;
+	uint8_t rank;
+	bool is_indexed;
+};
+
+static inline bool is_credible(const struct pointing *pointing)
+{
+	return pointing->rank >= RANK_USED;
+}
+
+static inline bool is_byte(const struct shape *shape)
+{
+	return shape->size == 1 && !dwi_shape_is_aggregate(shape);
+}
+
+/* views.c */
+void dwi_link_references(struct analysis *a);
+/* Adds a fact or a use to the value's node, or to the frame if the value points there. */
+void dwi_add_view(struct analysis *a, struct value value, struct pointing pointing,
+		  enum source source, struct binding binding);
+/* The usual use: at that step the value is taken to point at the start of such an object. */
+void dwi_add_use(struct analysis *a, struct value value, struct shape *shape, int64_t offset,
+		 uint32_t step);
+void dwi_add_frame_object(struct analysis *a, const struct frame_object *object,
+			  struct binding binding);
+void dwi_set_definitions(struct analysis *a, struct node *node, const struct candidates *list);
+/* Whether the function steps or indexes pointers to this shape, and a way to say that it does. */
+bool dwi_is_array_type(struct analysis *a, struct shape *shape);
+void dwi_note_array_type(struct analysis *a, struct shape *shape);
+
+/* candidates.c. Each appends to the list. */
+void dwi_add_candidate(struct candidates *list, struct pointing pointing);
+void dwi_gather_views(struct analysis *a, struct value value, uint32_t step,
+		      struct candidates *list);
+/* The views, and the variables of the region that the value points into. */
+void dwi_gather(struct analysis *a, struct value value, uint32_t step, struct candidates *list);
+/* The variable at a form in static, thread-local or per-CPU storage. */
+bool dwi_find_global(struct analysis *a, struct form form, struct global *global, int64_t *offset);
+
+/* choose.c */
+struct probe dwi_probe_of(const struct reference *reference);
+/* Places an access in one candidate, which this may turn from an array into its element. */
+void dwi_fit(struct analysis *a, struct pointing *candidate, struct probe probe,
+	     struct placement *placement);
+/* How many of the accesses based on a node do not fit, were the node to point there. */
+unsigned dwi_count_misfits(struct analysis *a, uint32_t node, struct pointing pointing,
+			   uint32_t step);
+void dwi_choose(struct analysis *a, struct value address, uint32_t step, struct probe probe,
+		struct choice *choice);
+/* Whether `outer` holds the object of `inner`, were one value to point into both. */
+bool dwi_holds(struct analysis *a, const struct pointing *outer, const struct pointing *inner,
+	       struct place *place);
+
+/* facts.c */
+void dwi_bind_facts(struct analysis *a);
+
+/* definitions.c */
+void dwi_type_definitions(struct analysis *a);
+/* The signature of a call's target, direct or not; may be NULL. */
+const struct signature *dwi_signature_at(struct analysis *a, uint32_t step);
+
+/* join.c */
+void dwi_define_join(struct analysis *a, uint32_t index, struct candidates *list);
+/* A join's or a selection's inputs, and the step at which each one arrives. */
+uint32_t dwi_input_count(const struct node *node);
+struct value dwi_input(const struct analysis *a, const struct node *node, uint32_t index,
+		       uint32_t *step);
+
+/* uses.c */
+void dwi_type_uses(struct analysis *a);
+
+/* enclose.c */
+void dwi_enclose_outliers(struct analysis *a);
+
+/* answer.c */
+void dwi_write_answers(struct analysis *a);
+
+#endif

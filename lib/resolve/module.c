@@ -1,0 +1,337 @@
+/* Modules, and the cache that makes a sample a look-up once its function is analysed. */
+#include "resolve/module_state.h"
+
+/* Functions are rarely packed closer than this, so a piece nearly always belongs to just one. */
+enum {
+	PIECE_BITS = 4
+};
+
+struct cached_function {
+	struct function_flow flow;
+	enum dwt_reason failure;
+};
+
+enum dwt_status dwi_resolver_create(struct environment *env, struct resolver **resolver)
+{
+	*resolver = calloc(1, sizeof(**resolver));
+	if (!*resolver)
+		return FAIL_NO_MEMORY(env);
+	(*resolver)->env = (*resolver)->types.env = env;
+	return DWT_OK;
+}
+
+static void empty_cache(struct dwt_module *module)
+{
+	struct cached_function *cached;
+
+	for (size_t cursor = 0; (cached = dwi_map_next(&module->analyses, &cursor));) {
+		dwi_arena_free(&cached->flow.arena);
+		free(cached);
+	}
+	dwi_map_free(&module->analyses);
+	dwi_map_free(&module->pieces);
+	free(module->data_answers);
+	module->data_answers = NULL;
+	module->is_cached = false;
+}
+
+static void empty_all_caches(struct resolver *resolver)
+{
+	VEC_FOR_EACH(module, &resolver->cached)
+		empty_cache(*module);
+	resolver->cached.count = 0;
+	resolver->cached_bytes = 0;
+	dwi_types_forget(&resolver->types);
+}
+
+static void free_module(struct dwt_module *module)
+{
+	empty_cache(module);
+	dwi_image_close(module->image);
+	free(module);
+}
+
+void dwi_resolver_destroy(struct resolver *resolver)
+{
+	if (!resolver)
+		return;
+	dwi_types_free(&resolver->types);
+	VEC_FOR_EACH(module, &resolver->modules)
+		free_module(*module);
+	VEC_FREE(&resolver->modules);
+	VEC_FREE(&resolver->cached);
+	free(resolver);
+}
+
+static bool spell_build_id(struct dwt_module *module)
+{
+	const struct build_id *id = &module->info->build_id;
+	struct text text = { 0 };
+
+	for (size_t i = 0; i < id->size; i++)
+		dwi_text_printf(&text, "%02x", id->bytes[i]);
+	if (id->size && !text.failed)
+		module->build_id =
+			dwi_pool_string(&module->resolver->env->strings, dwi_text_string(&text));
+	dwi_text_free(&text);
+	return module->build_id || !id->size;
+}
+
+static enum dwt_status walk_units(void *image,
+				  enum dwt_status (*visit)(void *data, Dwarf_Die *unit), void *data)
+{
+	return dwi_image_walk_units(image, visit, data);
+}
+
+enum dwt_status dwi_resolver_add(struct resolver *resolver, struct image *image,
+				 struct dwt_module **module)
+{
+	struct dwt_module *added = calloc(1, sizeof(*added));
+	const struct image_info *info = dwi_image_info(image);
+	struct type_source source = { .dwarf = info->dwarf,
+				      .walk_units = walk_units,
+				      .owner = image };
+
+	if (added)
+		*added = (struct dwt_module){ .resolver = resolver,
+					      .image = image,
+					      .info = info,
+					      .arch = dwi_arch_for_machine(info->machine) };
+	if (!added || !spell_build_id(added) ||
+	    !VEC_RESERVE(&resolver->modules, resolver->modules.count + 1) ||
+	    (info->dwarf && !VEC_PUSH(&resolver->types.sources, source))) {
+		free(added);
+		dwi_image_close(image);
+		return FAIL_NO_MEMORY(resolver->env);
+	}
+	*module = resolver->modules.items[resolver->modules.count++] = added;
+	return DWT_OK;
+}
+
+static void remove_from(struct dwt_module **list, size_t *count, const struct dwt_module *module)
+{
+	for (size_t i = *count; i-- > 0;) {
+		if (list[i] == module) {
+			list[i] = list[--*count];
+			return;
+		}
+	}
+}
+
+void dwi_resolver_drop(struct resolver *resolver, struct dwt_module *module)
+{
+	remove_from(resolver->modules.items, &resolver->modules.count, module);
+	remove_from(resolver->cached.items, &resolver->cached.count, module);
+	if (module->info->dwarf)
+		dwi_types_remove_source(&resolver->types, module->info->dwarf);
+	free_module(module);
+}
+
+struct image *dwi_module_image(const struct dwt_module *module)
+{
+	return module->image;
+}
+
+const struct arch *dwi_module_arch(const struct dwt_module *module)
+{
+	return module->arch;
+}
+
+bool dwi_module_charge(struct dwt_module *module, size_t bytes)
+{
+	if (!module->is_cached && !VEC_PUSH(&module->resolver->cached, module))
+		return false;
+	module->is_cached = true;
+	module->resolver->cached_bytes += bytes;
+	return true;
+}
+
+/* Only an exported definition can be what another module's undefined symbol means. */
+static bool find_elsewhere(void *data, const char *name, Dwarf_Die *die)
+{
+	struct dwt_module *asking = data;
+	struct type_table *types = &asking->resolver->types;
+	struct symbol symbol;
+
+	VEC_FOR_EACH(source, &types->sources) {
+		struct image *image = source->owner;
+
+		if (image != asking->image &&
+		    dwi_image_info(image)->is_kernel == asking->info->is_kernel &&
+		    dwi_types_check(types, dwi_image_find_symbol_named(image, name, &symbol)) &&
+		    dwi_types_check(types, dwi_image_find_declaration(image, NULL, name, die)))
+			return true;
+	}
+	return false;
+}
+
+static enum dwt_reason reason_of_failure(enum dwt_status status)
+{
+	switch (status) {
+	case DWT_OK:
+		return DWT_REASON_OK;
+	case DWT_NOT_FOUND:
+		return DWT_REASON_NO_INSTRUCTION;
+	case DWT_LIMIT_EXCEEDED:
+		return DWT_REASON_TOO_COMPLEX;
+	default:
+		return DWT_REASON_BAD_DEBUG_INFO;
+	}
+}
+
+static bool index_pieces(struct dwt_module *module, struct cached_function *cached)
+{
+	uint64_t last = UINT64_MAX;
+
+	for (size_t i = 0; i < cached->flow.step_count; i++) {
+		uint64_t piece = cached->flow.steps[i].address >> PIECE_BITS;
+
+		if (piece != last && !dwi_map_put(&module->pieces, piece, cached))
+			return false;
+		last = piece;
+	}
+	return true;
+}
+
+static enum dwt_status analyse(struct dwt_module *module, const struct function *function,
+			       struct cached_function **result)
+{
+	struct resolver *resolver = module->resolver;
+	struct flow_sources sources = { module->image, module->arch, &resolver->types,
+					find_elsewhere, module };
+	size_t limit = resolver->env->options.cache_limit;
+	struct cached_function *cached;
+	enum dwt_status status;
+
+	if (limit && resolver->cached_bytes + resolver->types.arena.total > limit)
+		empty_all_caches(resolver);
+	cached = calloc(1, sizeof(*cached));
+	if (!cached)
+		return FAIL_NO_MEMORY(resolver->env);
+	status = dwi_flow_analyse(&sources, function, &cached->flow);
+	cached->failure = reason_of_failure(status);
+	if (status == DWT_NO_MEMORY ||
+	    !dwi_module_charge(module, sizeof(*cached) + cached->flow.arena.total) ||
+	    !dwi_map_put(&module->analyses, (uintptr_t)function, cached)) {
+		dwi_arena_free(&cached->flow.arena);
+		free(cached);
+		return FAIL_NO_MEMORY(resolver->env);
+	}
+	*result = cached;
+	return index_pieces(module, cached) ? DWT_OK : FAIL_NO_MEMORY(resolver->env);
+}
+
+enum dwt_status dwi_module_analyse(struct dwt_module *module, uint64_t link_pc,
+				   const struct function_flow **flow, enum dwt_reason *reason)
+{
+	const struct function *function;
+	struct cached_function *cached;
+	enum dwt_status status;
+
+	*flow = NULL;
+	*reason = DWT_REASON_UNSUPPORTED_ARCH;
+	if (!module->arch)
+		return DWT_OK;
+	status = dwi_image_find_function(module->image, link_pc, &function);
+	if (status == DWT_NO_MEMORY)
+		return FAIL_NO_MEMORY(module->resolver->env);
+	if (status != DWT_OK) {
+		*reason = !module->info->dwarf	    ? DWT_REASON_NO_DEBUG_INFO
+			  : status == DWT_NOT_FOUND ? DWT_REASON_NO_FUNCTION
+						    : DWT_REASON_BAD_DEBUG_INFO;
+		return DWT_OK;
+	}
+	cached = dwi_map_get(&module->analyses, (uintptr_t)function);
+	if (!cached)
+		TRY(analyse(module, function, &cached));
+	*reason = cached->failure;
+	*flow = cached->failure ? NULL : &cached->flow;
+	return DWT_OK;
+}
+
+static const struct flow_step *step_at(const struct function_flow *flow, uint64_t link_pc)
+{
+	const struct flow_step *step = flow->steps;
+
+	/* Written without a branch on the data, which a processor could not predict. */
+	for (size_t count = flow->step_count; count > 1; count -= count / 2)
+		step = step[count / 2].address <= link_pc ? step + count / 2 : step;
+	return step->address == link_pc && !(step->flags & STEP_INVALID) ? step : NULL;
+}
+
+enum dwt_status dwi_module_find_site(struct dwt_module *module, uint64_t link_pc, struct site *site)
+{
+	const struct cached_function *cached = dwi_map_get(&module->pieces, link_pc >> PIECE_BITS);
+
+	site->reason = DWT_REASON_OK;
+	site->flow = cached ? &cached->flow : NULL;
+	site->step = cached ? step_at(site->flow, link_pc) : NULL;
+	if (site->step)
+		return DWT_OK;
+	TRY(dwi_module_analyse(module, link_pc, &site->flow, &site->reason));
+	if (site->flow && !(site->step = step_at(site->flow, link_pc)))
+		site->reason = DWT_REASON_NO_INSTRUCTION;
+	return DWT_OK;
+}
+
+static void describe_access(const struct dwt_module *module, const struct flow_access *found,
+			    struct dwt_access *access)
+{
+	access->reason = found->reason;
+	access->size = found->size;
+	access->displacement = found->displacement;
+	access->direction = found->direction;
+	access->flags = found->flags;
+	if (found->reason != DWT_REASON_OK)
+		return;
+	if (found->evidence < module->resolver->env->options.min_evidence) {
+		access->reason = DWT_REASON_WEAK_EVIDENCE;
+		return;
+	}
+	access->evidence = found->evidence;
+	access->type = found->type;
+	access->offset = found->offset;
+	access->member = found->member;
+	access->members = found->members;
+	access->variable = found->variable;
+	access->bit_offset = found->bit_offset;
+	access->bit_size = found->bit_size;
+}
+
+void dwi_site_describe(const struct dwt_module *module, const struct site *site, uint64_t link_pc,
+		       unsigned operand, struct dwt_access *access)
+{
+	const struct flow_step *step = site->step;
+
+	*access =
+		(struct dwt_access){ .struct_size = sizeof(*access),
+				     .link_pc = link_pc,
+				     .module = module->info->path,
+				     .reason = step ? DWT_REASON_NO_MEMORY_OPERAND : site->reason };
+	if (!step)
+		return;
+	access->function = step->function;
+	access->file = step->file;
+	access->line = step->line;
+	if (operand < step->access_count)
+		describe_access(module, &site->flow->accesses[step->first_access + operand],
+				access);
+}
+
+bool dwi_site_describe_argument(const struct dwt_module *module, const struct site *site,
+				enum dwt_direction direction, struct dwt_access *access)
+{
+	const struct flow_step *step = site->step;
+
+	for (unsigned i = 0; step && i < step->argument_count; i++) {
+		const struct flow_access *argument =
+			&site->flow->accesses[step->first_access + step->access_count + i];
+
+		if (direction != DWT_DIRECTION_NONE && !(argument->direction & direction))
+			continue;
+		dwi_site_describe(module, site, step->address, step->access_count, access);
+		describe_access(module, argument, access);
+		return true;
+	}
+	return false;
+}

@@ -1,0 +1,125 @@
+/* The public functions of dwtype/module.h that need no context. */
+#include "base/sized.h"
+#include "resolve/module_state.h"
+
+const char *dwt_module_build_id(const struct dwt_module *module)
+{
+	return module->build_id;
+}
+
+const char *dwt_module_debug_problem(const struct dwt_module *module)
+{
+	return module->info->debug_problem;
+}
+
+enum dwt_status dwt_module_resolve(struct dwt_module *module, uint64_t link_pc,
+				   struct dwt_access *accesses, size_t capacity, size_t *count)
+{
+	size_t stride = capacity ? accesses->struct_size : 0, wanted;
+	struct dwt_access access;
+	struct site site;
+
+	*count = 0;
+	TRY(dwi_module_find_site(module, link_pc, &site));
+	wanted = site.step ? MAX(site.step->access_count, 1) : 1;
+	for (; *count < MIN(wanted, capacity); ++*count) {
+		dwi_site_describe(module, &site, link_pc, *count, &access);
+		if (dwi_sized_write(&access, sizeof(access), (char *)accesses + *count * stride,
+				    stride) != DWT_OK)
+			return FAIL(
+				module->resolver->env, DWT_INVALID_ARGUMENT,
+				"struct_size of the first access is not set; set it to its sizeof");
+	}
+	return DWT_OK;
+}
+
+static enum dwt_status stop_at_entry(void *data, const struct function *function)
+{
+	*(uint64_t *)data = function->entry;
+	return DWT_STOP;
+}
+
+enum dwt_status dwt_module_find_symbol(struct dwt_module *module, const char *name,
+				       uint64_t *link_address)
+{
+	struct symbol symbol;
+	enum dwt_status status = dwi_image_find_symbol_named(module->image, name, &symbol);
+
+	if (status == DWT_OK)
+		*link_address = symbol.address;
+	else if (status == DWT_NOT_FOUND)
+		status = dwi_image_walk_functions(module->image, name, stop_at_entry, link_address);
+	if (status == DWT_NOT_FOUND)
+		dwi_set_error(module->resolver->env, "%s: no symbol or function is named %s",
+			      module->info->path, name);
+	return status == DWT_STOP ? DWT_OK : status;
+}
+
+struct function_visit {
+	enum dwt_status (*visit)(void *data, const char *name, uint64_t link_entry);
+	void *data;
+};
+
+static enum dwt_status visit_function(void *data, const struct function *function)
+{
+	const struct function_visit *caller = data;
+	Dwarf_Die die = function->die;
+	enum dwt_status status = DWT_NOT_FOUND;
+	char *name = NULL;
+
+	if (function->has_die)
+		status = dwt_die_get_qualified_name(&die, &name);
+	if (status == DWT_NO_MEMORY)
+		return status;
+	status = caller->visit(caller->data,
+			       status == DWT_OK	  ? name
+			       : function->symbol ? function->symbol
+						  : "<unknown>",
+			       function->entry);
+	free(name);
+	return status;
+}
+
+enum dwt_status dwt_module_walk_functions(struct dwt_module *module, const char *name,
+					  enum dwt_status (*visit)(void *data, const char *name,
+								   uint64_t link_entry),
+					  void *data)
+{
+	return dwi_image_walk_functions(module->image, name, visit_function,
+					&(struct function_visit){ visit, data });
+}
+
+enum dwt_status dwt_module_walk_instructions(struct dwt_module *module, uint64_t link_pc,
+					     enum dwt_status (*visit)(void *data, uint64_t link_pc),
+					     void *data)
+{
+	const struct function_flow *flow;
+	enum dwt_reason reason;
+
+	/* The visitor may resolve other functions and so empty the cache: ask afresh each time. */
+	for (size_t i = 0;; i++) {
+		TRY(dwi_module_analyse(module, link_pc, &flow, &reason));
+		if (!flow)
+			return FAIL(module->resolver->env, DWT_NOT_FOUND, "%s: %#llx: %s",
+				    module->info->path, (unsigned long long)link_pc,
+				    dwt_reason_description(reason));
+		if (i >= flow->step_count)
+			return DWT_OK;
+		if (!(flow->steps[i].flags & STEP_INVALID))
+			TRY(visit(data, flow->steps[i].address));
+	}
+}
+
+enum dwt_status dwt_module_disassemble(struct dwt_module *module, uint64_t link_pc, char *text,
+				       size_t capacity)
+{
+	size_t available;
+	const uint8_t *bytes = dwi_image_bytes(module->image, link_pc, &available);
+
+	if (!capacity)
+		return DWT_INVALID_ARGUMENT;
+	return module->arch && bytes &&
+			       module->arch->format(bytes, available, link_pc, text, capacity)
+		       ? DWT_OK
+		       : DWT_NOT_FOUND;
+}

@@ -1,0 +1,98 @@
+/* From a data address to the global variable and member there. */
+#include "resolve/module_state.h"
+#include "type/locate.h"
+
+/* Addresses are too many to keep all, so each hash value keeps the last one asked for. */
+enum {
+	DATA_ANSWERS = 1024
+};
+
+struct data_answer {
+	uint64_t address;
+	uint32_t size;
+	bool is_filled;
+	bool is_element;
+	const struct dwt_type *type; /* NULL if no typed variable is there */
+	const char *variable;
+	uint64_t element;
+	struct naming naming;
+};
+
+static void name_place(struct type_table *types, struct shape *shape, uint64_t offset,
+		       struct data_answer *answer)
+{
+	struct probe probe = { .offset = (int64_t)offset, .size = answer->size };
+	const struct place no_prefix = { 0 };
+	struct placement placement;
+
+	dwi_shape_locate(types, shape, &probe, &placement);
+	if (!placement.count) {
+		/* The access may run on into the next element. */
+		probe.size = 0;
+		dwi_shape_locate(types, shape, &probe, &placement);
+	}
+	answer->naming.offset = offset;
+	if (placement.count)
+		dwi_name_placement(types, &no_prefix, shape, &placement, answer->size, UINT64_MAX,
+				   &answer->naming);
+}
+
+static enum dwt_status look_up(struct dwt_module *module, struct data_answer *answer)
+{
+	struct type_table *types = &module->resolver->types;
+	struct shape *variable = NULL, *shape;
+	struct global global;
+	uint64_t offset;
+
+	if (dwi_types_check(types, dwi_image_find_global(module->image, NULL, SPACE_STATIC,
+							 answer->address, &global)) &&
+	    global.has_die)
+		variable = dwi_shape_complete(types, dwi_shape_of_type_of(types, &global.die));
+	shape = dwi_shape_without_arrays(variable);
+	if (shape && shape->size) {
+		offset = answer->address - global.address;
+		answer->is_element = shape != variable;
+		answer->element = answer->is_element ? offset / shape->size : 0;
+		answer->variable = dwi_types_string(types, dwt_die_name(&global.die));
+		answer->type = dwi_shape_intern(types, shape);
+		name_place(types, shape, offset - answer->element * shape->size, answer);
+	}
+	answer->is_filled = !types->out_of_memory;
+	if (answer->is_filled)
+		return DWT_OK;
+	dwi_types_forget(types);
+	return FAIL_NO_MEMORY(types->env);
+}
+
+enum dwt_status dwi_module_describe_data(struct dwt_module *module, uint64_t link_address,
+					 uint32_t size, struct dwt_access *access)
+{
+	struct data_answer *answer;
+
+	if (!module->info->dwarf)
+		return DWT_NOT_FOUND;
+	if (!module->data_answers &&
+	    (!dwi_module_charge(module, DATA_ANSWERS * sizeof(*answer)) ||
+	     !(module->data_answers = calloc(DATA_ANSWERS, sizeof(*answer)))))
+		return FAIL_NO_MEMORY(module->resolver->env);
+	answer = &module->data_answers[dwi_hash_word(size, link_address) % DATA_ANSWERS];
+	if (!answer->is_filled || answer->address != link_address || answer->size != size) {
+		*answer = (struct data_answer){ .address = link_address, .size = size };
+		TRY(look_up(module, answer));
+	}
+	if (!answer->type)
+		return DWT_NOT_FOUND;
+	access->reason = DWT_REASON_OK;
+	access->evidence = DWT_EVIDENCE_ADDRESS;
+	access->type = answer->type;
+	access->variable = answer->variable;
+	access->offset = answer->naming.offset;
+	access->member = answer->naming.member;
+	access->members = answer->naming.members;
+	access->bit_offset = answer->naming.bit_offset;
+	access->bit_size = answer->naming.bit_size;
+	access->element = answer->element;
+	access->flags &= ~(uint32_t)(DWT_ACCESS_INDEXED | DWT_ACCESS_HAS_ELEMENT);
+	access->flags |= answer->is_element ? DWT_ACCESS_HAS_ELEMENT : 0;
+	return DWT_OK;
+}

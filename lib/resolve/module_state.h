@@ -1,0 +1,34 @@
+/* What the files that implement resolve/module.h share. */
+#ifndef DWT_RESOLVE_MODULE_STATE_H
+#define DWT_RESOLVE_MODULE_STATE_H
+
+#include "resolve/module.h"
+
+struct resolver {
+	struct environment *env;
+	struct type_table types;
+	VEC(struct dwt_module *) modules;
+	VEC(struct dwt_module *) cached; /* those that hold analyses or data answers */
+	size_t cached_bytes;
+};
+
+struct dwt_module {
+	struct resolver *resolver;
+	struct image *image;
+	const struct image_info *info;
+	const struct arch *arch;
+	const char *build_id;
+	struct map analyses; /* struct cached_function, by struct function */
+	struct map pieces;   /* struct cached_function, by a small aligned piece of its code */
+	struct data_answer *data_answers;
+	bool is_cached;
+};
+
+/* Notes that the module's cache has grown; false when out of memory. */
+bool dwi_module_charge(struct dwt_module *module, size_t bytes);
+
+/* The analysis of the function that holds link_pc; else *flow is NULL, and *reason says why. */
+enum dwt_status dwi_module_analyse(struct dwt_module *module, uint64_t link_pc,
+				   const struct function_flow **flow, enum dwt_reason *reason);
+
+#endif

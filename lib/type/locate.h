@@ -1,0 +1,93 @@
+/* Where in a shape an access falls, how well it fits there, and what that place is called. */
+#ifndef DWT_TYPE_LOCATE_H
+#define DWT_TYPE_LOCATE_H
+
+#include "type/shape.h"
+
+enum {
+	MAX_PATH_STEPS = 32,
+	MAX_ARMS = 16,		  /* union arms that fit equally well; further ones are dropped */
+	MAX_COVERED_MEMBERS = 64, /* that one access lists */
+};
+
+enum probe_class {
+	PROBE_ANY,
+	PROBE_INTEGER,
+	PROBE_FLOAT,
+};
+
+/* An access at offset plus an unknown multiple of stride, from the start of an object. */
+struct probe {
+	int64_t offset;
+	uint64_t stride; /* 0 if the offset is exact */
+	uint32_t size;	 /* 0 if unknown */
+	enum probe_class class;
+};
+
+enum fit {
+	FIT_NONE,
+	FIT_LOOSE, /* it overlaps members, and respects their bounds or strides only in part */
+	FIT_BYTES, /* several bytes of a byte array, which may hold anything */
+	FIT_PART,  /* part of one scalar */
+	FIT_WIDE,  /* several whole scalars */
+	FIT_MOVED, /* one whole scalar, through the other class of register */
+	FIT_EXACT,
+};
+
+/* From an object to a part of it. A NULL step enters an array. */
+struct path {
+	const struct field *steps[MAX_PATH_STEPS];
+	unsigned length;
+};
+
+struct place {
+	struct path path;
+	struct shape *leaf;   /* the scalar where the access starts */
+	uint64_t offset;      /* in the object; an unknown index counts as 0 */
+	uint64_t leaf_offset; /* in the leaf */
+};
+
+/* The places that fit best: more than one only among union arms. */
+struct placement {
+	enum fit fit;
+	bool is_indexed;
+	bool is_shifted; /* it starts just outside the array that it must be walking */
+	unsigned count;
+	struct place places[MAX_ARMS];
+};
+
+/* Places the probe within the object; only an array that ends it may run past its size. */
+void dwi_shape_locate(struct type_table *table, struct shape *shape, const struct probe *probe,
+		      struct placement *placement);
+
+/*
+ * Whether a part of that shape starts at offset, plus a multiple of stride, in `outer`. If so,
+ * `place` gets the path to it and its offset. The object counts as a part of itself.
+ */
+bool dwi_shape_find_part(struct type_table *table, struct shape *outer, int64_t offset,
+			 uint64_t stride, struct shape *part, struct place *place);
+
+/* A Rust enum may keep its discriminant in spare values of a member; the member says more. */
+void dwi_drop_discriminant(struct placement *placement);
+
+/* The members that an access names. Strings belong to the context. */
+struct naming {
+	const char *member;
+	const char *const *members;
+	uint64_t offset;
+	uint16_t bit_offset, bit_size;
+};
+
+/*
+ * Names what `size` bytes at a placement in `shape` cover. Only the bits in `mask` count, where
+ * the access has 8 bytes or fewer. `prefix` leads from the outermost object to `shape`.
+ */
+void dwi_name_placement(struct type_table *table, const struct place *prefix, struct shape *shape,
+			const struct placement *placement, uint32_t size, uint64_t mask,
+			struct naming *naming);
+
+/* The fields that may overlap [low, high) are those from *first up to the index returned. */
+uint32_t dwi_fields_between(const struct shape *shape, uint64_t low, uint64_t high,
+			    uint32_t *first);
+
+#endif

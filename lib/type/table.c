@@ -1,0 +1,76 @@
+#include "type/table.h"
+
+static void free_source(struct type_source *source)
+{
+	dwi_map_free(&source->definitions);
+	dwi_arena_free(&source->arena);
+}
+
+void dwi_types_remove_source(struct type_table *table, Dwarf *dwarf)
+{
+	VEC_FOR_EACH(source, &table->sources) {
+		if (source->dwarf != dwarf)
+			continue;
+		free_source(source);
+		*source = table->sources.items[--table->sources.count];
+		break;
+	}
+	/* A shape of any module may have been completed from this one. */
+	dwi_types_forget(table);
+}
+
+void dwi_types_forget(struct type_table *table)
+{
+	dwi_map_free(&table->shapes);
+	dwi_map_free(&table->embeddings);
+	dwi_map_free(&table->functions);
+	dwi_arena_free(&table->arena);
+	dwi_text_free(&table->key);
+	table->out_of_memory = false;
+}
+
+void dwi_types_free(struct type_table *table)
+{
+	dwi_types_forget(table);
+	VEC_FOR_EACH(source, &table->sources)
+		free_source(source);
+	VEC_FREE(&table->sources);
+	dwi_pool_free(&table->types);
+}
+
+void *dwi_types_alloc(struct type_table *table, size_t count, size_t item_size)
+{
+	void *room = dwi_arena_alloc(&table->arena, count, item_size);
+
+	table->out_of_memory |= !room;
+	return room;
+}
+
+const char *dwi_types_string(struct type_table *table, const char *string)
+{
+	const char *copy = string ? dwi_pool_string(&table->env->strings, string) : NULL;
+
+	table->out_of_memory |= string && !copy;
+	return copy;
+}
+
+const char *dwi_types_text(struct type_table *table, struct text *text)
+{
+	const char *copy = dwi_types_string(table, dwi_text_string(text));
+
+	table->out_of_memory |= text->failed;
+	dwi_text_free(text);
+	return copy;
+}
+
+const char *dwi_types_qualified_name(struct type_table *table, Dwarf_Die *die)
+{
+	const char *copy;
+	char *name;
+
+	if (!dwi_types_check(table, dwt_die_get_qualified_name(die, &name)))
+		return NULL;
+	copy = dwi_types_string(table, name);
+	free(name);
+	return copy;
+}

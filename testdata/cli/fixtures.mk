@@ -1,0 +1,1 @@
+$(call fixture,cli/shop.c,gcc-O2-nopie,,-fcf-protection=none)

@@ -1,0 +1,48 @@
+/* Optimised, each function starts with the access that its name tells. */
+#include "shop.h"
+
+struct order *read_next(struct order *order)
+{
+	return order->next;
+}
+
+void write_total(struct order *order, long total)
+{
+	order->total = total;
+}
+
+int read_floor(struct order *order)
+{
+	return order->address.floor;
+}
+
+long read_visits(struct order *order)
+{
+	return order->visits;
+}
+
+unsigned read_priority(struct order *order)
+{
+	return order->priority;
+}
+
+void copy_pair(struct pair *restrict to, const struct pair *restrict from)
+{
+	*to = *from;
+}
+
+long read_odd_name(a_type_name_that_is_overwritten *odd)
+{
+	return odd->a_member_name_that_is_overwritten * 3;
+}
+
+/* It touches no memory, and its name is also a hexadecimal number. */
+long add(long a, long b)
+{
+	return a + b;
+}
+
+int main(void)
+{
+	return 0;
+}

@@ -1,0 +1,104 @@
+/* diff, and the JSON report as a stored format. */
+#include "shop.h"
+
+#define OLD_REPORT                                                                                 \
+	"{\"version\":1,\"samples\":1000,\"events\":[{\"name\":\"cycles\",\"samples\":1000,"       \
+	"\"period\":1000,\"unresolved\":{\"no-type\":100},\"types\":[{\"name\":\"struct a\","      \
+	"\"size\":128,\"samples\":900,\"members\":["                                               \
+	"{\"member\":\"key\",\"offset\":64,\"size\":8,\"samples\":800},"                           \
+	"{\"member\":\"next\",\"offset\":0,\"size\":8,\"samples\":100}]}]}]}"
+
+/* The old report, and a new one that the sed script makes of it. */
+static struct command_result diff_with(const char *script, const char *options)
+{
+	write_file(scratch_path("old"), OLD_REPORT "\n", strlen(OLD_REPORT "\n"));
+	return run("cd %s && sed '%s' old >new && dwtype diff %s old new", scratch_path(""), script,
+		   options);
+}
+
+Test(diff, matches_members_by_name_though_they_moved)
+{
+	const char *edit = "s/:64/:8/; s/:800/:200/; s/:900/:305/; s/:1000/:405/g; s/:128/:16/; "
+			   "s/:100}]/:105}]/";
+	const char *text = diff_with(edit, "").out;
+	json_object *changes = parse_json(diff_with(edit, "--format=json").out);
+
+	EXPECT_IN(line_with(text, "key"), "-75.0%      key  (offset 64 -> 8)");
+	EXPECT_IN(line_with(text, "next"), "+5.0%~");
+	EXPECT_IN(line_with(text, "struct a"), "(size 128 -> 16)");
+	cr_expect_str_eq(value_at(changes, "/events/0/types/0/members/0/change"), "-600");
+	cr_expect_str_eq(value_at(changes, "/events/0/types/0/members/0/new/offset"), "8");
+	cr_expect_str_eq(value_at(changes, "/events/0/unresolved/0/change"), "0");
+}
+
+Test(diff, tells_what_is_new_gone_or_not_comparable)
+{
+	const char *text = diff_with("s/key/\\\\u001bhash/", "").out;
+
+	EXPECT_IN(line_with(text, "key"), "gone");
+	EXPECT_IN(line_with(text, "\\x1bhash"), "new");
+	EXPECT_IN(diff_with("s/cycles/faults/", "").err, "new: has no samples of cycles");
+	EXPECT_IN(diff_with("s/\"period\":1000/\"period\":4000/", "").err, "4.00 times");
+}
+
+Test(diff, reads_a_report_however_it_was_saved)
+{
+	static const char *const edits[] = { "s/^/\xef\xbb\xbf/", "s/,/,\\r\\n/g; s/$/\\r\\n/",
+					     "s/\"size\"/\"later\":[1],&/g" };
+	const char *clean = diff_with("", "").out;
+
+	EXPECT_IN(clean, "struct a");
+	for (size_t i = 0; i < sizeof(edits) / sizeof(*edits); i++)
+		cr_expect_str_eq(diff_with(edits[i], "").out, clean);
+}
+
+Test(diff, says_what_is_wrong_with_a_bad_report)
+{
+	static const char *const cases[][2] = {
+		{ "d", "new: empty" },
+		{ "s/]}]}$//", "not JSON" },
+		{ "s/$/ {}/", "not JSON" },
+		{ "s/.*/null/", "no version" },
+		{ "s/:1,/:2,/", "version 2" },
+		{ "s/:800/:-1/", "events[0].types[0].members[0].samples" },
+		{ "s/\"no-type\":100/\"no-type\":[]/", "events[0].unresolved" },
+		{ "s/\"types\":\\[/&7,/", "events[0].types[0].name" },
+	};
+
+	for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++) {
+		struct command_result result = diff_with(cases[i][0], "");
+
+		cr_expect(result.status == 1 && !*result.out, "%s", cases[i][0]);
+		EXPECT_IN(result.err, cases[i][1]);
+	}
+}
+
+static void expect_fields_kept(json_object *stored, json_object *fresh, const char *place)
+{
+	struct json_object_iter field;
+
+	cr_assert_eq(json_object_get_type(stored), json_object_get_type(fresh), "%s", place);
+	if (json_object_is_type(stored, json_type_array))
+		expect_fields_kept(json_object_array_get_idx(stored, 0),
+				   json_object_array_get_idx(fresh, 0), place);
+	if (!json_object_is_type(stored, json_type_object))
+		return;
+	json_object_object_foreachC(stored, field)
+	{
+		expect_fields_kept(field.val, json_object_object_get(fresh, field.key),
+				   format("%s/%s", place, field.key));
+	}
+}
+
+/* The stored file is never written again: it stands for the reports that users have kept. */
+Test(diff, a_version_1_report_still_opens_and_its_fields_are_still_written)
+{
+	const char *stored = source_path("testdata/cli/report-version-1.json");
+	const char *report = format("dwtype report --format=json %s",
+				    save_recording(record_shop(shop()), "perf.data"));
+
+	EXPECT_IN(line_with(output_of("%s | dwtype diff %s -", report, stored), "next"),
+		  "50   50.0%        50   50.0%");
+	expect_fields_kept(parse_json(read_file(stored, NULL)), parse_json(output_of("%s", report)),
+			   "");
+}

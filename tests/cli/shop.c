@@ -1,0 +1,101 @@
+#include "shop.h"
+
+#include "base/vec.h"
+
+#define LOAD_ADDRESS 0x400000
+
+const char *shop(void)
+{
+	return fixture_path("cli/shop.gcc-O2-nopie");
+}
+
+static void overwrite(char *bytes, size_t size, const char *old_name, const char *new_name)
+{
+	char *place = memmem(bytes, size, old_name, strlen(old_name));
+
+	cr_assert(place && strlen(new_name) <= strlen(old_name));
+	memcpy(place, new_name, strlen(new_name) + 1);
+}
+
+const char *odd_shop(void)
+{
+	size_t size;
+	char *bytes = read_file(shop(), &size);
+
+	overwrite(bytes, size, "a_type_name_that_is_overwritten", ODD_TYPE);
+	overwrite(bytes, size, "a_member_name_that_is_overwritten", ODD_MEMBER);
+	write_file(scratch_path("odd"), bytes, size);
+	return scratch_path("odd");
+}
+
+struct perf_writer *record_shop(const char *program)
+{
+	static const struct {
+		const char *function;
+		int samples;
+	} hits[] = { { "read_next", 50 },
+		     { "write_total", 20 },
+		     { "read_visits", 10 },
+		     { "read_odd_name", 10 },
+		     { "add", 10 } };
+	struct perf_writer *writer = new_writer();
+
+	writer->line_size = 64;
+	writer->events[0] = (struct written_event){ .name = "cycles:ppp",
+						    .type = PERF_TYPE_HARDWARE,
+						    .fields = USUAL_FIELDS | PERF_SAMPLE_PERIOD,
+						    .precise_ip = 3 };
+	write_mapping(writer,
+		      (struct written_mapping){
+			      .pid = 7, .start = LOAD_ADDRESS, .size = 1 << 20, .path = program });
+	for (size_t i = 0; i < sizeof(hits) / sizeof(*hits); i++) {
+		const struct written_sample sample = { .pid = 7,
+						       .tid = 7,
+						       .time = 1 + i,
+						       .period = 1000,
+						       .ip = symbol_address(program,
+									    hits[i].function) };
+
+		for (int j = 0; j < hits[i].samples; j++)
+			write_sample(writer, sample);
+	}
+	return writer;
+}
+
+json_object *parse_json(const char *text)
+{
+	static VEC(json_object *) kept;
+	json_tokener *tokener = json_tokener_new();
+	json_object *document;
+
+	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
+	document = json_tokener_parse_ex(tokener, text, -1);
+	json_tokener_free(tokener);
+	cr_assert(document && VEC_PUSH(&kept, document), "not JSON: %s", text);
+	return document;
+}
+
+const char *value_at(json_object *document, const char *pointer)
+{
+	json_object *value = document;
+
+	/* json_pointer_get() takes a null value for a missing one in some versions. */
+	for (char *key = strtok(format("%s", pointer), "/"); key; key = strtok(NULL, "/")) {
+		if (json_object_is_type(value, json_type_array))
+			value = json_object_array_get_idx(value, strtoul(key, NULL, 10));
+		else
+			cr_assert(json_object_object_get_ex(value, key, &value), "no %s in %s",
+				  pointer, json_object_to_json_string(document));
+	}
+	return value ? json_object_get_string(value) : "null";
+}
+
+const char *line_with(const char *text, const char *part)
+{
+	const char *start = strstr(text, part);
+
+	cr_assert_not_null(start, "no '%s' in:\n%s", part, text);
+	while (start > text && start[-1] != '\n')
+		start--;
+	return format("%.*s", (int)strcspn(start, "\n"), start);
+}

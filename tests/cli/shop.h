@@ -1,0 +1,42 @@
+/* The fixture that the CLI's tests share, and ways to look at output. */
+#ifndef DWT_TESTS_CLI_SHOP_H
+#define DWT_TESTS_CLI_SHOP_H
+
+#include <criterion/criterion.h>
+#include <json.h>
+#include <string.h>
+
+#include "../../testdata/cli/shop.h"
+#include "support/perf_writer.h"
+#include "support/support.h"
+
+#define ODD_TYPE "=a<script>\"x\",';\033[1m\xff"
+#define ODD_MEMBER "@m\n</td>;,"
+
+#define EXPECT_IN(text, part)                                                                      \
+	do {                                                                                       \
+		const char *whole_ = (text), *part_ = (part);                                      \
+		cr_expect(strstr(whole_, part_), "no '%s' in:\n%s", part_, whole_);                \
+	} while (0)
+
+const char *shop(void);
+
+/* A copy in which one type and its member are named ODD_TYPE and ODD_MEMBER. */
+const char *odd_shop(void);
+
+/*
+ * 100 exact samples of the program: 50 on next, 20 on total, 10 each on visits, the odd member and
+ * no memory. Each stands for 1000 events.
+ */
+struct perf_writer *record_shop(const char *program);
+
+/* Parses strictly. The document lasts as long as the test. */
+json_object *parse_json(const char *text);
+
+/* The value at a JSON pointer, as text; "null" for null. It must be there. */
+const char *value_at(json_object *document, const char *pointer);
+
+/* The first line of text that holds part. It must be there. */
+const char *line_with(const char *text, const char *part);
+
+#endif

@@ -47,8 +47,7 @@ Test(resolve, takes_addresses_as_people_type_or_paste_them)
 	static const char *const forms[] = {
 		"%lx",
 		"0X%lX\r\n",
-		"\xef\xbb\xbf"
-		"0x%016lx\n",
+		"\ufeff0x%016lx\n",
 		"\n \t\r\n  %lx \n\n",
 		"%lx\r",
 		"\"0x%lx\",\n",
@@ -195,7 +194,7 @@ Test(output, a_file_is_replaced_whole_or_not_at_all)
 	output_of("cd %s && echo good >out && ln -s out link && cp %s in", scratch_path(""),
 		  shop());
 	cr_expect_eq(run("%s -o out in nothing", start).status, 1);
-	cr_expect_neq(run("ulimit -f 1; %s -o out in", start).status, 0);
+	EXPECT_IN(run("trap '' XFSZ; ulimit -f 1; %s -o out in", start).err, "out: cannot write");
 	cr_expect_str_eq(read_file(scratch_path("out"), NULL), "good\n");
 	EXPECT_IN(run("%s -o in in", start).err, "this is the input");
 	cr_expect_str_eq(output_of("%s -o link in && ls -F", start), "in*\nlink@\nout\n");

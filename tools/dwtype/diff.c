@@ -100,9 +100,9 @@ static struct change *find_change(struct changes *changes, const char *name)
 	struct change *change;
 	json_object *place;
 
-	if (!changes->index)
+	if (changes->count == 0)
 		changes->index = checked(json_object_new_object());
-	if (json_object_object_get_ex(changes->index, name, &place))
+	else if (json_object_object_get_ex(changes->index, name, &place))
 		return changes->items[json_object_get_uint64(place)];
 	change = checked(calloc(1, sizeof(*change)));
 	change->name = name;
@@ -259,7 +259,7 @@ static void put_figures(const struct change *change, const struct change *event)
 		printf("%10s %6.1f%%", with_commas(change->side[side].samples).text,
 		       share(change, event, side));
 	if (!change->side[OLD].samples || !change->side[NEW].samples)
-		strcpy(text, change->side[NEW].samples ? "new" : "gone");
+		snprintf(text, sizeof(text), change->side[NEW].samples ? "new" : "gone");
 	else
 		snprintf(text, sizeof(text), "%+.1f%%",
 			 percent_of(difference(change), change->side[OLD].samples));

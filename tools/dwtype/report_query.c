@@ -339,6 +339,9 @@ char *describe_row(const struct report *report, const struct dwt_row *row)
 	case DWT_ROW_FOLDED:
 		return format_string("/* %" PRIu64 " cold members */", row->folded);
 	default:
+		if (row->group && row->type == row->group->type &&
+		    dwt_type_member_count(row->type) > 0)
+			return format_string("/* no one member */");
 		if (row->bit_size)
 			return format_string("%s:%" PRIu32 ";", row->declaration, row->bit_size);
 		return format_string("%s%s;", base, row->declaration ? row->declaration : "");

@@ -400,7 +400,8 @@ static void put_event(const struct report *report, const struct report_event *ev
 	if (shown > 0)
 		put_type_table(&section, types, shown);
 	for (size_t i = 0; i < shown; i++)
-		put_type(&section, types.items[i]);
+		if (i == 0 || share_of(types.items[i], event->group) >= report->cutoff)
+			put_type(&section, types.items[i]);
 	put_unresolved(&section);
 	put_jit_code(&section);
 }

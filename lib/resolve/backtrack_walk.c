@@ -155,17 +155,6 @@ static bool closes_loop(const struct function_flow *flow, const struct flow_step
 	return true;
 }
 
-/* Alignment after a jump or a return, which never runs. */
-static bool is_dead_padding(const struct function_flow *flow, const struct flow_step *step)
-{
-	for (unsigned i = 0; i < LONGEST_LOOP && (step->flags & STEP_PADDING); i++) {
-		if (step->predecessor_count != 1 || (step->flags & STEP_ENTRY))
-			return !step->predecessor_count && !(step->flags & STEP_ENTRY);
-		step = predecessor(flow, step, 0);
-	}
-	return false;
-}
-
 static void end_path(struct walk *walk, enum ending ending)
 {
 	walk->findings->paths++;
@@ -284,8 +273,7 @@ static void follow_predecessors(struct walk *walk, const struct flow_step *step,
 
 		if (!weighs_loops && !spend_edge(walk))
 			return;
-		if (!(weighs_loops && closes_loop(flow, step, earlier)) &&
-		    !(step->predecessor_count > 1 && is_dead_padding(flow, earlier)))
+		if (!weighs_loops || !closes_loop(flow, step, earlier))
 			follow_edge(walk, earlier, step, limit, state,
 				    is_outside_loop || may_have_turned);
 	}

@@ -34,12 +34,13 @@ struct assembly {
 
 static struct assembly split(const char *text)
 {
-	struct assembly assembly = { .mnemonic = text, .operands = { "", "", "" } };
+	struct assembly assembly = { .mnemonic = text,
+				     .operands = { "", "", "", "", "", "", "", "" } };
 	int depth = 0;
 
 	for (const char *c = text; *c; c++) {
 		depth += (*c == '[' || *c == '{') - (*c == ']' || *c == '}');
-		if (*c != ' ' || depth)
+		if (*c != ' ' || depth || assembly.count == MAX_OPERANDS)
 			continue;
 		if (assembly.count && c[-1] != ',')
 			continue;
@@ -135,7 +136,7 @@ static enum dwt_direction expected_direction(const struct assembly *assembly)
 
 static uint64_t last_number(const struct assembly *assembly)
 {
-	return strtoull(assembly->operands[assembly->count - 1], NULL, 16);
+	return strtoull(strrchr(assembly->mnemonic, ' '), NULL, 16);
 }
 
 static const char *judge_address(const struct assembly *assembly,
@@ -166,7 +167,7 @@ static const char *judge_memory(const struct assembly *assembly, const struct in
 
 	if (ours->memory_count != count)
 		return "number of memory operands";
-	if (!count)
+	if (!is_literal && !zeroes && (!assembly->address || !count))
 		return NULL;
 	if (memory->direction != expected_direction(assembly))
 		return "direction";

@@ -1,0 +1,5 @@
+$(call fixture,backtrack/workload.c,$(usual))
+$(call fixture,backtrack/shapes_x86.c,gcc-O2)
+$(call fixture,backtrack/shapes_aarch64.c,aarch64-O2)
+$(call fixture,backtrack/copies.c,gcc-O2 clang-O2)
+$(call fixture,backtrack/copies.c,aarch64-O2-static)

@@ -1,7 +1,6 @@
-#include <criterion/criterion.h>
-#include <dwtype/dwtype.h>
+#include "process/world.h"
 
-#include "support/support.h"
+TestSuite(commentary, .init = start_world, .fini = end_world);
 
 static const char *texts_at(const struct dwt_commentary *commentary, const char *file,
 			    uint32_t line)
@@ -20,10 +19,8 @@ Test(commentary, is_listed_and_found_by_file_and_line)
 {
 	struct dwt_comment comment = { .struct_size = sizeof(comment) };
 	struct dwt_commentary *commentary;
-	struct dwt_context *context;
 	struct dwt_module *module;
 
-	cr_assert_eq(dwt_context_create(NULL, &context), DWT_OK);
 	cr_assert_eq(dwt_module_open(context, fixture_path("jit/commented.gcc-O2"), &module),
 		     DWT_OK);
 	cr_assert_eq(dwt_commentary_open(module, &commentary), DWT_OK);
@@ -39,7 +36,6 @@ Test(commentary, is_listed_and_found_by_file_and_line)
 	cr_assert_str_eq(texts_at(commentary, "commented.c", 99), "the DO loop never runs; ");
 	cr_assert_str_eq(texts_at(commentary, "commented.c", 100), "");
 	dwt_commentary_close(commentary);
-	dwt_context_destroy(context);
 }
 
 Test(commentary, annotate_shows_it_at_its_line)

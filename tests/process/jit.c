@@ -1,6 +1,4 @@
 /* JIT code by address and time. The test plays the compiler, in its own memory. */
-#include <criterion/criterion.h>
-#include <dwtype/dwtype.h>
 #include <elf.h>
 #include <time.h>
 #include <unistd.h>
@@ -8,7 +6,7 @@
 #include "format/jit_bytes.h"
 #include "process/context.h"
 #include "process/jit_timeline.h"
-#include "support/support.h"
+#include "process/world.h"
 
 enum {
 	PID = 77,
@@ -31,38 +29,10 @@ __attribute__((used)) struct {
 /* mov 0x18(%rdi),%rax; mov %esi,0x4(%rax); ret */
 static const uint8_t machine_code[] = { 0x48, 0x8b, 0x47, 0x18, 0x89, 0x70, 0x04, 0xc3 };
 
-static struct dwt_context *context;
-static const char *warnings = "";
 static struct entry entry;
 static struct bytes dump;
 
-static void keep_warning(void *data, const char *message)
-{
-	(void)data;
-	warnings = format("%s%s\n", warnings, message);
-}
-
-static void destroy_context(void)
-{
-	dwt_context_destroy(context);
-}
-
-static void renew_context(const char *sysroot)
-{
-	struct dwt_options options = { .struct_size = sizeof(options),
-				       .sysroot = sysroot,
-				       .warn = keep_warning };
-
-	destroy_context();
-	cr_assert_eq(dwt_context_create(&options, &context), DWT_OK);
-}
-
-static void create_context(void)
-{
-	renew_context(NULL);
-}
-
-TestSuite(jit, .init = create_context, .fini = destroy_context);
+TestSuite(jit, .init = start_world, .fini = end_world);
 
 /* As dwt_recording_open() leaves the context. */
 static void act_as_recording(const char *path, bool is_monotonic)
@@ -73,20 +43,11 @@ static void act_as_recording(const char *path, bool is_monotonic)
 						     .clock = CLOCK_MONOTONIC };
 }
 
-static struct dwt_access resolve(struct dwt_sample sample)
-{
-	struct dwt_access access = { .struct_size = sizeof(access) };
-
-	sample.struct_size = sizeof(sample);
-	sample.pid = sample.pid ? sample.pid : PID;
-	cr_assert_eq(dwt_resolve_sample(context, &sample, &access), DWT_OK);
-	return access;
-}
-
 /* The member, else the function, else the reason. */
 static const char *name_at(uint64_t ip, uint64_t time)
 {
-	struct dwt_access access = resolve((struct dwt_sample){ .ip = ip, .time = time });
+	struct dwt_access access =
+		resolve((struct dwt_sample){ .pid = PID, .ip = ip, .time = time });
 
 	if (access.member)
 		return access.member;
@@ -160,15 +121,17 @@ Test(jit, a_registered_image_gives_variable_type_and_member)
 		struct dwt_access access;
 
 		cr_assert_eq(update(0), 1);
-		access = resolve((struct dwt_sample){ .ip = CODE });
+		access = resolve((struct dwt_sample){ .pid = PID, .ip = CODE });
 		cr_assert_eq(access.reason, DWT_REASON_OK, "%s", dwt_reason_name(access.reason));
 		cr_assert_str_eq(dwt_type_name(access.type), "struct cell");
 		cr_assert_str_eq(access.member, "next");
 		cr_assert_str_eq(access.variable, "cell");
 		cr_assert(access.flags & DWT_ACCESS_JIT);
 
-		access = resolve((struct dwt_sample){
-			.ip = CODE, .flags = DWT_SAMPLE_HAS_ADDRESS, .data_address = data + 8 });
+		access = resolve((struct dwt_sample){ .pid = PID,
+						      .ip = CODE,
+						      .flags = DWT_SAMPLE_HAS_ADDRESS,
+						      .data_address = data + 8 });
 		cr_assert_str_eq(access.variable, "first_cell");
 	}
 	__jit_debug_descriptor.first = NULL;
@@ -186,7 +149,7 @@ Test(jit, code_that_an_image_leaves_out_comes_from_the_process)
 		section++;
 	section->sh_type = SHT_NOBITS;
 	update(0);
-	cr_assert_eq(resolve((struct dwt_sample){ .ip = CODE }).displacement, 0x18);
+	cr_assert_eq(resolve((struct dwt_sample){ .pid = PID, .ip = CODE }).displacement, 0x18);
 }
 
 static void register_remove_and_replace(void)
@@ -205,7 +168,7 @@ static void expect_that_history(void)
 {
 	cr_assert_str_eq(name_at(CODE, 50), "no-mapping");
 	cr_assert_str_eq(name_at(CODE, 150), "next");
-	cr_assert_str_eq(name_at(CODE, 350), "jit-address-reused");
+	cr_assert_str_eq(name_at(CODE, 350), "jit-reused");
 	cr_assert_str_eq(name_at(CODE, 450), "next");
 	cr_assert_str_eq(name_at(CODE, 550), "no-mapping");
 }
@@ -314,14 +277,15 @@ Test(jit, dumped_code_gives_function_line_and_access)
 	struct dwt_access access;
 
 	map_dump(scratch_path("jit-77.dump"), 0);
-	access = resolve(
-		(struct dwt_sample){ .ip = OTHER_CODE + 7, .time = 250, .skid = DWT_SKID_ONE });
+	access = resolve((struct dwt_sample){
+		.pid = PID, .ip = OTHER_CODE + 7, .time = 250, .skid = DWT_SKID_ONE });
 	cr_assert_eq(access.reason, DWT_REASON_JIT_NO_TYPES, "%s", dwt_reason_name(access.reason));
 	cr_assert_str_eq(format("%s %s:%u", access.function, access.file, access.line),
 			 "first a.js:8");
 	cr_assert(access.size == 4 && access.displacement == 4);
 	cr_assert(access.direction == DWT_DIRECTION_WRITE && (access.flags & DWT_ACCESS_JIT));
-	access = resolve((struct dwt_sample){ .ip = CODE + 4, .time = 150, .skid = DWT_SKID_ONE });
+	access = resolve((struct dwt_sample){
+		.pid = PID, .ip = CODE + 4, .time = 150, .skid = DWT_SKID_ONE });
 	cr_assert(access.line == 7 && access.size == 8 && access.displacement == 0x18);
 }
 
@@ -343,7 +307,7 @@ Test(jit, another_clock_gives_only_addresses_that_were_used_once)
 	act_as_recording(scratch_path("perf.data"), false);
 	map_dump("/elsewhere/jit-77.dump", 0); /* it has been copied along with the recording */
 	cr_assert_str_eq(name_at(OTHER_CODE, 1), "first");
-	cr_assert_str_eq(name_at(CODE, 150), "jit-address-reused");
+	cr_assert_str_eq(name_at(CODE, 150), "jit-reused");
 	cr_assert(strstr(warnings, "-k mono"));
 }
 
@@ -360,13 +324,14 @@ Test(jit, the_cpu_counter_is_turned_into_perfs_clock)
 
 Test(jit, a_perf_map_gives_names)
 {
-	renew_context(scratch_path(""));
+	restart_world((struct dwt_options){ .sysroot = scratch_path("") });
 	output_of("mkdir %s && printf '1000 10 old\\n2000 10 same\\n2000 10 same\\n1000 8 new' >%s",
 		  scratch_path("tmp"), scratch_path("tmp/perf-77.map"));
 	cr_assert_str_eq(name_at(0x1004, 0), "new");
-	cr_assert_eq(resolve((struct dwt_sample){ .ip = 0x1004 }).reason, DWT_REASON_JIT_NO_TYPES);
+	cr_assert_eq(resolve((struct dwt_sample){ .pid = PID, .ip = 0x1004 }).reason,
+		     DWT_REASON_JIT_NO_TYPES);
 	act_as_recording(NULL, true);
-	cr_assert_str_eq(name_at(0x1004, 1), "jit-address-reused");
+	cr_assert_str_eq(name_at(0x1004, 1), "jit-reused");
 	cr_assert_str_eq(name_at(0x200f, 1), "same");
 	cr_assert_str_eq(name_at(0x2010, 1), "no-mapping");
 }

@@ -1,8 +1,7 @@
 /* Recordings of real JIT compilers, read after they have exited. */
-#include <criterion/criterion.h>
-#include <dwtype/dwtype.h>
+#include "process/world.h"
 
-#include "support/support.h"
+TestSuite(jit_producers, .init = start_world, .fini = end_world);
 
 /* How the samples in one JIT function turned out. */
 struct tally {
@@ -11,13 +10,6 @@ struct tally {
 	size_t accesses; /* and it touches memory */
 	size_t on_hot_line, on_next;
 };
-
-static void require_perf(void)
-{
-	require_tool("perf");
-	if (run("perf record --no-bpf-event -e cpu-clock:u -o /dev/null true").status != 0)
-		skip_for_lack_of("the permission to sample");
-}
 
 static uint32_t hot_line_of(const char *source)
 {
@@ -50,10 +42,8 @@ static struct tally tally_chase(const char *source)
 	uint32_t hot_line = hot_line_of(source);
 	struct dwt_recording *recording;
 	const struct dwt_sample *sample;
-	struct dwt_context *context;
 	struct tally tally = { 0 };
 
-	cr_assert_eq(dwt_context_create(NULL, &context), DWT_OK);
 	cr_assert_eq(dwt_recording_open(context, scratch_path("perf.data"), &recording), DWT_OK);
 	while (dwt_recording_next(recording, &sample) == DWT_OK) {
 		if (dwt_resolve_sample(context, sample, &access) != DWT_OK)
@@ -62,7 +52,6 @@ static struct tally tally_chase(const char *source)
 			count_access(&access, source, hot_line, &tally);
 	}
 	dwt_recording_close(recording);
-	dwt_context_destroy(context);
 	cr_assert_geq(tally.accesses, 20, "of %zu samples", tally.samples);
 	cr_assert_eq(tally.decoded, tally.samples);
 	cr_assert_geq(tally.on_hot_line, tally.accesses * 3 / 4, "%zu of %zu", tally.on_hot_line,
@@ -86,7 +75,7 @@ static void check_lli(const char *lli)
 	const char *report;
 	struct tally tally;
 
-	require_perf();
+	require_perf("cpu-clock:u");
 	/* Through a shell that waits for it, so that it is a process that must be discovered. */
 	output_of("%s dwtype record -e cpu-clock:u -- sh -c '%s -jit-kind=mcjit chase.bc; exit'",
 		  in_scratch, lli);
@@ -125,7 +114,7 @@ Test(jit_producers, node)
 	const char *source = source_path("testdata/jit/chase.js"), *report;
 
 	require_tool("node");
-	require_perf();
+	require_perf("cpu-clock:u");
 	output_of("cd %s && HOME=$PWD perf record --no-bpf-event -B -k mono -e cpu-clock:u "
 		  "node --perf-prof --no-turbo-inlining %s",
 		  scratch_path(""), source);

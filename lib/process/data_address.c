@@ -85,7 +85,7 @@ static enum agreement compare(const struct dwt_access *instruction, const struct
 		return global->flags & DWT_ACCESS_HAS_ELEMENT ? IN_RAW_STORAGE : DISAGREES;
 	/* One counts an array's index as 0 where the other may know it. */
 	if (global->type == instruction->type && global->member && instruction->member &&
-	    strcmp(global->member, instruction->member) == 0)
+	    strchr(global->member, '[') && strcmp(global->member, instruction->member) == 0)
 		return AGREES;
 	return find_in_layout(global->type, global->offset, instruction, &steps);
 }

@@ -69,7 +69,10 @@ struct dwt_access {
 	enum dwt_reason reason;
 	enum dwt_evidence evidence;
 
-	/* The data, when reason is DWT_REASON_OK. */
+	/*
+	 * The data, when reason is DWT_REASON_OK. They are also set with DWT_REASON_INCOMPLETE_TYPE
+	 * if the undefined type is a member's: the path then stops at that member.
+	 */
 	const struct dwt_type *type; /* the outermost object known; of an array, the element */
 	uint64_t offset;	     /* bytes from the start of type */
 	const char *member;	     /* such as "link.next" or "slot[].seq"; NULL for a scalar */

@@ -186,6 +186,8 @@ static void describe_choice(struct analysis *a, const struct reference *referenc
 		dwi_name_placement(a->types, &choice->prefix, choice->inner, &choice->placement,
 				   access->size, mask, &naming);
 	}
+	if (choice->placement.places[0].leaf->is_declaration)
+		access->reason = DWT_REASON_INCOMPLETE_TYPE;
 	access->type = dwi_shape_intern(a->types, choice->outer.shape);
 	access->member = naming.member;
 	access->members = naming.members;

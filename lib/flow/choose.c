@@ -12,7 +12,8 @@ enum grade {
 	GRADE_NONE,
 	GRADE_DOUBTFUL,
 	GRADE_LOOSE,
-	GRADE_UNPROVEN, /* an aggregate that fits well, known from elsewhere */
+	GRADE_NEIGHBOUR, /* it fits if the pointer is into an array */
+	GRADE_UNPROVEN,	 /* an aggregate that fits well, known from elsewhere */
 	GRADE_SCALAR,
 	GRADE_BYTES,
 	GRADE_GOOD,
@@ -32,7 +33,7 @@ static void clear(struct placement *placement)
 {
 	placement->fit = FIT_NONE;
 	placement->count = 0;
-	placement->is_indexed = placement->is_shifted = false;
+	placement->is_indexed = placement->is_shifted = placement->is_neighbour = false;
 }
 
 /* A pointer to a scalar is as likely one to an array of them. */
@@ -98,6 +99,12 @@ static void fit_aggregate(struct analysis *a, const struct pointing *candidate, 
 	}
 }
 
+/* Compilers merge small members into one move, but a guess should not rest on that. */
+static bool fits_whole(enum fit fit, uint32_t size, const struct shape *shape)
+{
+	return fit > FIT_WIDE || (fit == FIT_WIDE && (size >= VECTOR_SIZE || size == shape->size));
+}
+
 void dwi_fit(struct analysis *a, struct pointing *candidate, struct probe probe,
 	     struct placement *placement)
 {
@@ -125,6 +132,12 @@ void dwi_fit(struct analysis *a, struct pointing *candidate, struct probe probe,
 		fit_aggregate(a, candidate, probe, is_array, placement);
 	else
 		fit_scalar(a, candidate, probe, is_array || !candidate->is_object, placement);
+	placement->is_neighbour =
+		!is_array && is_outside && !shape->open_end && !placement->is_shifted;
+	if (placement->is_neighbour && dwi_shape_is_aggregate(shape) &&
+	    (!fits_whole(placement->fit, probe.size, shape) ||
+	     (!candidate->stride && dwi_points_to_itself(a, shape))))
+		placement->fit = FIT_NONE;
 	if (placement->fit == FIT_NONE)
 		placement->count = 0;
 	placement->is_shifted |= is_array && is_outside && candidate->is_object;
@@ -136,14 +149,17 @@ static enum grade grade_of(const struct pointing *candidate, const struct placem
 
 	if (placement->fit == FIT_NONE)
 		return GRADE_NONE;
+	if (!is_credible(candidate) && (placement->fit < FIT_PART || placement->is_neighbour))
+		return GRADE_NONE;
 	if (!is_credible(candidate))
-		return placement->fit < FIT_PART ? GRADE_NONE
-		       : is_aggregate		 ? GRADE_UNPROVEN
-						 : GRADE_DOUBTFUL;
+		return is_aggregate ? GRADE_UNPROVEN : GRADE_DOUBTFUL;
 	if (placement->fit == FIT_LOOSE)
 		return is_aggregate ? GRADE_LOOSE : GRADE_DOUBTFUL;
 	if (!is_aggregate)
-		return placement->fit == FIT_BYTES ? GRADE_LOOSE : GRADE_SCALAR;
+		return placement->fit == FIT_BYTES || placement->is_neighbour ? GRADE_LOOSE
+									      : GRADE_SCALAR;
+	if (placement->is_neighbour)
+		return GRADE_NEIGHBOUR;
 	return placement->fit == FIT_BYTES || placement->is_shifted ? GRADE_BYTES : GRADE_GOOD;
 }
 
@@ -191,7 +207,11 @@ unsigned dwi_count_misfits(struct analysis *a, uint32_t node, struct pointing po
 			continue;
 		candidate.offset = wrap_add(candidate.offset, address_of(a, reference).offset);
 		dwi_fit(a, &candidate, dwi_probe_of(reference), &placement);
-		misfits += placement.fit < FIT_PART ? 4 : placement.fit == FIT_PART;
+		if (placement.fit < FIT_PART)
+			misfits += MISFIT;
+		else
+			misfits += !fits_whole(placement.fit, reference->operand.size,
+					       candidate.shape);
 	}
 	return misfits;
 }
@@ -234,7 +254,10 @@ static bool are_related(struct analysis *a, const struct pointing *left,
 	return dwi_holds(a, left, right, NULL) || dwi_holds(a, right, left, NULL);
 }
 
-/* Where nothing on this path prefers one of several unrelated types, the other accesses must. */
+/*
+ * Where nothing on this path prefers one of several unrelated types, the other accesses must. A
+ * type known only from elsewhere must fit them all.
+ */
 static bool settle_rivals(struct contest *contest, unsigned *best)
 {
 	const struct pointing *items = contest->list.items;
@@ -247,22 +270,27 @@ static bool settle_rivals(struct contest *contest, unsigned *best)
 		if (i == first || contest->grades[i] != contest->grades[first] ||
 		    !dwi_shape_is_aggregate(items[i].shape))
 			continue;
-		if (is_credible(&items[first])
-			    ? compare_entrants(contest, i, first) != 0
-			    : items[i].rank == RANK_GUESS && items[first].rank != RANK_GUESS)
+		if (is_credible(&items[first]) && compare_entrants(contest, i, first) != 0)
 			continue;
 		if (are_related(contest->a, &items[i], &items[*best]))
 			continue;
 		if (fewest == UINT32_MAX)
 			fewest = misfits_of(contest, first);
 		misfits = misfits_of(contest, i);
+		/* A type that is used further on this path beats the other arms of its union. */
+		if (misfits == fewest && items[*best].rank == RANK_LATER &&
+		    items[i].rank < RANK_LATER)
+			continue;
 		is_tied = misfits == fewest || (is_tied && misfits > fewest);
 		if (misfits < fewest) {
 			fewest = misfits;
 			*best = i;
 		}
 	}
-	return !is_tied;
+	if (is_tied || is_credible(&items[*best]))
+		return !is_tied;
+	return (fewest == UINT32_MAX ? misfits_of(contest, *best) : fewest) <
+	       (items[*best].rank == RANK_LATER ? MISFIT : 1);
 }
 
 static bool append_path(struct place *place, const struct place *inner)

@@ -30,7 +30,7 @@ static bool explains(struct search *search, struct pointing pointing)
 	dwi_fit(search->a, &candidate, dwi_probe_of(search->reference), &placement);
 	return placement.fit >= FIT_PART &&
 	       dwi_count_misfits(search->a, search->address.node, pointing,
-				 search->reference->step) < 4;
+				 search->reference->step) < MISFIT;
 }
 
 static void propose(struct search *search, struct pointing pointing)
@@ -90,15 +90,7 @@ static void try_holders(struct search *search, struct pointing inner, unsigned l
 	}
 }
 
-static bool points_to_itself(struct analysis *a, struct shape *shape)
-{
-	for (uint32_t i = 0; i < shape->field_count; i++)
-		if (dwi_shape_pointee(a->types, shape->fields[i].shape) == shape)
-			return true;
-	return false;
-}
-
-/* p[1] or p[-1]. A list's nodes hardly ever lie in an array that is walked that way. */
+/* p[1] or p[-1]. A type of one word would fit anything. */
 static void try_neighbour(struct search *search, struct pointing inner)
 {
 	struct analysis *a = search->a;
@@ -106,8 +98,9 @@ static void try_neighbour(struct search *search, struct pointing inner)
 	struct pointing element = inner;
 	struct placement placement;
 
-	if (inner.shape->open_end || magnitude(offset) > MAX_NEIGHBOUR * inner.shape->size ||
-	    points_to_itself(a, inner.shape))
+	if (inner.shape->open_end || inner.shape->size <= sizeof(uint64_t) ||
+	    magnitude(offset) > MAX_NEIGHBOUR * inner.shape->size ||
+	    dwi_points_to_itself(a, inner.shape))
 		return;
 	element.offset = modulo(offset, inner.shape->size);
 	dwi_fit(a, &element, dwi_probe_of(search->reference), &placement);

@@ -18,6 +18,7 @@
 enum {
 	MAX_VIEWS = 40,
 	MAX_CANDIDATES = 64,
+	MISFIT = 4, /* what an access that does not fit counts for; one that fits oddly counts 1 */
 };
 
 /* How much a view says about one step. From RANK_USED up it holds on every path there. */
@@ -123,6 +124,8 @@ void dwi_add_use(struct analysis *a, struct value value, struct shape *shape, in
 void dwi_add_frame_object(struct analysis *a, const struct frame_object *object,
 			  struct binding binding);
 void dwi_set_definitions(struct analysis *a, struct node *node, const struct candidates *list);
+/* Whether the shape is a node of a list or tree, which is seldom found in an array. */
+bool dwi_points_to_itself(struct analysis *a, struct shape *shape);
 /* Whether the function steps or indexes pointers to this shape, and a way to say that it does. */
 bool dwi_is_array_type(struct analysis *a, struct shape *shape);
 void dwi_note_array_type(struct analysis *a, struct shape *shape);

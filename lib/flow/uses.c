@@ -78,7 +78,8 @@ static void pass_back(struct analysis *a, const struct candidates *list, struct 
 static void gather_news(struct analysis *a, uint32_t index, struct candidates *list)
 {
 	struct node *node = node_at(a, index);
-	bool has_news = node->has_untyped_input;
+	/* A register that is merely left over may join any values. */
+	bool has_news = node->has_untyped_input && node->is_address;
 	unsigned kept = 0;
 
 	list->count = 0;

@@ -3,17 +3,41 @@
 
 #include "flow/typing.h"
 
+static void mark_address(struct analysis *a, struct value value)
+{
+	if (!node_at(a, value.node)->is_address)
+		PUSH(a, &a->worklist, value.node);
+	node_at(a, value.node)->is_address = true;
+}
+
+static void mark_sources_of_addresses(struct analysis *a)
+{
+	while (a->worklist.count) {
+		const struct node *node = node_at(a, a->worklist.items[--a->worklist.count]);
+
+		for (uint32_t i = 0; node->kind == KIND_JOIN && i < node->input_count; i++)
+			mark_address(a, node->inputs[i]);
+		if (node->kind == KIND_SUM || node->kind == KIND_SELECT || node->kind == KIND_LOAD)
+			mark_address(a, node->a);
+		if (node->kind == KIND_SELECT || (node->kind == KIND_SUM && node->factor == 1))
+			mark_address(a, node->b);
+	}
+}
+
 void dwi_link_references(struct analysis *a)
 {
+	a->worklist.count = 0;
 	for (size_t i = a->references.count; i-- > 0;) {
 		struct reference *reference = &a->references.items[i];
 		struct node *base = node_at(a, address_of(a, reference).node);
 
+		mark_address(a, address_of(a, reference));
 		if (reference->operand.size == 0 || reference->operand.flags & MEMORY_PREFETCH)
 			continue;
 		reference->next = base->first_reference;
 		base->first_reference = i;
 	}
+	mark_sources_of_addresses(a);
 	a->clock = 1;
 }
 
@@ -115,8 +139,8 @@ static void notice_neighbour(struct analysis *a, const struct pointing *left,
 	uint64_t distance = magnitude(wrap_subtract(left->offset, right->offset)),
 		 size = left->shape->size;
 
-	if (left->shape == right->shape && size && distance && distance % size == 0 &&
-	    distance <= 4 * size && !left->is_object && !right->is_object)
+	if (left->shape == right->shape && size > sizeof(uint64_t) && distance &&
+	    distance % size == 0 && distance <= 4 * size && !left->is_object && !right->is_object)
 		dwi_note_array_type(a, left->shape);
 }
 
@@ -195,6 +219,18 @@ void dwi_set_definitions(struct analysis *a, struct node *node, const struct can
 		append_view(a, node, list->items[i], SOURCE_DEFINITION);
 	}
 	node->changed_at = ++a->clock;
+}
+
+bool dwi_points_to_itself(struct analysis *a, struct shape *shape)
+{
+	enum {
+		MAX_FIELDS_EXAMINED = 64
+	};
+
+	for (uint32_t i = 0; i < MIN(shape->field_count, MAX_FIELDS_EXAMINED); i++)
+		if (dwi_shape_pointee(a->types, shape->fields[i].shape) == shape)
+			return true;
+	return false;
 }
 
 bool dwi_is_array_type(struct analysis *a, struct shape *shape)

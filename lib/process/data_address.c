@@ -125,7 +125,7 @@ static enum dwt_status find_watched_start(const struct placement *data,
 static enum dwt_status apply_global(const struct dwt_sample *sample, const struct placement *data,
 				    struct dwt_access *access)
 {
-	bool has_type = access->reason == DWT_REASON_OK;
+	bool has_type = access->type;
 	uint64_t start = access->data_address;
 	struct dwt_access global;
 	enum agreement agreement;

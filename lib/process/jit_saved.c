@@ -16,7 +16,8 @@ static enum dwt_status name_beside(struct environment *env, const char *recordin
 		length--;
 	if (length + strlen(suffix) >= PATH_MAX)
 		return FAIL(env, DWT_IO_ERROR, "%s: the path is too long; shorten it", recording);
-	snprintf(path, PATH_MAX, "%.*s%s", (int)length, recording, suffix);
+	memcpy(path, recording, length);
+	memcpy(path + length, suffix, strlen(suffix) + 1);
 	return DWT_OK;
 }
 

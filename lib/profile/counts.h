@@ -33,7 +33,7 @@ static inline enum dwt_direction dwi_direction_of(const struct dwt_sample *sampl
 
 static inline bool dwi_is_resolved(const struct dwt_access *access)
 {
-	return access->reason == DWT_REASON_OK && access->type;
+	return access->type;
 }
 
 static inline void dwi_counts_add_sample(struct dwt_counts *counts, const struct dwt_sample *sample,

@@ -67,8 +67,7 @@ static void refuse(struct dwt_access *access, enum dwt_reason reason)
 void dwi_weaken_access(const struct dwt_module *module, struct dwt_access *access)
 {
 	access->evidence = MIN(access->evidence, DWT_EVIDENCE_INFERRED);
-	if (access->reason == DWT_REASON_OK &&
-	    access->evidence < environment_of(module)->options.min_evidence)
+	if (access->type && access->evidence < environment_of(module)->options.min_evidence)
 		refuse(access, DWT_REASON_WEAK_EVIDENCE);
 }
 

@@ -192,7 +192,7 @@ enum dwt_status dwi_charge_routine_caller(struct dwt_module *module, uint64_t lo
 	if (!site.step->argument_count)
 		TRY(enter_callee(module, routine, &site));
 	if (!dwi_site_describe_argument(module, &site, access->direction, &argument) ||
-	    (access->reason == DWT_REASON_OK && argument.reason != DWT_REASON_OK))
+	    (access->type && !argument.type))
 		return DWT_NOT_FOUND;
 	argument.flags |= DWT_ACCESS_IN_CALLEE |
 			  (access->flags & (DWT_ACCESS_HAS_ADDRESS | DWT_ACCESS_RECOMPUTED));

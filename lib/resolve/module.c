@@ -282,7 +282,7 @@ static void describe_access(const struct dwt_module *module, const struct flow_a
 	access->displacement = found->displacement;
 	access->direction = found->direction;
 	access->flags = found->flags;
-	if (found->reason != DWT_REASON_OK)
+	if (!found->type)
 		return;
 	if (found->evidence < module->resolver->env->options.min_evidence) {
 		access->reason = DWT_REASON_WEAK_EVIDENCE;

@@ -252,7 +252,7 @@ static void start_search(struct search *search, struct type_table *table, struct
 	search->placement = placement;
 	placement->fit = FIT_NONE;
 	placement->count = 0;
-	placement->is_indexed = placement->is_shifted = false;
+	placement->is_indexed = placement->is_shifted = placement->is_neighbour = false;
 	dwi_shape_load(table, shape);
 }
 

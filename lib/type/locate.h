@@ -51,7 +51,8 @@ struct place {
 struct placement {
 	enum fit fit;
 	bool is_indexed;
-	bool is_shifted; /* it starts just outside the array that it must be walking */
+	bool is_shifted;   /* it starts just outside the array that it must be walking */
+	bool is_neighbour; /* it is in another element than the one pointed to; never set here */
 	unsigned count;
 	struct place places[MAX_ARMS];
 };

@@ -52,7 +52,7 @@ static void fill_cells(struct cell *cells, const struct dwt_access *access)
 	cells[COLUMN_FUNCTION].text = access->function;
 	cells[COLUMN_FILE].text = access->file;
 	cells[COLUMN_LINE] = number_cell(access->line, access->line);
-	if (access->reason != DWT_REASON_OK)
+	if (!access->type)
 		return;
 	cells[COLUMN_TYPE].text = dwt_type_name(access->type);
 	cells[COLUMN_OFFSET] = number_cell(true, access->offset);
@@ -135,7 +135,7 @@ static void put_data_text(const struct dwt_access *access)
 
 void put_access_text(const struct dwt_access *access)
 {
-	bool resolved = access->reason == DWT_REASON_OK;
+	bool resolved = access->type;
 
 	if (resolved)
 		put_data_text(access);
@@ -152,6 +152,8 @@ void put_access_text(const struct dwt_access *access)
 	}
 	if (resolved)
 		printf(", %s", dwt_evidence_name(access->evidence));
+	if (resolved && access->reason != DWT_REASON_OK)
+		printf(", %s", dwt_reason_name(access->reason));
 	putchar(')');
 	set_style(STYLE_PLAIN);
 }

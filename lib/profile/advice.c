@@ -26,11 +26,6 @@ struct line_set {
 	VEC(uint64_t) lines;
 };
 
-static bool is_leading(const struct dwt_member *member)
-{
-	return member->flags & (DWT_MEMBER_BASE | DWT_MEMBER_ARTIFICIAL);
-}
-
 /* A flexible array, the [0] and [1] that stand for one, or a struct that ends in one. */
 static bool is_open_ended(const struct dwt_type *type)
 {
@@ -77,10 +72,10 @@ static bool is_plain(const struct shape *shape)
 		    member->size > size - member->offset ||
 		    member->alignment > LARGEST_STRUCT >> 20)
 			return false;
-		if (is_leading(member) ? i && !is_leading(&field[-1].member)
-				       : dwi_field_old_bit(field) < used_bits)
+		if (dwi_is_leading(member) ? i && !dwi_is_leading(&field[-1].member)
+					   : dwi_field_old_bit(field) < used_bits)
 			return false;
-		if (!is_leading(member))
+		if (!dwi_is_leading(member))
 			used_bits = dwi_field_old_bit(field) + dwi_field_bits(field);
 	}
 	return shape->count && size <= LARGEST_STRUCT;
@@ -116,7 +111,7 @@ static enum dwt_status form_units(struct plan *plan)
 		unit->size = member->offset + member->size - unit->fields->member.offset;
 		unit->alignment = MAX(unit->alignment, MAX(member->alignment, field->alignment));
 		unit->is_pinned =
-			is_leading(member) || (i + 1 == count && is_open_ended(member->type));
+			dwi_is_leading(member) || (i + 1 == count && is_open_ended(member->type));
 		plan->unit_of[i] = unit;
 	}
 	return DWT_OK;

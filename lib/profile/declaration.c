@@ -216,7 +216,7 @@ static enum dwt_status write_field(struct writer *writer, const struct field *fi
 	const struct dwt_member *member = &field->member;
 	const char *rest = member->declaration, *gap = rest ? strstr(rest, NO_NAME) : NULL, *bounds;
 
-	if (!rest || (member->flags & (DWT_MEMBER_BASE | DWT_MEMBER_ARTIFICIAL)))
+	if (!rest || dwi_is_leading(member))
 		return DWT_UNSUPPORTED;
 	/* No way to align an anonymous member works in both compilers and both languages. */
 	if (field->stated && !member->name) {
@@ -260,7 +260,7 @@ static void write_tag(struct writer *writer, const char *name)
 			end = NULL;
 		}
 	}
-	if (*start == '{' || *start == '(')
+	if (strchr("<{(", *start))
 		dwi_text_append(writer->text, "unnamed");
 	else
 		write_spelling(writer, start, end ? end : start + strlen(start));
@@ -293,7 +293,7 @@ static enum dwt_status write_fields(struct writer *writer, const struct shape *s
 		struct position position = { 0, notes[i], i && i + 1 == shape->count };
 		const struct field *field = order[i];
 
-		if (field->member.flags & (DWT_MEMBER_BASE | DWT_MEMBER_ARTIFICIAL)) {
+		if (dwi_is_leading(&field->member)) {
 			start_line(writer);
 			dwi_text_append(writer->text, field->member.flags & DWT_MEMBER_BASE
 							      ? "/* a base class */"

@@ -89,9 +89,13 @@ static void bridge_hole(struct layout *layout, const struct unit *cold)
 	}
 }
 
-static void place_spare(struct layout *layout, struct unit *spare)
+static void place_spare(struct layout *layout, struct unit *spare, uint64_t alignment)
 {
 	spare->is_placed = true;
+	if (alignment > 1) {
+		commit(layout, spare, try_unit(layout, spare, alignment));
+		return;
+	}
 	if (!spare->samples) {
 		plug_hole(layout, dwi_round_up(used_bytes(layout), spare->fields->alignment));
 		bridge_hole(layout, spare);
@@ -117,20 +121,21 @@ static uint64_t end_of_data(const struct dwt_member *member)
 static void keep_bases(struct layout *layout)
 {
 	struct unit *unit = layout->plan->units, *end = unit + layout->plan->unit_count;
-	const struct dwt_member *base = NULL;
+	uint64_t bases_end = 0;
 
-	for (;
-	     unit < end && (unit->fields->member.flags & (DWT_MEMBER_BASE | DWT_MEMBER_ARTIFICIAL));
-	     unit++) {
-		base = &unit->fields->member;
+	for (; unit < end && dwi_is_leading(&unit->fields->member); unit++) {
+		const struct dwt_member *base = &unit->fields->member;
+
 		unit->fields->bit = 8 * base->offset;
 		commit(layout, unit, 8 * end_of_data(base));
+		bases_end = MAX(bases_end, base->offset + base->size);
 	}
-	if (!base || unit == end)
+	if (unit == end)
 		return;
 	/* Whether the padding is used, DWARF does not say: start as the old first member did. */
-	if (used_bytes(layout) < MIN(base->offset + base->size, unit->fields->member.offset)) {
-		layout->used_bits = 8 * MIN(base->offset + base->size, unit->fields->member.offset);
+	bases_end = MIN(bases_end, unit->fields->member.offset);
+	if (used_bytes(layout) < bases_end) {
+		layout->used_bits = 8 * bases_end;
 		layout->next_alignment = unit->fields->alignment;
 	}
 }
@@ -322,11 +327,19 @@ enum dwt_status dwi_plan_order(struct plan *plan)
 
 	keep_bases(&layout);
 	form_teams(&layout);
+	/*
+	 * A timer hardly samples a cheap read, such as of a loop's limit, yet one such member would
+	 * bring the contention back. So the contended lines get no spare units.
+	 */
+	layout.searches = plan->must_part_members ? MOST_SEARCHES : 0;
 	for (size_t team = 0; team < layout.team_count; team++)
 		place_team(&layout, team);
+	layout.searches = 0;
 	for (size_t i = 0; i < layout.spare_count; i++)
 		if (!layout.spares[i]->is_placed)
-			place_spare(&layout, layout.spares[i]);
+			place_spare(&layout, layout.spares[i],
+				    i == 0 && plan->must_part_members ? plan->options.line_size
+								      : 1);
 	if (!last->is_placed)
 		place(&layout, last, alignment_of_tail(plan, last));
 	dwi_shape_close(&plan->shape, layout.used_bits,

@@ -59,8 +59,9 @@ struct plan {
 	VEC(struct use) uses; /* by function */
 	struct unit **hot;    /* by falling samples */
 	size_t hot_count;
-	struct pair *pairs;   /* of hot units, both ways round */
-	bool members_contend; /* some pair may not share a line */
+	struct pair *pairs;	/* of hot units, both ways round */
+	bool members_contend;	/* some pair may not share a line */
+	bool must_part_members; /* some pair is SET_APART */
 	bool neighbours_contend;
 
 	struct field **order;

@@ -35,6 +35,12 @@ static inline uint64_t dwi_round_up(uint64_t value, uint64_t multiple)
 	return multiple > 1 ? (value + multiple - 1) / multiple * multiple : value;
 }
 
+/* A base or a vtable pointer, which the compiler puts first. */
+static inline bool dwi_is_leading(const struct dwt_member *member)
+{
+	return member->flags & (DWT_MEMBER_BASE | DWT_MEMBER_ARTIFICIAL);
+}
+
 static inline uint64_t dwi_field_bits(const struct field *field)
 {
 	return field->member.bit_size ? field->member.bit_size : 8 * field->member.size;

@@ -152,6 +152,7 @@ static void relate(struct plan *plan, const struct unit *a, const struct unit *b
 		   enum relation relation)
 {
 	plan->members_contend = true;
+	plan->must_part_members |= relation == SET_APART;
 	relation = MAX(relation, dwi_pair(plan, a, b)->relation);
 	dwi_pair(plan, a, b)->relation = dwi_pair(plan, b, a)->relation = relation;
 }

@@ -117,6 +117,8 @@ Test(advice, falsely_shared_members_are_set_apart)
 		advice = expect_verdict(DWT_VERDICT_CHANGE);
 		cr_assert_eq(advice->separated, 1);
 		cr_assert_neq(line_of(advice, "received"), line_of(advice, "sent"));
+		cr_assert_neq(line_of(advice, "limit"), line_of(advice, "received"));
+		cr_assert_neq(line_of(advice, "limit"), line_of(advice, "sent"));
 		cr_assert(strstr(advice->declaration, "sent __attribute__((aligned(64)));"));
 	}
 }

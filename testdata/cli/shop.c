@@ -31,7 +31,8 @@ void copy_pair(struct pair *restrict to, const struct pair *restrict from)
 	*to = *from;
 }
 
-long read_odd_name(a_type_name_that_is_overwritten *odd)
+long read_odd_name(
+	a_type_name_that_is_overwritten_and_so_long_that_a_template_name_fits_in_its_place *odd)
 {
 	return odd->a_member_name_that_is_overwritten * 3;
 }

@@ -22,6 +22,6 @@ struct pair {
 /* The tests overwrite these names, in a copy of the program, with ones that no compiler takes. */
 typedef struct {
 	long a_member_name_that_is_overwritten;
-} a_type_name_that_is_overwritten;
+} a_type_name_that_is_overwritten_and_so_long_that_a_template_name_fits_in_its_place;
 
 #endif

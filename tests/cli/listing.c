@@ -161,7 +161,8 @@ Test(annotate, csv_joins_with_samples_in_a_database)
 
 Test(listing, odd_names_stay_text)
 {
-	const char *command = format("dwtype resolve %s read_odd_name --format", odd_shop());
+	const char *command =
+		format("dwtype resolve %s read_odd_name --format", renamed_shop(ODD_TYPE));
 	json_object *row = parse_json(output_of("%s=jsonl", command));
 
 	cr_expect_str_eq(value_at(row, "/type"), "=a<script>\"x\",';\033[1m\\xff");

@@ -9,7 +9,7 @@ static const char *recording(void)
 static const char *odd_report(const char *kind)
 {
 	return output_of("dwtype report -i %s --format=%s",
-			 save_recording(record_shop(odd_shop()), "odd.data"), kind);
+			 save_recording(record_shop(renamed_shop(ODD_TYPE)), "odd.data"), kind);
 }
 
 static json_object *json_report(const char *path, const char *options)
@@ -93,6 +93,23 @@ Test(report, text_lays_the_samples_over_the_struct)
 	EXPECT_IN(all, "cache line 1 (128 bytes)");
 }
 
+Test(report, shortens_long_names_to_fit)
+{
+	static const char *const cases[][2] = {
+		{ "200",
+		  "  outer::inner::table<std::pair<long, std::vector<int> >, std::less<long> >" },
+		{ "100", "  outer::inner::table<std::pair<...>, std::less<...> >" },
+		{ "70", "  outer::inner::table<...>" },
+		{ "60", "  table<...>" },
+	};
+	const char *path = save_recording(record_shop(renamed_shop(cases[0][1] + 2)), "perf.data");
+
+	for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++)
+		EXPECT_IN(line_with(output_of("COLUMNS=%s dwtype report %s", cases[i][0], path),
+				    "table<"),
+			  cases[i][1]);
+}
+
 Test(report, never_takes_the_cache_line_from_this_machine)
 {
 	struct perf_writer *writer = record_shop(shop());
@@ -117,7 +134,7 @@ Test(report, shows_latency_levels_and_losses_from_a_pipe)
 							      PERF_SAMPLE_DATA_SRC };
 	write_mapping(writer,
 		      (struct written_mapping){
-			      .pid = 7, .start = 0x400000, .size = 1 << 20, .path = shop() });
+			      .pid = 7, .start = LOAD_ADDRESS, .size = 1 << 20, .path = shop() });
 	write_sample(writer, (struct written_sample){ .pid = 7,
 						      .time = 1,
 						      .weight = 321,

@@ -2,7 +2,8 @@
 
 #include "base/vec.h"
 
-#define LOAD_ADDRESS 0x400000
+#define PLACEHOLDER_TYPE                                                                           \
+	"a_type_name_that_is_overwritten_and_so_long_that_a_template_name_fits_in_its_place"
 
 const char *shop(void)
 {
@@ -17,12 +18,12 @@ static void overwrite(char *bytes, size_t size, const char *old_name, const char
 	memcpy(place, new_name, strlen(new_name) + 1);
 }
 
-const char *odd_shop(void)
+const char *renamed_shop(const char *type)
 {
 	size_t size;
 	char *bytes = read_file(shop(), &size);
 
-	overwrite(bytes, size, "a_type_name_that_is_overwritten", ODD_TYPE);
+	overwrite(bytes, size, PLACEHOLDER_TYPE, type);
 	overwrite(bytes, size, "a_member_name_that_is_overwritten", ODD_MEMBER);
 	write_file(scratch_path("odd"), bytes, size);
 	return scratch_path("odd");

@@ -10,6 +10,7 @@
 #include "support/perf_writer.h"
 #include "support/support.h"
 
+#define LOAD_ADDRESS 0x400000
 #define ODD_TYPE "=a<script>\"x\",';\033[1m\xff"
 #define ODD_MEMBER "@m\n</td>;,"
 
@@ -21,8 +22,8 @@
 
 const char *shop(void);
 
-/* A copy in which one type and its member are named ODD_TYPE and ODD_MEMBER. */
-const char *odd_shop(void);
+/* A copy in which one type has that name, and its member ODD_MEMBER. */
+const char *renamed_shop(const char *type);
 
 /*
  * 100 exact samples of the program: 50 on next, 20 on total, 10 each on visits, the odd member and

@@ -59,7 +59,7 @@ static void put_source_position(struct annotator *annotator, const struct dwt_ac
 	annotator->line = access->line;
 	set_style(STYLE_GOOD);
 	fputs("  ", stdout);
-	put_text(stdout, access->file);
+	put_text(stdout, base_name(access->file));
 	printf(":%" PRIu32, access->line);
 	if (access->function) {
 		fputs(" in ", stdout);

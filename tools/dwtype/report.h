@@ -69,9 +69,6 @@ const char *level_name(enum dwt_cache_level level);
 /* From the strongest to the weakest. */
 extern const enum dwt_evidence evidence_kinds[4];
 
-/* The path's last part. */
-const char *base_name(const char *path);
-
 /* Such as "struct node" for a site of a resolved group, else "[no-type]". The caller frees it. */
 char *subject_name(const struct dwt_group *group);
 

@@ -91,13 +91,6 @@ const char *level_name(enum dwt_cache_level level)
 	return names[level];
 }
 
-const char *base_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
 char *subject_name(const struct dwt_group *group)
 {
 	return group->type ? format_string("%s", dwt_type_name(group->type))
@@ -273,6 +266,10 @@ static enum dwt_status keep_row(void *data, const struct dwt_row *row)
 	struct layout *layout = data;
 	struct dwt_row copy = *row;
 
+	/* An empty base takes no room, and C++ containers have many. */
+	if (row->kind == DWT_ROW_MEMBER && (row->flags & DWT_MEMBER_BASE) && !row->group &&
+	    row->size <= 1 && dwt_type_member_count(row->type) == 0)
+		return DWT_OK;
 	copy.name = copy_of(row->name);
 	copy.declaration = copy_of(row->declaration);
 	copy.path = copy_of(row->path);

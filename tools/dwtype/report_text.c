@@ -348,13 +348,13 @@ static void put_unresolved(const struct section *section)
 		put_count(section, samples_of(reason));
 		printf("  %s: %s\n", dwt_reason_name(reason->reason),
 		       dwt_reason_description(reason->reason));
-		if (share >= section->report->cutoff)
+		if (share >= section->report->cutoff && reason->reason != DWT_REASON_JIT_NO_TYPES)
 			put_sites(section->report, reason, section->event,
 				  SHARE_WIDTH + section->count_width + 5);
 	}
 }
 
-/* Their samples are spread over several reasons above. */
+/* These samples are among the unresolved ones. */
 static void put_jit_code(const struct section *section)
 {
 	struct groups sites = split(section->report, section->event, DWT_BY_SITE);
@@ -365,12 +365,14 @@ static void put_jit_code(const struct section *section)
 
 		if (!site->jit || count_of(site, DWT_COUNT_RESOLVED) > 0)
 			continue;
+		if (shown > 0 && share_of(site, section->event) < section->report->cutoff)
+			break;
 		if (shown++ == 0) {
 			putchar('\n');
 			set_style(STYLE_BOLD);
 			fputs("JIT code", stdout);
 			set_style(STYLE_PLAIN);
-			puts(", by function and line: its producer describes no types");
+			puts(" without types, by function and line");
 		}
 		put_site(section->report, site, share_of(site, section->event), SHARE_WIDTH - 4);
 	}

@@ -1,4 +1,5 @@
 /* Colour, width, and making names and numbers easy on the eye. */
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -88,6 +89,24 @@ static char *without_deep_arguments(const char *name, size_t kept)
 	return copy;
 }
 
+static char *without_scopes(const char *name)
+{
+	char *copy = checked(strdup(name)), *end = copy, *word = copy;
+
+	for (const char *next = name; *next; next++) {
+		if (end > word && next[0] == ':' && next[1] == ':') {
+			end = word;
+			next++;
+			continue;
+		}
+		*end++ = *next;
+		if (!isalnum((unsigned char)*next) && *next != '_')
+			word = end;
+	}
+	*end = '\0';
+	return copy;
+}
+
 static bool continues_character(char byte)
 {
 	return (byte & 0xc0) == 0x80;
@@ -114,9 +133,12 @@ char *shortened_name(const char *name, size_t width)
 	if ((ptrdiff_t)width < SHORTEST_NAME)
 		width = SHORTEST_NAME;
 	for (int kept = DEEPEST_ARGUMENTS_KEPT; put_text(NULL, copy) > width; kept--) {
-		char *shorter = kept >= 0 ? without_deep_arguments(copy, kept)
-					  : without_middle(copy, width);
+		char *shorter;
 
+		if (kept >= 0)
+			shorter = without_deep_arguments(copy, kept);
+		else
+			shorter = kept == -1 ? without_scopes(copy) : without_middle(copy, width);
 		free(copy);
 		copy = shorter;
 	}
@@ -130,6 +152,13 @@ size_t put_shortened(const char *name, size_t width)
 
 	free(shortened);
 	return columns;
+}
+
+const char *base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
 }
 
 struct number_text with_commas(uint64_t number)

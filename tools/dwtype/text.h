@@ -66,12 +66,15 @@ size_t output_width(void);
 
 /*
  * A copy of at most width columns: template arguments are left out from the deepest upwards, then
- * the middle. The caller frees it.
+ * scopes, then the middle. The caller frees it.
  */
 char *shortened_name(const char *name, size_t width);
 
 /* Writes that to stdout, and returns the columns taken. */
 size_t put_shortened(const char *name, size_t width);
+
+/* The path's last part. */
+const char *base_name(const char *path);
 
 struct number_text {
 	char text[32];

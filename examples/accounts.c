@@ -9,8 +9,8 @@
 #include <string.h>
 
 enum {
-	ACCOUNTS = 1 << 19,
-	REQUESTS = 40 * 1000 * 1000,
+	ACCOUNTS = 1 << 13,
+	REQUESTS = 200 * 1000 * 1000,
 	LINE_SIZE = 64,
 };
 

@@ -117,7 +117,7 @@ Test(commands, the_advice_of_the_walkthrough_compiles_as_printed)
 	const char *program = scratch_path("accounts"), *recording;
 
 	output_of("gcc -g -O2 -o '%s' '%s'", program, source_path("examples/accounts.c"));
-	recording = record("", program, "3000000");
+	recording = record("", program, "40000000");
 	expect_value(output_of("dwtype advise --format=json '%s'", recording), "/types/0/lines",
 		     "1");
 	output_of(

@@ -77,6 +77,7 @@ static enum dwt_status attach_alt(struct image *image, const struct elf_file *us
 static enum dwt_status check_some_unit(struct image *image, const struct elf_file *file)
 {
 	char first_problem[MESSAGE_CAPACITY] = "";
+	enum dwt_status status;
 	Dwarf_Die die, split;
 	Dwarf_CU *cu = NULL;
 	uint8_t type;
@@ -86,8 +87,9 @@ static enum dwt_status check_some_unit(struct image *image, const struct elf_fil
 			return DWT_OK;
 		if (type != DW_UT_skeleton)
 			continue;
-		if (dwi_open_split_unit(image, &die, &split) == DWT_OK)
-			return DWT_OK;
+		status = dwi_open_split_unit(image, &die, &split);
+		if (status != DWT_NOT_FOUND)
+			return status;
 		if (!*first_problem)
 			memcpy(first_problem, image->env->error, sizeof(first_problem));
 	}

@@ -122,6 +122,12 @@ static inline struct elf_file *dwi_dwarf_file(struct image *image)
 /* The unit in the .dwo or .dwp file. DWT_NOT_FOUND sets the last error. */
 enum dwt_status dwi_open_split_unit(struct image *image, Dwarf_Die *skeleton, Dwarf_Die *unit);
 
+/* split_merge.c */
+
+/* If libdw would read only part of the .dwo, has it take a mended copy for the skeleton's. */
+enum dwt_status dwi_link_scattered_dwo(struct image *image, Dwarf_Attribute *name,
+				       const char *path);
+
 /* link.c: what a linker would do to an ET_REL file. */
 
 /* Places the sections of the image's file or debug file, and relocates them. */

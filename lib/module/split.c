@@ -84,14 +84,18 @@ static enum dwt_status explain(struct environment *env, const char *file, const 
 enum dwt_status dwi_open_split_unit(struct image *image, Dwarf_Die *skeleton, Dwarf_Die *unit)
 {
 	const char *file = dwi_dwarf_file(image)->path;
-	const char *name = string_attribute(skeleton, DW_AT_dwo_name);
 	struct places places = { 0 };
+	const char *name = NULL;
+	Dwarf_Attribute attribute;
 	struct stat info;
+	enum place place;
 
+	if (dwarf_attr(skeleton, DW_AT_dwo_name, &attribute) ||
+	    dwarf_attr(skeleton, DW_AT_GNU_dwo_name, &attribute))
+		name = dwarf_formstring(&attribute);
 	if (!name)
-		name = string_attribute(skeleton, DW_AT_GNU_dwo_name);
-	if (!name)
-		name = "(unnamed)";
+		return FAIL(image->env, DWT_NOT_FOUND,
+			    "%s: a unit does not name its split DWARF file; build it again", file);
 	list_places(file, skeleton, name, &places);
 	for (size_t i = 0; i < PLACE_COUNT; i++) {
 		places.exists[i] = stat(places.paths[i], &info) == 0;
@@ -101,6 +105,10 @@ enum dwt_status dwi_open_split_unit(struct image *image, Dwarf_Die *skeleton, Dw
 				    "again",
 				    file, places.paths[i]);
 	}
+	place = places.exists[BESIDE_FILE] ? BESIDE_FILE : WHERE_COMPILED;
+	if (places.exists[place] &&
+	    dwi_link_scattered_dwo(image, &attribute, places.paths[place]) == DWT_NO_MEMORY)
+		return DWT_NO_MEMORY;
 	if (dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, unit, NULL, NULL, NULL) == 0 && unit->cu)
 		return DWT_OK;
 	return explain(image->env, file, name, &places);

@@ -72,6 +72,7 @@ enum dwt_status dwi_open_unit(struct image *image, struct unit *unit)
 {
 	struct environment *env = image->env;
 	char earlier_error[MESSAGE_CAPACITY];
+	enum dwt_status status;
 	Dwarf_Die split;
 
 	if (unit->die.cu || unit->is_missing)
@@ -81,12 +82,15 @@ enum dwt_status dwi_open_unit(struct image *image, struct unit *unit)
 		return DWT_OK;
 	}
 	memcpy(earlier_error, env->error, sizeof(earlier_error));
-	if (dwi_open_split_unit(image, &unit->outer, &split) != DWT_OK) {
-		unit->is_missing = true;
+	status = dwi_open_split_unit(image, &unit->outer, &split);
+	if (status == DWT_NO_MEMORY)
+		return status;
+	unit->is_missing = status != DWT_OK;
+	if (unit->is_missing)
 		dwi_warn(env, "%s", env->error);
-		memcpy(env->error, earlier_error, sizeof(earlier_error));
+	memcpy(env->error, earlier_error, sizeof(earlier_error));
+	if (unit->is_missing)
 		return DWT_OK;
-	}
 	if (!dwi_map_put(&image->units->by_cu, (uintptr_t)split.cu, unit))
 		return FAIL_NO_MEMORY(env);
 	unit->die = split;

@@ -5,12 +5,12 @@ namespace shop
 {
 KEEP long count_return()
 {
-	return ++Totals::all.returned; /* expect: struct shop::Totals +8 returned */
+	return ++Totals::all.returned; /* expect: shop::Totals +8 returned */
 }
 
 KEEP long till_limit()
 {
-	return till.limit; /* expect: struct shop::Till +8 limit */
+	return till.limit; /* expect: shop::Till +8 limit */
 }
 
 KEEP long next_deadline()
@@ -18,7 +18,7 @@ KEEP long next_deadline()
 	Order order;
 
 	fill(order);
-	return order.deadline; /* expect: struct shop::Order +16 deadline */
+	return order.deadline; /* expect: shop::Order +16 deadline */
 }
 } // namespace shop
 

@@ -9,7 +9,7 @@ __thread Till till = { 3, 4 };
 
 KEEP __attribute__((used)) Item *Item::successor()
 {
-	return next; /* expect: struct shop::Item +8 next */
+	return next; /* expect: shop::Item +8 next */
 }
 
 KEEP void fill(Order &order)

@@ -31,7 +31,7 @@ __attribute__((cold)) KEEP void complain(long value)
 	__asm__ volatile("" : : "r"(value) : "memory");
 }
 
-KEEP long check_cache(struct cache *checked)
+KEEP __attribute__((used)) long check_cache(struct cache *checked)
 {
 	if (checked->limit < 0) { /* expect: struct cache +8 limit */
 		complain(checked->used); /* expect: struct cache +0 used */
@@ -53,10 +53,13 @@ long unused(struct totals *decoy)
 	return decoy->hits;
 }
 
+struct request *volatile pending;
+struct cache *volatile watched;
+
 int main(int argc, char **argv)
 {
-	struct node node = { argc, (struct node *)argv };
+	struct node node = { argc + !argv, &node };
 
-	return !successor(&node) + count_miss() + cache_limit() + next_deadline() +
-	       peek((struct request *)argv[0]) + check_cache((struct cache *)argv[1]);
+	return !successor(&node) + count_miss() + cache_limit() + next_deadline() + stamp(pending) +
+	       check_cache(watched);
 }

@@ -29,4 +29,4 @@ extern __thread struct cache cache;
 
 struct node *successor(struct node *node);
 void fill(struct request *request);
-long peek(struct request *request);
+long stamp(struct request *request);

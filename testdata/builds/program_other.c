@@ -19,7 +19,8 @@ KEEP void fill(struct request *request)
 }
 
 /* LTO inlines it into the other unit. */
-long peek(struct request *request)
+long stamp(struct request *request)
 {
-	return request->id; /* expect: struct request +0 id */
+	request->id = 7; /* expect: struct request +0 id */
+	return 0;
 }

@@ -221,6 +221,22 @@ static void describe_findings(const struct sampled_code *code, const struct flow
 	}
 }
 
+/* Most timer samples have no registers and one instruction before them, and need no walk. */
+static bool describe_only_predecessor(const struct sampled_code *code, const struct flow_step *step,
+				      struct dwt_access *access)
+{
+	const struct dwt_sample *sample = code->sample;
+
+	if (sample->skid != DWT_SKID_ONE || sample->direction || has_registers(sample) ||
+	    step->predecessor_count != 1 || (step->flags & (STEP_ENTRY | STEP_UNKNOWN_ENTRY)))
+		return false;
+	step = &code->flow->steps[code->flow->predecessors[step->first_predecessor]];
+	if (step->flags & STEP_CALL)
+		return false;
+	describe_step(code, step, 0, access);
+	return true;
+}
+
 static void describe_skidded(const struct sampled_code *code, const struct flow_step *step,
 			     struct dwt_access *access)
 {
@@ -269,7 +285,7 @@ static void describe_sample(const struct sampled_code *code, const struct flow_s
 			       access);
 	else if (sample->skid == DWT_SKID_NONE || was_interrupted)
 		describe_in_place(code, step, access);
-	else
+	else if (!describe_only_predecessor(code, step, access))
 		describe_skidded(code, step, access);
 }
 

@@ -19,6 +19,7 @@ enum dwt_status dwi_backtrack_sample(struct dwt_module *module, uint64_t load_bi
 struct routine_access {
 	uint64_t return_address; /* run-time */
 	bool may_skip_a_frame;	 /* it comes from a call chain, which can miss a leaf's caller */
+	int8_t likely_argument;	 /* 0 or 1 if the pointer is in that argument's register; else -1 */
 };
 
 /*

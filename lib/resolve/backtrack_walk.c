@@ -161,12 +161,13 @@ static void end_path(struct walk *walk, enum ending ending)
 	walk->findings->endings |= ending;
 }
 
-static bool is_same_data(const struct function_flow *flow, const struct candidate *one,
-			 const struct candidate *other)
+static const struct flow_access *data_of(const struct walk *walk, const struct candidate *candidate)
 {
-	const struct flow_access *a = &flow->accesses[one->step->first_access + one->operand];
-	const struct flow_access *b = &flow->accesses[other->step->first_access + other->operand];
+	return &walk->code->flow->accesses[candidate->step->first_access + candidate->operand];
+}
 
+bool dwi_is_same_data(const struct flow_access *a, const struct flow_access *b)
+{
 	return a->reason == b->reason && a->type == b->type && a->offset == b->offset &&
 	       a->size == b->size && a->bit_offset == b->bit_offset && a->bit_size == b->bit_size &&
 	       a->direction == b->direction && a->is_global == b->is_global &&
@@ -184,7 +185,7 @@ static void add_candidate(struct walk *walk, const struct candidate *candidate)
 		return;
 	}
 	findings->steps_differ |= candidate->step != first->step;
-	findings->data_differs |= !is_same_data(walk->code->flow, first, candidate);
+	findings->data_differs |= !dwi_is_same_data(data_of(walk, first), data_of(walk, candidate));
 	first->has_address &= candidate->has_address && candidate->address == first->address;
 }
 

@@ -48,6 +48,9 @@ bool dwi_decode_step(const struct dwt_module *module, const struct flow_step *st
 /* Whether the step that follows in memory can run next. */
 bool dwi_falls_through(const struct function_flow *flow, const struct flow_step *step);
 
+/* Whether the two are to the same member in the same way, or unresolved alike. */
+bool dwi_is_same_data(const struct flow_access *a, const struct flow_access *b);
+
 /* The step's first memory operand of the event's kind, or -1. */
 static inline int dwi_operand_of_kind(const struct function_flow *flow,
 				      const struct flow_step *step, enum dwt_direction direction)

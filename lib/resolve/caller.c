@@ -35,15 +35,24 @@ static bool has_register(const struct dwt_sample *sample, unsigned number)
 	return sample->registers && number < 64 && (sample->register_mask & REG_BIT(number));
 }
 
-/* The routine's own tables, settings and frame are no argument's. */
-static bool goes_through_pointer(const struct dwt_module *module, const struct flow_step *step)
+/* False for the routine's own tables, settings and frame, which are no argument's. */
+static bool read_pointer(const struct dwt_module *module, const struct flow_step *step,
+			 struct routine_access *routine)
 {
+	const struct arch *arch = dwi_module_arch(module);
 	struct instruction instruction;
 	const struct memory_operand *memory = &instruction.memory[0];
 
-	return dwi_decode_step(module, step, &instruction) && instruction.memory_count &&
-	       memory->base != REG_NONE && memory->base != dwi_module_arch(module)->stack_pointer &&
-	       memory->segment == REG_NONE && !(memory->flags & MEMORY_STACK);
+	if (!dwi_decode_step(module, step, &instruction) || !instruction.memory_count ||
+	    memory->base == REG_NONE || memory->base == arch->stack_pointer ||
+	    memory->segment != REG_NONE || (memory->flags & MEMORY_STACK))
+		return false;
+	routine->likely_argument = -1;
+	for (int i = 0; i < 2; i++)
+		if (memory->base == arch->arguments[i] && memory->index != arch->arguments[!i] &&
+		    instruction.memory_count == 1)
+			routine->likely_argument = i;
+	return true;
 }
 
 /* The return address that a call pushed, from the copy of the stack. */
@@ -118,7 +127,7 @@ enum dwt_status dwi_find_routine_caller(struct dwt_module *module, uint64_t load
 			     : access->reason != DWT_REASON_NO_DEBUG_INFO)
 		return DWT_NOT_FOUND;
 	TRY(dwi_module_find_site(module, access->link_pc, &site));
-	if (!site.step || !goes_through_pointer(module, site.step))
+	if (!site.step || !read_pointer(module, site.step, routine))
 		return DWT_NOT_FOUND;
 
 	status = unwind(module, sample, sample->ip - load_bias, &routine->return_address);
@@ -181,6 +190,30 @@ static enum dwt_status enter_callee(struct dwt_module *module, const struct rout
 	return site->step ? DWT_OK : DWT_NOT_FOUND;
 }
 
+/* A comparison reads both arguments. If they differ, only the register that was used tells. */
+static bool describe_argument(const struct dwt_module *module, const struct site *site,
+			      const struct routine_access *routine, enum dwt_direction direction,
+			      struct dwt_access *access)
+{
+	struct flow_step step = *site->step;
+	const struct flow_access *arguments =
+		site->flow->accesses + step.first_access + step.access_count;
+	bool must_choose = step.argument_count == 2 &&
+			   arguments[0].direction == arguments[1].direction &&
+			   !dwi_is_same_data(&arguments[0], &arguments[1]);
+
+	if (must_choose) {
+		step.first_access += routine->likely_argument == 1;
+		step.argument_count = routine->likely_argument >= 0;
+	}
+	if (!dwi_site_describe_argument(module, &(struct site){ .flow = site->flow, .step = &step },
+					direction, access))
+		return false;
+	if (must_choose)
+		dwi_weaken_access(module, access);
+	return true;
+}
+
 enum dwt_status dwi_charge_routine_caller(struct dwt_module *module, uint64_t load_bias,
 					  const struct routine_access *routine,
 					  struct dwt_access *access)
@@ -191,7 +224,7 @@ enum dwt_status dwi_charge_routine_caller(struct dwt_module *module, uint64_t lo
 	TRY(find_call(module, routine->return_address - load_bias, &site));
 	if (!site.step->argument_count)
 		TRY(enter_callee(module, routine, &site));
-	if (!dwi_site_describe_argument(module, &site, access->direction, &argument) ||
+	if (!describe_argument(module, &site, routine, access->direction, &argument) ||
 	    (access->type && !argument.type))
 		return DWT_NOT_FOUND;
 	argument.flags |= DWT_ACCESS_IN_CALLEE |

@@ -40,6 +40,11 @@ APART long measure(const struct letter *letter)
 	return strlen(letter->body) + 1;
 }
 
+APART int compare(const struct mailbox *box, const struct letter *letter)
+{
+	return memcmp(box->inbox, letter->body, letter->length) == 0;
+}
+
 struct letter the_letter = { 500, "hello" };
 struct mailbox the_box = { 0, 400 };
 
@@ -60,8 +65,9 @@ int main(void)
 			STOP();
 		copy_and_count(&the_box, &the_letter);
 		copy_last(&the_box, &the_letter);
+		the_box.count = compare(&the_box, &the_letter);
 		clear(&the_box);
-		the_box.count = measure(&the_letter);
+		the_box.count += measure(&the_letter);
 		copy_or_clear(&the_box, &the_letter);
 	}
 	STOP();

@@ -10,14 +10,16 @@
 enum {
 	RSP = 7,
 	LINK_REGISTER = 30,
+	OBJECT_MIDDLE = 300,
 };
 
 /* The fixture's functions, in the order in which they run. */
-static const char *const callers[] = { "copy_and_count", "copy_last", "clear", "measure",
-				       "copy_or_clear" };
+static const char *const callers[] = { "copy_and_count", "copy_last", "compare",
+				       "clear",		 "measure",   "copy_or_clear" };
 
 enum {
 	CALLERS = ARRAY_SIZE(callers),
+	COMPARING = 2,
 	WITH_TWO_TAIL_CALLS = CALLERS - 1,
 };
 
@@ -28,13 +30,12 @@ enum way_to_caller {
 	BY_NOTHING,
 };
 
-static void check_argument(const struct dwt_access *access, const char *caller)
+static void check_argument(const struct dwt_access *access, const char *caller, bool is_letter)
 {
-	bool reads = access->direction == DWT_DIRECTION_READ;
-
 	if (access->reason != DWT_REASON_OK || strcmp(access->function, caller) != 0 ||
-	    strcmp(dwt_type_name(access->type), reads ? "struct letter" : "struct mailbox") != 0 ||
-	    strncmp(access->member, reads ? "body" : "inbox", 4) != 0)
+	    strcmp(dwt_type_name(access->type), is_letter ? "struct letter" : "struct mailbox") !=
+		    0 ||
+	    strncmp(access->member, is_letter ? "body" : "inbox", 4) != 0)
 		cr_assert_fail("%s: got %s in %s, %s", caller, dwt_reason_name(access->reason),
 			       access->function, access->member ? access->member : "no member");
 }
@@ -79,6 +80,8 @@ static void count_charges(const char *variant, enum way_to_caller way, bool is_s
 {
 	const char *path = fixture_path("backtrack/copies.%s", variant);
 	uint64_t entries[CALLERS], end = symbol_address(path, "_end"), stack[4];
+	uint64_t letter = symbol_address(path, "the_letter") + OBJECT_MIDDLE;
+	uint64_t box = symbol_address(path, "the_box") + OBJECT_MIDDLE;
 	uint64_t into_main = 0, into_program = 0;
 	struct tracee tracee;
 	size_t current = 0;
@@ -100,6 +103,10 @@ static void count_charges(const char *variant, enum way_to_caller way, bool is_s
 		if (was_in_program)
 			into_program = stack[0];
 		was_in_program = is_in_program;
+
+		/* Only the address says which of its arguments a comparison read. */
+		uint64_t address = resolve(tracee.context, &sample).data_address - tracee.bias;
+
 		sample.register_mask = 0;
 		sample.stack = stack;
 		sample.stack_size = way == BY_STACK_COPY ? sizeof(stack) : 0;
@@ -109,8 +116,13 @@ static void count_charges(const char *variant, enum way_to_caller way, bool is_s
 
 		struct dwt_access access = resolve(tracee.context, &sample);
 
-		if (access.flags & DWT_ACCESS_IN_CALLEE) {
-			check_argument(&access, callers[current]);
+		if ((access.flags & DWT_ACCESS_IN_CALLEE) &&
+		    (current != COMPARING || address < end)) {
+			check_argument(&access, callers[current],
+				       current == COMPARING
+					       ? llabs((int64_t)(address - letter)) <
+							 llabs((int64_t)(address - box))
+					       : access.direction == DWT_DIRECTION_READ);
 			charges[current]++;
 		}
 	}
@@ -190,6 +202,6 @@ Test(caller, is_found_in_the_link_register)
 
 	cr_assert(access.flags & DWT_ACCESS_IN_CALLEE);
 	cr_assert_eq(access.direction, DWT_DIRECTION_WRITE);
-	check_argument(&access, "copy_and_count");
+	check_argument(&access, "copy_and_count", false);
 	dwt_context_destroy(context);
 }

@@ -25,6 +25,7 @@ void dwt_context_destroy(struct dwt_context *context)
 	if (!context)
 		return;
 	dwi_jit_free(&context->jit);
+	free(context->answers);
 	dwi_spaces_free(&context->spaces);
 	dwi_pool_free(&context->files.by_name);
 	dwi_pool_free(&context->files.modules);

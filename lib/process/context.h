@@ -33,6 +33,8 @@ struct dwt_context {
 	struct files files;
 	struct spaces spaces;
 	struct kernel kernel;
+	struct known_answer
+		*answers; /* a cache; NULL until it is needed, and after a module goes */
 	struct jit jit;
 	struct recording_origin origin; /* of the last recording opened; else zero */
 };

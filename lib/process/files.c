@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -85,6 +86,8 @@ void dwt_module_drop(struct dwt_context *context, struct dwt_module *module)
 	for (size_t cursor = 0; (file = dwi_pool_next(&context->files.by_name, &cursor));)
 		if (file->module == module)
 			file->module = NULL;
+	free(context->answers);
+	context->answers = NULL;
 	dwi_resolver_drop(context->resolver, module);
 }
 

@@ -1,6 +1,8 @@
 /* The steps from a sample to its access: the module, the instruction, the caller, the address. */
 #include <dwtype/sample.h>
 
+#include <stdlib.h>
+
 #include "base/sized.h"
 #include "process/context.h"
 #include "resolve/backtrack.h"
@@ -8,6 +10,16 @@
 enum {
 	LONGEST_INSTRUCTION = 15,
 	SMALLEST_PAGE = 4096,
+	KNOWN_ANSWERS = 4096,
+};
+
+/* Most samples repeat a few instructions, and a copy is faster than a search of the function. */
+struct known_answer {
+	const struct dwt_module *module;
+	uint64_t link_pc;
+	enum dwt_skid skid;
+	enum dwt_direction direction;
+	struct dwt_access access;
 };
 
 /* A page fault on the instruction itself, whose operand has then not been touched. */
@@ -43,6 +55,30 @@ static enum dwt_status charge_caller(struct dwt_context *context, const struct d
 	return status == DWT_NOT_FOUND ? DWT_OK : status;
 }
 
+static enum dwt_status backtrack(struct dwt_context *context, const struct dwt_sample *sample,
+				 const struct placement *code, struct dwt_access *access)
+{
+	uint64_t link_pc = sample->ip - code->bias;
+	struct known_answer *known;
+
+	/* Then the answer depends on more than the key, or the module may go without notice. */
+	if (sample->register_mask || (sample->flags & DWT_SAMPLE_HAS_ADDRESS) ||
+	    (code->flags & DWT_ACCESS_JIT))
+		return dwi_backtrack_sample(code->module, code->bias, sample, access);
+	if (!context->answers && !(context->answers = calloc(KNOWN_ANSWERS, sizeof(*known))))
+		return FAIL_NO_MEMORY(&context->env);
+	known = &context->answers[dwi_hash_word(sample->direction, link_pc) % KNOWN_ANSWERS];
+	if (known->module == code->module && known->link_pc == link_pc &&
+	    known->skid == sample->skid && known->direction == sample->direction) {
+		*access = known->access;
+		return DWT_OK;
+	}
+	TRY(dwi_backtrack_sample(code->module, code->bias, sample, access));
+	*known = (struct known_answer){ code->module, link_pc, sample->skid, sample->direction,
+					*access };
+	return DWT_OK;
+}
+
 static enum dwt_status resolve_instruction(struct dwt_context *context,
 					   const struct dwt_sample *sample,
 					   const struct placement *code, struct dwt_access *access)
@@ -55,7 +91,7 @@ static enum dwt_status resolve_instruction(struct dwt_context *context,
 		}
 		return DWT_OK;
 	}
-	TRY(dwi_backtrack_sample(code->module, code->bias, sample, access));
+	TRY(backtrack(context, sample, code, access));
 	if (sample->caller_count || sample->stack_size || sample->register_mask)
 		return charge_caller(context, sample, code, access);
 	return DWT_OK;

@@ -221,3 +221,17 @@ Test(spaces, takes_batches_of_older_and_newer_structs)
 	samples[1].later = 1;
 	cr_assert_eq(dwt_resolve_samples(context, &samples->known, 2, older), DWT_INVALID_ARGUMENT);
 }
+
+Test(spaces, tells_samples_at_one_address_apart_by_their_skid)
+{
+	struct dwt_sample sample = sample_at(program(), 1, 0);
+
+	map(code_mapping(program(), 1, 0, LOAD_BIAS));
+	for (int round = 0; round < 2; round++) {
+		sample.skid = DWT_SKID_NONE;
+		assert_answer(resolve(sample), high);
+		/* Nothing in the function ran before its first instruction. */
+		sample.skid = DWT_SKID_ONE;
+		cr_assert_neq(resolve(sample).reason, DWT_REASON_OK);
+	}
+}

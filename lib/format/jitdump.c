@@ -11,6 +11,8 @@ enum {
 	HEADER_SIZE = 40,
 	PREFIX_SIZE = 16,
 	LINE_FIXED_SIZE = 16,
+	LONGEST_NAME = 4096,  /* that is searched for, or taken as, the name of a file */
+	RECORD_ALIGNMENT = 8, /* of the producers that pad at all */
 	/* V8 and LLVM add the size of the ELF header that perf once put before the code. */
 	LINE_BIAS = 64,
 };
@@ -243,27 +245,62 @@ void dwi_jitdump_free(struct jitdump *dump)
 	*dump = (struct jitdump){ 0 };
 }
 
-static bool is_garbled(const char *file)
+/* Steps to the next entry that lies in the code, or to the end. */
+static void seek_entry(struct reader *entries, uint64_t base, uint64_t size)
 {
-	for (const char *next = file; *next; next++)
-		if ((unsigned char)*next < ' ')
-			return true;
-	return !*file;
-}
-
-/* Steps to the next entry that lies in the code, and returns how many bytes were in the way. */
-static size_t seek_entry(struct reader *entries, uint64_t base, uint64_t size)
-{
-	size_t skipped = 0;
-
-	for (; entries->left > LINE_FIXED_SIZE; skipped++) {
+	for (; entries->left > LINE_FIXED_SIZE; dwi_read_u8(entries)) {
 		struct reader peek = *entries;
 
 		if (dwi_read_u64(&peek) - base <= size)
-			break;
-		dwi_read_u8(entries);
+			return;
 	}
-	return skipped;
+	dwi_read_bytes(entries, entries->left);
+}
+
+/* Whether the room holds text, then nothing but NULs, and at most `padding` more than one. */
+static bool is_file_name(const char *room, size_t size, size_t padding)
+{
+	size_t length = 0;
+
+	while (length < size && (unsigned char)room[length] >= ' ')
+		length++;
+	if (!length || length >= MIN(size, LONGEST_NAME) || size - length - 1 > padding)
+		return false;
+	for (size_t i = length; i < size; i++)
+		if (room[i])
+			return false;
+	return true;
+}
+
+/*
+ * V8 often writes stray memory, NULs and all, in place of a file's name, but just as many bytes.
+ * Its functions are named "f FILE:LINE:COLUMN", so if that FILE fits the room, it was meant.
+ */
+static void recover_file(const char *function, size_t room, size_t padding,
+			 struct jitdump_line *line)
+{
+	size_t end = strnlen(function, LONGEST_NAME);
+
+	line->file = NULL;
+	if (end == LONGEST_NAME)
+		return;
+	for (int number = 0; number < 2; number++) {
+		while (end && function[end - 1] >= '0' && function[end - 1] <= '9')
+			end--;
+		if (!end || function[--end] != ':')
+			return;
+	}
+	for (size_t slack = 0; slack <= padding && slack + 1 < room; slack++) {
+		size_t length = room - 1 - slack;
+
+		if (length >= end || function[end - length - 1] != ' ')
+			continue;
+		/* With padding, several spaces may fit. Then an absolute path is the one. */
+		if (!line->file || function[end - length] == '/') {
+			line->file = function + end - length;
+			line->file_length = length;
+		}
+	}
 }
 
 enum dwt_status dwi_jitdump_walk_lines(const struct jitdump *dump, const struct jitdump_code *code,
@@ -282,19 +319,25 @@ enum dwt_status dwi_jitdump_walk_lines(const struct jitdump *dump, const struct 
 		base += LINE_BIAS;
 	seek_entry(&entries, base, code->size);
 	for (; count && entries.left > LINE_FIXED_SIZE; count--) {
+		size_t padding = count == 1 ? RECORD_ALIGNMENT - 1 : 0, room;
 		const char *file;
 
 		line.offset = dwi_read_u64(&entries) - base;
 		line.line = dwi_read_u32(&entries);
 		dwi_read_u32(&entries); /* the discriminator; V8 puts the column here */
+		room = entries.left;
 		file = dwi_read_string(&entries);
 		if (!file)
 			break;
-		if (strcmp(file, "\xff") != 0)
-			line.file = is_garbled(file) ? NULL : file;
-		/* V8 at times writes stray memory, NULs and all, for a name. */
-		if (seek_entry(&entries, base, code->size) && count > 1)
-			line.file = NULL;
+		seek_entry(&entries, base, code->size);
+		room -= entries.left;
+		if (!is_file_name(file, room, padding)) {
+			recover_file((const char *)dump->bytes + code->name_offset, room, padding,
+				     &line);
+		} else if (strcmp(file, "\xff") != 0) {
+			line.file = file;
+			line.file_length = strlen(file);
+		}
 		TRY(visit(data, &line));
 	}
 	return DWT_OK;

@@ -45,8 +45,9 @@ void dwi_jitdump_free(struct jitdump *dump);
 /* Holds from its offset into the code up to the next higher one. */
 struct jitdump_line {
 	uint64_t offset;
-	const char *file; /* in the dump's bytes; NULL if the producer garbled it */
-	uint32_t line;	  /* 0 for code that belongs to no line */
+	const char *file; /* in the dump's bytes, maybe without a NUL; NULL if it is garbled */
+	size_t file_length;
+	uint32_t line; /* 0 for code that belongs to no line */
 };
 
 /* Visits the code's lines in the file's order. */

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "process/jit_process.h"
 
 enum {
@@ -180,6 +181,17 @@ void dwi_view_close(struct file_view *view)
 	if (view->bytes)
 		munmap(view->bytes, view->size);
 	*view = (struct file_view){ 0 };
+}
+
+const char *dwi_jit_string(struct pool *strings, const char *name, size_t length)
+{
+	struct text text = { 0 };
+	const char *pooled;
+
+	dwi_text_append_bytes(&text, name, length);
+	pooled = text.failed ? NULL : dwi_pool_string(strings, dwi_text_string(&text));
+	dwi_text_free(&text);
+	return pooled;
 }
 
 enum dwt_status dwi_jit_tolerate(struct environment *env, enum dwt_status status)

@@ -136,7 +136,8 @@ static enum dwt_status add_line(void *data, const struct jitdump_line *line)
 	struct jitdump_line row = *line;
 	uint64_t last = table->rows.count ? table->rows.items[table->rows.count - 1].offset : 0;
 
-	if (line->file && !(row.file = dwi_pool_string(table->strings, line->file)))
+	if (line->file &&
+	    !(row.file = dwi_jit_string(table->strings, line->file, line->file_length)))
 		return DWT_NO_MEMORY;
 	/* Of several rows at one offset, only the last covers any code. */
 	if (table->rows.count && row.offset == last)

@@ -1,14 +1,12 @@
 /* /tmp/perf-PID.map: names for JIT code, with neither the code nor times. */
 #include <unistd.h>
 
-#include "base/text.h"
 #include "format/perf_map.h"
 #include "process/jit_process.h"
 
 struct map_reading {
 	struct dwt_context *context;
 	struct jit_perf_map *map;
-	struct text name;
 };
 
 static enum dwt_status add_entry(void *data, const struct perf_map_entry *entry)
@@ -18,10 +16,8 @@ static enum dwt_status add_entry(void *data, const struct perf_map_entry *entry)
 	const size_t key_size = offsetof(struct jit_function, module);
 	struct pool *functions = &reading->map->functions;
 
-	dwi_text_truncate(&reading->name, 0);
-	dwi_text_append_bytes(&reading->name, entry->name, entry->name_length);
-	key.name = dwi_pool_string(&reading->context->env.strings, dwi_text_string(&reading->name));
-	if (reading->name.failed || !key.name)
+	key.name = dwi_jit_string(&reading->context->env.strings, entry->name, entry->name_length);
+	if (!key.name)
 		return DWT_NO_MEMORY;
 	/* A line that is repeated is no rival to itself. */
 	if (reading->context->jit.is_recorded && dwi_pool_find(functions, &key, key_size))
@@ -57,7 +53,6 @@ static enum dwt_status read_map(struct dwt_context *context, struct jit_process 
 		status = dwi_perf_map_walk(env, path, view.bytes, view.size, add_entry, &reading);
 		map->size = status == DWT_OK ? view.size : SIZE_MAX;
 	}
-	dwi_text_free(&reading.name);
 	dwi_view_close(&view);
 	return status;
 }

@@ -94,6 +94,9 @@ const char *dwi_jit_rooted(const struct environment *env, const char *path, char
 enum dwt_status dwi_view_file(struct environment *env, const char *path, struct file_view *view);
 void dwi_view_close(struct file_view *view);
 
+/* The pool's copy of a name that has no NUL; NULL when out of memory. */
+const char *dwi_jit_string(struct pool *strings, const char *name, size_t length);
+
 /* Turns a failure into a warning, unless it is for lack of memory. */
 enum dwt_status dwi_jit_tolerate(struct environment *env, enum dwt_status status);
 

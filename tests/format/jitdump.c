@@ -28,7 +28,8 @@ static enum dwt_status append_line(void *data, const struct jitdump_line *line)
 {
 	const char **text = data;
 
-	*text = format("%s%" PRIu64 "=%s:%u ", *text, line->offset, line->file ? line->file : "?",
+	*text = format("%s%" PRIu64 "=%.*s:%u ", *text, line->offset,
+		       line->file ? (int)line->file_length : 1, line->file ? line->file : "?",
 		       line->line);
 	return DWT_OK;
 }
@@ -134,6 +135,19 @@ Test(jitdump, gets_past_the_garbled_file_names_of_v8)
 	put_dump_load(&file, 1, 0x7f0000001000, "f", code, 100);
 	cr_assert_eq(read_anew(file.size), DWT_OK);
 	cr_assert_str_eq(lines_of(0), "0=a.js:1 6=?:2 11=?:3 16=a.js:4 ");
+}
+
+Test(jitdump, takes_a_garbled_file_name_from_the_function_if_it_fits)
+{
+	const struct dump_line lines[] = { { 64, 1, "x\0\0yz\0\1", 7 },
+					   { 70, 2, "\0\1inlined.js", 12 },
+					   { 75, 3, "x\0\0yz\0\1\0\0\0", 10 } }; /* with padding */
+
+	put_dump_header(&file, 0xdeadbeef, 0);
+	put_dump_lines(&file, 0x7f0000001000, lines, 3);
+	put_dump_load(&file, 1, 0x7f0000001000, "JS:*get x /a b.js:1:20", code, 100);
+	cr_assert_eq(read_anew(file.size), DWT_OK);
+	cr_assert_str_eq(lines_of(0), "0=/a b.js:1 6=?:2 11=/a b.js:3 ");
 }
 
 Test(jitdump, gives_neither_other_lines_nor_the_tags_of_python)

@@ -10,7 +10,7 @@
 enum {
 	LONGEST_INSTRUCTION = 15,
 	SMALLEST_PAGE = 4096,
-	KNOWN_ANSWERS = 4096,
+	KNOWN_ANSWERS = 16384,
 };
 
 /* Most samples repeat a few instructions, and a copy is faster than a search of the function. */

@@ -14,6 +14,7 @@ enum {
 	FOLD_RUN = 200,		/* a page can hold more than a terminal */
 	ROW_WITHOUT_LINES = 64, /* bytes in a row of the map, if the cache line is unknown */
 	LINES_OF_A_MEMBER = 2,	/* the map skips the middle of a longer member */
+	NARROWEST_LABEL = 3,	/* percent of a row */
 	NAME_WIDTH = 60,
 	DECLARATION_WIDTH = 100,
 };
@@ -192,7 +193,8 @@ static void put_cell(const struct sheet *sheet, const struct block *block, doubl
 	       sqrt(percent_of(share, hottest) / 100), ceil(share));
 	put_html(*row->path ? row->path : text);
 	printf(": offset %" PRIu64 ", size %" PRIu64 ", %.1f%%\">", row->offset, row->size, share);
-	put_html(row->name ? row->name : "");
+	if (percent_of(right - left, line_bits) >= NARROWEST_LABEL)
+		put_html(row->name ? row->name : row->path);
 	puts(row->group ? "</a>" : "</span>");
 	free(text);
 }

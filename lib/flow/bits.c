@@ -17,6 +17,12 @@ static int left_shift_of(const struct node *node)
 	return factor > 0 && (factor & (factor - 1)) == 0 ? __builtin_ctzll(factor) : -1;
 }
 
+/* The bits below the lowest one that is set. */
+static uint64_t bits_below(uint64_t number)
+{
+	return (number & -number) - 1;
+}
+
 static uint64_t zero_bits(const struct analysis *a, struct value value, unsigned depth)
 {
 	const struct node *node = node_at(a, value.node);
@@ -46,6 +52,11 @@ static uint64_t zero_bits(const struct analysis *a, struct value value, unsigned
 		return node->op.flags & OP_SIGNED
 			       ? 0
 			       : ~(~(upper | zero_bits(a, node->a, depth)) >> (node->op.imm & 63));
+	case OP_ADD:
+		return upper |
+		       (node->form.region == REGION_NONE
+				? bits_below((uint64_t)node->form.offset | node->form.stride)
+				: 0);
 	default:
 		return upper;
 	}
@@ -71,7 +82,7 @@ static uint64_t kept_bits(const struct analysis *a, struct value value, struct v
 		return lower & kept_bits(a, node->a, address, load, depth) & node->b.offset;
 	if (node->op.kind == OP_ADD && node->op.b == REG_NONE)
 		return lower & kept_bits(a, node->a, address, load, depth) &
-		       ((node->op.imm & -(uint64_t)node->op.imm) - 1);
+		       bits_below(node->op.imm);
 	if (node->op.kind != OP_OR && node->op.kind != OP_XOR && node->op.kind != OP_ADD)
 		return 0;
 	if (node->op.kind == OP_ADD && (node->op.scale != 1 || node->op.imm))

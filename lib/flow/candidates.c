@@ -49,15 +49,17 @@ static void rank_binding(const struct analysis *a, const struct view *view,
 	uint32_t scope = a->steps.items[step].scope;
 	const struct block *here = block_of(a, step), *there = block_of(a, first);
 	bool is_fact = view->source == SOURCE_FACT;
+	bool is_in_scope = scope >= binding->scope && scope < a->scopes.items[binding->scope].end;
 
 	ranked->strength = nearness(first <= step ? step - first : first - step);
 	if (first <= step && step < binding->span.end_step) {
 		ranked->rank = RANK_ACTIVE;
-		if (scope >= binding->scope && scope < a->scopes.items[binding->scope].end) {
+		if (is_in_scope)
 			ranked->rank = RANK_IN_SCOPE;
-			ranked->strength |= (uint32_t)a->scopes.items[binding->scope].depth
-					    << DISTANCE_BITS;
-		}
+	} else if (is_in_scope && view->is_in_frame && is_fact && binding->scope) {
+		/* An inlined member function works on its object after `this` has lost its place.
+		 */
+		ranked->rank = RANK_IN_SCOPE;
 	} else if (here == there ? first <= step : dominates(there, here)) {
 		ranked->rank = is_fact ? RANK_EARLIER : RANK_USED;
 	} else if (leads_straight_to(a, here, there)) {
@@ -65,6 +67,9 @@ static void rank_binding(const struct analysis *a, const struct view *view,
 	} else {
 		ranked->rank = dominates(here, there) ? RANK_LATER : RANK_ELSEWHERE;
 	}
+	if (ranked->rank == RANK_IN_SCOPE)
+		ranked->strength |= (uint32_t)a->scopes.items[binding->scope].depth
+				    << DISTANCE_BITS;
 	ranked->rank = MIN(ranked->rank, view->pointing.rank);
 	ranked->variable = binding->variable;
 	ranked->evidence = ranked->rank >= RANK_ACTIVE	  ? DWT_EVIDENCE_VARIABLE
@@ -160,9 +165,7 @@ static void add_frame_candidate(struct analysis *a, const struct frame_object *o
 	pointing.is_object = true;
 	if (object->key.kind == FRAME_PASSING && (pointing.rank < RANK_ACTIVE || form.stride))
 		return;
-	/* The variable outranks the pointers to it, and a copy that is said to live within it. */
-	if (is_declared && pointing.rank >= RANK_ACTIVE)
-		pointing.strength = UINT32_MAX;
+
 	if (pointing.rank < RANK_ACTIVE) {
 		pointing.strength += pointing.rank >= RANK_USED ? 1U << DISTANCE_BITS : 0;
 		pointing.rank = RANK_USED;

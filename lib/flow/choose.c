@@ -171,7 +171,8 @@ bool dwi_holds(struct analysis *a, const struct pointing *outer, const struct po
 	int64_t start = wrap_subtract(outer->offset, inner->offset);
 	uint64_t stride = outer->stride;
 
-	if (shape->size == 0 || part->size == 0 || shape->kind >= SHAPE_FUNCTION)
+	if (shape->size == 0 || (part->size == 0 && !part->is_declaration) ||
+	    shape->kind >= SHAPE_FUNCTION)
 		return false;
 	dwi_shape_load(a->types, shape);
 	if (part->size > shape->size && !shape->open_end)
@@ -347,6 +348,33 @@ static enum dwt_reason reason_for_refusal(const struct candidates *list)
 	return reason;
 }
 
+/* The frame's room may belong to an object of an undefined type, which nothing can be said to fit.
+ */
+static bool is_displaced(struct contest *contest, unsigned best)
+{
+	const struct pointing *chosen = &contest->list.items[best];
+
+	for (unsigned i = 0; i < contest->list.count; i++) {
+		const struct pointing *other = &contest->list.items[i];
+
+		if (other->shape->is_declaration && other->is_object &&
+		    other->rank == RANK_IN_SCOPE &&
+		    (chosen->rank < other->rank || chosen->strength < other->strength) &&
+		    !dwi_holds(contest->a, chosen, other, NULL) && contest->fits[best] != FIT_BYTES)
+			return true;
+	}
+	return false;
+}
+
+static enum dwt_reason judge(struct contest *contest, unsigned *best)
+{
+	if (contest->grades[*best] == GRADE_NONE)
+		return reason_for_refusal(&contest->list);
+	if (is_displaced(contest, *best))
+		return DWT_REASON_INCOMPLETE_TYPE;
+	return settle_rivals(contest, best) ? DWT_REASON_OK : DWT_REASON_AMBIGUOUS;
+}
+
 /* C cannot look into a type that it only declares, so there its definition is a last resort. */
 static unsigned grade_entrants(struct contest *contest, bool complete_c,
 			       struct placement *placement)
@@ -386,9 +414,7 @@ void dwi_choose(struct analysis *a, struct value address, uint32_t step, struct 
 	if (contest.grades[best] == GRADE_NONE &&
 	    reason_for_refusal(&contest.list) == DWT_REASON_INCOMPLETE_TYPE)
 		best = grade_entrants(&contest, true, &choice->placement);
-	choice->reason = contest.grades[best] == GRADE_NONE ? reason_for_refusal(&contest.list)
-			 : settle_rivals(&contest, &best)   ? DWT_REASON_OK
-							    : DWT_REASON_AMBIGUOUS;
+	choice->reason = judge(&contest, &best);
 	if (choice->reason != DWT_REASON_OK)
 		return;
 

@@ -100,6 +100,20 @@ static void define_from_cells(struct analysis *a, const struct node *load, struc
 	}
 }
 
+/* An inlined accessor that loads a void * most likely returns it, with a type. */
+static void define_from_accessor(struct analysis *a, const struct node *load,
+				 struct candidates *list)
+{
+	struct scope *scope = &a->scopes.items[a->steps.items[load->step].scope];
+	struct shape *result;
+
+	if (dwarf_tag(&scope->die) != DW_TAG_inlined_subroutine)
+		return;
+	result = dwi_shape_pointee(a->types, dwi_shape_of_type_of(a->types, &scope->die));
+	if (result && dwi_shape_is_aggregate(result))
+		dwi_add_candidate(list, pointer_to(result, RANK_ELSEWHERE, DWT_EVIDENCE_INFERRED));
+}
+
 static void define_load(struct analysis *a, const struct node *load, struct candidates *list)
 {
 	struct choice choice;
@@ -121,6 +135,9 @@ static void define_load(struct analysis *a, const struct node *load, struct cand
 		return;
 	if (choice.reason == DWT_REASON_OK)
 		define_from_cells(a, load, list);
+	if (!list->count && choice.reason == DWT_REASON_OK && choice.placement.count == 1 &&
+	    choice.placement.places[0].leaf->kind == DWT_TYPE_POINTER && a->function->has_die)
+		define_from_accessor(a, load, list);
 	/* A callee may have changed a shared slot, but hardly to another type. */
 	if (!list->count && load->a.node != NODE_GARBAGE) {
 		dwi_gather(a, load->a, load->step, list);

@@ -16,10 +16,26 @@ struct search {
 	struct analysis *a;
 	const struct reference *reference;
 	struct value address;
-	struct pointing found; /* for the address's node */
+	struct candidates known; /* for the address's node */
+	struct pointing found;	 /* for the address's node */
 	unsigned found_count;
 	unsigned budget;
 };
+
+/* A reference into the payload of a container's node tells which instantiation the node is. */
+static bool holds_known_parts(struct search *search, const struct pointing *outer)
+{
+	for (unsigned i = 0; i < search->known.count; i++) {
+		const struct pointing *part = &search->known.items[i];
+
+		if (part->rank >= RANK_EARLIER && !part->is_object && part->shape->size > 1 &&
+		    wrap_add(part->offset, search->address.offset) >= 0 &&
+		    (uint64_t)wrap_add(part->offset, search->address.offset) < part->shape->size &&
+		    !dwi_holds(search->a, outer, part, NULL))
+			return false;
+	}
+	return true;
+}
 
 static bool explains(struct search *search, struct pointing pointing)
 {
@@ -28,7 +44,7 @@ static bool explains(struct search *search, struct pointing pointing)
 
 	candidate.offset = wrap_add(candidate.offset, search->address.offset);
 	dwi_fit(search->a, &candidate, dwi_probe_of(search->reference), &placement);
-	return placement.fit >= FIT_PART &&
+	return placement.fit >= FIT_PART && holds_known_parts(search, &pointing) &&
 	       dwi_count_misfits(search->a, search->address.node, pointing,
 				 search->reference->step) < MISFIT;
 }
@@ -109,48 +125,59 @@ static void try_neighbour(struct search *search, struct pointing inner)
 		propose(search, element);
 }
 
-/* The largest type that the pointer is known to point into. */
+/* The largest type that the pointer is known to point into, or the only one that it may. */
 static bool find_inner(struct search *search, struct pointing *inner)
 {
-	struct candidates list;
+	struct candidates *list = &search->known;
+	unsigned aggregates = 0;
 
-	list.count = 0;
-	inner->shape = NULL;
 	dwi_gather_views(search->a, (struct value){ 0, search->address.node },
-			 search->reference->step, &list);
-	for (unsigned i = 0; i < list.count; i++) {
-		struct pointing *item = &list.items[i];
+			 search->reference->step, list);
+	for (unsigned i = 0; i < list->count; i++) {
+		struct pointing *item = &list->items[i];
 
-		item->shape = item->shape->target && item->shape->is_declaration
-				      ? item->shape->target
-				      : item->shape;
-		if (is_credible(item) && !item->is_object && !item->stride && item->shape->size &&
-		    dwi_shape_is_aggregate(item->shape) &&
-		    (!inner->shape || item->shape->size > inner->shape->size))
+		if (item->shape->is_declaration && item->shape->target)
+			item->shape = item->shape->target;
+		if (item->is_object || item->stride || !item->shape->size ||
+		    !dwi_shape_is_aggregate(item->shape))
+			continue;
+		aggregates++;
+		if (!inner->shape || is_credible(item) > is_credible(inner) ||
+		    (is_credible(item) == is_credible(inner) &&
+		     item->shape->size > inner->shape->size))
 			*inner = *item;
 	}
-	return inner->shape;
+	return inner->shape && (is_credible(inner) || aggregates == 1);
+}
+
+static bool is_outside(const struct pointing *pointing, int64_t offset)
+{
+	return (uint64_t)wrap_add(pointing->offset, offset) >= pointing->shape->size;
 }
 
 static void enclose(struct analysis *a, const struct reference *reference)
 {
-	struct search search = { .a = a,
-				 .reference = reference,
-				 .address = address_of(a, reference),
-				 .budget = SEARCH_BUDGET };
-	struct pointing inner;
+	struct value address = address_of(a, reference);
+	struct pointing inner = { 0 };
 	struct choice choice;
+	struct search search;
 
-	if (!node_at(a, search.address.node)->view_count)
+	search.a = a;
+	search.reference = reference;
+	search.address = address;
+	search.known.count = search.found_count = 0;
+	search.budget = SEARCH_BUDGET;
+	if (!find_inner(&search, &inner) || !is_outside(&inner, address.offset))
 		return;
-	dwi_choose(a, search.address, reference->step, dwi_probe_of(reference), &choice);
-	if (choice.reason != DWT_REASON_OUTSIDE_TYPE || !find_inner(&search, &inner))
+	dwi_choose(a, address, reference->step, dwi_probe_of(reference), &choice);
+	if (choice.reason == DWT_REASON_AMBIGUOUS ||
+	    (choice.reason == DWT_REASON_OK && dwi_shape_is_aggregate(choice.outer.shape)))
 		return;
 	try_holders(&search, inner, 1);
-	if (search.found_count == 0)
+	if (search.found_count == 0 && choice.reason == DWT_REASON_OUTSIDE_TYPE)
 		try_neighbour(&search, inner);
 	if (search.found_count == 1)
-		dwi_add_use(a, (struct value){ 0, search.address.node }, search.found.shape,
+		dwi_add_use(a, (struct value){ 0, address.node }, search.found.shape,
 			    search.found.offset, reference->step);
 }
 

@@ -89,10 +89,24 @@ static void start_watch(struct replay *replay, const struct location *location, 
 		*NEW(a, replay->watches[place], 1) = first;
 }
 
+/* A variable whose type is defined nowhere is taken to last until the next one. */
+static uint64_t room_at(const struct analysis *a, int64_t offset)
+{
+	int64_t end = 0;
+
+	VEC_FOR_EACH(other, &a->locations)
+		if (other->base == DWT_BASE_CFA && other->is_lasting && !other->is_value &&
+		    other->offset > offset)
+			end = MIN(end, other->offset);
+	return end > offset ? magnitude(wrap_subtract(end, offset)) : 0;
+}
+
 static void start_frame_variable(struct replay *replay, const struct location *location)
 {
 	struct analysis *a = replay->a;
-	uint64_t size = location->piece_size ? location->piece_size : location->shape->size;
+	uint64_t size = location->piece_size		  ? location->piece_size
+			: location->shape->is_declaration ? room_at(a, location->offset)
+							  : location->shape->size;
 	struct frame_object object = {
 		.key = { location->offset, size, location->piece_offset, location->shape,
 			 location->is_lasting ? FRAME_LASTING : FRAME_PASSING }

@@ -7,6 +7,7 @@
 
 enum {
 	MAX_SWEEPS = 12,
+	MAX_LINEAR_DEPTH = 4,
 	/* No program is linked lower than this, and no struct's members reach it. */
 	LOWEST_ADDRESS = 0x10000,
 };
@@ -144,6 +145,67 @@ static uint64_t power_of_two_in(struct form form)
 	return bits & -bits;
 }
 
+/* constant + root * factor */
+struct linear {
+	uint32_t root;
+	int64_t factor;
+	int64_t constant;
+};
+
+static bool combine(const struct analysis *a, const struct node *node, unsigned depth,
+		    struct linear *result);
+
+static struct linear linear_of(const struct analysis *a, struct value value, unsigned depth)
+{
+	struct linear linear = { value.node, value.node != NODE_ZERO, 0 };
+	struct linear combined;
+
+	if (depth < MAX_LINEAR_DEPTH && combine(a, node_at(a, value.node), depth + 1, &combined))
+		linear = combined;
+	linear.constant = wrap_add(linear.constant, value.offset);
+	return linear;
+}
+
+/* Compilers multiply by shifting and adding: 2i + i is a multiple of 3, though 2i and i are not. */
+static bool combine(const struct analysis *a, const struct node *node, unsigned depth,
+		    struct linear *result)
+{
+	const struct op *op = &node->op;
+	bool is_narrow = node->kind == KIND_NUMBER && !(op->flags & OP_PARTIAL);
+	struct linear left = { NODE_ZERO, 0, 0 }, right;
+	int64_t factor;
+
+	if (is_narrow && op->kind == OP_MULTIPLY && node->b.node == NODE_ZERO) {
+		right = linear_of(a, node->a, depth);
+		factor = node->b.offset;
+	} else if (node->kind == KIND_SUM ||
+		   (is_narrow && op->kind == OP_ADD && op->b != REG_NONE)) {
+		left = linear_of(a, shifted(node->a, is_narrow ? op->imm : 0), depth);
+		right = linear_of(a, node->b, depth);
+		factor = is_narrow ? op->scale : node->factor;
+	} else {
+		return false;
+	}
+	*result = (struct linear){ right.root,
+				   wrap_add(left.factor, wrap_multiply(right.factor, factor)),
+				   wrap_add(left.constant, wrap_multiply(right.constant, factor)) };
+	return left.root == right.root || left.root == NODE_ZERO;
+}
+
+/* Sharpens the stride of a sum of multiples of one number. */
+static struct form refined(const struct analysis *a, const struct node *node, struct form form)
+{
+	struct linear linear;
+	struct form exact;
+
+	if (form.region != REGION_NONE || node->a.node == NODE_ZERO ||
+	    !combine(a, node, 0, &linear))
+		return form;
+	exact = scaled(node_at(a, linear.root)->form, linear.factor);
+	exact.offset = wrap_add(exact.offset, linear.constant);
+	return exact.region == REGION_NONE && exact.stride > form.stride ? as_number(exact) : form;
+}
+
 static struct form form_of_number(const struct analysis *a, const struct node *node)
 {
 	const struct op *op = &node->op;
@@ -199,9 +261,9 @@ static struct form form_of_node(const struct analysis *a, uint32_t index)
 
 	switch (node->kind) {
 	case KIND_SUM:
-		return added(dwi_form_of(a, node->a), dwi_addend_form(a, node));
+		return refined(a, node, added(dwi_form_of(a, node->a), dwi_addend_form(a, node)));
 	case KIND_NUMBER:
-		return form_of_number(a, node);
+		return refined(a, node, form_of_number(a, node));
 	case KIND_SELECT:
 		return met(dwi_form_of(a, node->a), dwi_form_of(a, node->b), false);
 	case KIND_JOIN:

@@ -64,6 +64,7 @@ struct view {
 	uint32_t binding_count, binding_capacity;
 	uint32_t longest; /* the binding that ends last */
 	uint8_t source;	  /* enum source */
+	bool is_in_frame; /* of a pointer to a frame object, which stays where it is */
 };
 
 /* A variable, a piece of one, or an unnamed temporary, in the frame. */

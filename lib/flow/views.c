@@ -108,6 +108,7 @@ void dwi_add_frame_object(struct analysis *a, const struct frame_object *object,
 	if (!kept->view.binding_count) {
 		PUSH(a, &a->frame_objects, kept);
 		a->is_frame_sorted = false;
+		kept->view.is_in_frame = object->key.kind == FRAME_POINTED;
 		kept->view.source = object->key.kind == FRAME_PASSED ? SOURCE_USE : SOURCE_FACT;
 		kept->view.pointing = (struct pointing){ .rank = RANK_IN_SCOPE,
 							 .evidence = DWT_EVIDENCE_VARIABLE };
@@ -127,7 +128,8 @@ static void add_frame_view(struct analysis *a, int64_t offset, struct pointing p
 	object.key.shape = dwi_is_in_c_unit(&pointing.shape->die)
 				   ? pointing.shape
 				   : dwi_shape_complete(a->types, pointing.shape);
-	object.key.size = object.key.shape->size;
+	object.key.size =
+		object.key.shape->is_declaration ? sizeof(uint64_t) : object.key.shape->size;
 	object.key.kind = source == SOURCE_FACT ? FRAME_POINTED : FRAME_PASSED;
 	dwi_add_frame_object(a, &object, binding);
 }

@@ -79,7 +79,7 @@ static uint64_t covered_at(const struct view *view, uint64_t offset)
 	size_t count = dwi_count_at_most(view->coverage.items, view->coverage.count,
 					 sizeof(struct coverage), offset);
 
-	return count ? view->coverage.items[count - 1].samples : 0;
+	return count && view->coverage.items ? view->coverage.items[count - 1].samples : 0;
 }
 
 /* Takes the leading items whose slot is at most last_slot. */
@@ -355,7 +355,7 @@ enum dwt_status dwt_profile_layout(struct dwt_profile *profile, const struct dwt
 	struct item *items;
 	enum dwt_status status;
 
-	if (!group || !group->type || !dwi_group_of(group)->cell_count)
+	if (!group || !group->type)
 		return DWT_INVALID_ARGUMENT;
 	if (options)
 		TRY(SIZED_READ(options, &view.options));

@@ -10,6 +10,7 @@ AM_CFLAGS = -std=c11 -fvisibility=hidden -Wall -Wextra -Wshadow -Wstrict-prototy
 bin_PROGRAMS =
 noinst_PROGRAMS =
 check_PROGRAMS =
+EXTRA_PROGRAMS =
 pkginclude_HEADERS =
 TESTS =
 CLEANFILES =
@@ -18,4 +19,5 @@ EXTRA_DIST = LICENSE docs scripts testdata
 include lib/Makemodule.am
 include tools/dwtype/Makemodule.am
 include examples/Makemodule.am
+include bench/Makemodule.am
 include tests/Makemodule.am

@@ -26,7 +26,6 @@ DWT_REQUIRE([LIBELF], [libelf >= 0.188], [libelf-dev])
 DWT_REQUIRE([LIBDW], [libdw >= 0.188], [libdw-dev])
 DWT_REQUIRE([ZSTD], [libzstd], [libzstd-dev])
 DWT_REQUIRE([ZLIB], [zlib], [zlib1g-dev])
-DWT_REQUIRE([ZLIB], [zlib], [zlib1g-dev])
 DWT_REQUIRE([JSON_C], [json-c], [libjson-c-dev])
 
 AC_SEARCH_LIBS([dlopen], [dl])

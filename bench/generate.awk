@@ -1,0 +1,61 @@
+# Prints a C file that is large in one way. Usage: awk -v shape=SHAPE -v size=N -f generate.awk
+
+function print_node() {
+	print "struct node { struct node *next; long value, count; };"
+}
+
+# About N instructions at -O1: short blocks that follow a pointer, with a loop around each fifty.
+function instructions(    i) {
+	print_node()
+	print "void work(volatile struct node *node, volatile struct node *other) {"
+	for (i = 0; i < size / 9; i++) {
+		if (i % 50 == 0)
+			print (i ? "} while (node->count);" : "") " do {"
+		printf "if (node->value > %d) { other->count += %d; node = node->next; }\n", i, i + 1
+		printf "other->value = %d;\n", i
+	}
+	print "} while (node->count); }"
+}
+
+# An interpreter's loop around an N-way switch.
+function cases(    i) {
+	print_node()
+	print "void work(volatile struct node *node, const unsigned *code) { for (;;) switch (*code++) {"
+	for (i = 0; i < size; i++)
+		printf "case %d: node->count += %d; node = node->next; break;\n", i, i + 1
+	print "default: return; } }"
+}
+
+# A struct of N members, each written by a function of its own.
+function members(    i) {
+	print "struct wide {"
+	for (i = 0; i < size; i++)
+		printf "%s member%d;\n", i % 3 ? "long" : "int", i
+	print "};"
+	for (i = 0; i < size; i++)
+		printf "void set%d(struct wide *wide) { wide->member%d = 1; }\n", i, i
+}
+
+# A member that is an array of N MiB, touched by index and at a thousand fixed places.
+function array(    i) {
+	print_node()
+	print "struct slot { struct node node; long tag; };"
+	printf "struct table { long used; struct slot slots[%d]; long last; };\n", size * 32768
+	print "void work(volatile struct table *table, long i) { table->last = table->slots[i].tag;"
+	for (i = 0; i < 1000; i++)
+		printf "table->slots[%d].node.count = 1;\n", i * size * 32
+	print "}"
+}
+
+BEGIN {
+	if (shape == "instructions")
+		instructions()
+	else if (shape == "cases")
+		cases()
+	else if (shape == "members")
+		members()
+	else if (shape == "array")
+		array()
+	else
+		exit 2
+}

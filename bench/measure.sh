@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+# What the benchmarks share: a scratch folder, and a stopwatch.
+
+export LC_ALL=C
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+die() {
+	echo "${0##*/}: $*" >&2
+	exit 1
+}
+
+gnu_time=$(type -P time) || die 'GNU time is missing: install the package time'
+
+# Usage: measure RUNS COMMAND...
+# Prints the CPU seconds and peak resident MB of the fastest run. The command's output is
+# dropped, and its HOME is empty, so that no cache on disk helps it.
+measure() {
+	local runs=$1 run TIMEFORMAT='%3U %3S'
+	shift
+	: >"$scratch/runs"
+	for ((run = 0; run < runs; run++)); do
+		{ time HOME=$scratch/user DEBUGINFOD_URLS='' "$gnu_time" -f %M -o "$scratch/peak" \
+			"$@" >/dev/null 2>"$scratch/errors"; } 2>"$scratch/time" ||
+			die "$* failed: $(cat "$scratch/errors" "$scratch/peak")"
+		paste "$scratch/time" "$scratch/peak" >>"$scratch/runs"
+		rm -rf "$scratch/user"
+	done
+	awk '{ printf "%.3f %.0f\n", $1 + $2, $3 / 1024 }' "$scratch/runs" | sort -n | sed -n 1p
+}
+
+# Usage: ratio A B
+ratio() {
+	awk -v a="$1" -v b="$2" 'BEGIN { if (b > 0) printf "%.1f", a / b; else printf "-" }'
+}

@@ -107,8 +107,15 @@ static struct pointing rank_view(const struct analysis *a, const struct view *vi
 	if (view->binding_count == 1)
 		return best;
 	keep_better(a, view, view->longest, step, &best);
-	for (uint32_t i = low - MIN(low, NEARBY_BINDINGS);
-	     i < MIN(low + NEARBY_BINDINGS / 4, view->binding_count); i++)
+	for (uint32_t i = low; i-- > low - MIN(low, NEARBY_BINDINGS);) {
+		/* Those further back can only do better by still being active. */
+		if (best.rank < RANK_EARLIER || i + 1 == low || view->is_in_frame ||
+		    view->bindings[i].span.end_step > step)
+			keep_better(a, view, i, step, &best);
+	}
+	for (uint32_t i = low; i < MIN(low + NEARBY_BINDINGS / 4, view->binding_count) &&
+			       (best.rank < RANK_EARLIER || view->is_in_frame);
+	     i++)
 		keep_better(a, view, i, step, &best);
 	return best;
 }
@@ -152,8 +159,11 @@ static void sort_frame(struct analysis *a)
 	a->is_frame_sorted = true;
 }
 
-/* Scopes share the frame's room, so away from its own steps an object counts by its nearness. */
-static void add_frame_candidate(struct analysis *a, const struct frame_object *object,
+/*
+ * Scopes share the frame's room, so away from its own steps an object counts by its nearness.
+ * Returns whether the object is a variable that has the room now.
+ */
+static bool add_frame_candidate(struct analysis *a, const struct frame_object *object,
 				struct form form, uint32_t step, struct candidates *list)
 {
 	struct pointing pointing = rank_view(a, &object->view, step);
@@ -164,7 +174,7 @@ static void add_frame_candidate(struct analysis *a, const struct frame_object *o
 	pointing.stride = form.stride;
 	pointing.is_object = true;
 	if (object->key.kind == FRAME_PASSING && (pointing.rank < RANK_ACTIVE || form.stride))
-		return;
+		return false;
 
 	if (pointing.rank < RANK_ACTIVE) {
 		pointing.strength += pointing.rank >= RANK_USED ? 1U << DISTANCE_BITS : 0;
@@ -172,33 +182,48 @@ static void add_frame_candidate(struct analysis *a, const struct frame_object *o
 		pointing.variable = is_declared ? pointing.variable : NULL;
 	}
 	dwi_add_candidate(list, pointing);
+	return is_declared && pointing.rank >= RANK_ACTIVE && !pointing.shape->is_declaration;
+}
+
+/* How many objects start at or before the offset. */
+static size_t objects_up_to(const struct analysis *a, int64_t offset)
+{
+	size_t low = 0, high = a->frame_objects.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (a->frame_objects.items[middle]->key.start <= offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
 }
 
 static void gather_frame(struct analysis *a, struct form form, uint32_t step,
 			 struct candidates *list)
 {
-	size_t low = 0, high = a->frame_objects.count;
-	/* An index may start an element before its array. */
-	int64_t last = form.offset + (int64_t)form.stride;
+	/* An index may start an element before its array, or after it. */
+	int64_t first = form.offset - (int64_t)form.stride,
+		last = form.offset + (int64_t)form.stride;
+	unsigned start = list->count, kept = start;
+	bool is_taken = false;
 
 	if (!a->is_frame_sorted)
 		sort_frame(a);
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
+	for (size_t i = objects_up_to(a, last);
+	     i-- > 0 && a->frame_objects.items[i]->reach > first;) {
+		const struct frame_object *object = a->frame_objects.items[i];
 
-		if (a->frame_objects.items[middle]->key.start <= last)
-			low = middle + 1;
-		else
-			high = middle;
+		if (object->key.start + (int64_t)object->key.size > first)
+			is_taken |=
+				add_frame_candidate(a, object, form, step, list) && !form.stride;
 	}
-	while (low-- > 0 &&
-	       a->frame_objects.items[low]->reach > form.offset - (int64_t)form.stride) {
-		const struct frame_object *object = a->frame_objects.items[low];
-
-		if (object->key.start + (int64_t)object->key.size >
-		    form.offset - (int64_t)form.stride)
-			add_frame_candidate(a, object, form, step, list);
-	}
+	for (unsigned i = start; is_taken && i < list->count; i++)
+		if (list->items[i].rank >= RANK_ACTIVE)
+			list->items[kept++] = list->items[i];
+	list->count = is_taken ? kept : list->count;
 }
 
 bool dwi_find_global(struct analysis *a, struct form form, struct global *global, int64_t *offset)

@@ -12,6 +12,7 @@ enum grade {
 	GRADE_NONE,
 	GRADE_DOUBTFUL,
 	GRADE_LOOSE,
+	GRADE_SCALAR_NEIGHBOUR,
 	GRADE_NEIGHBOUR, /* it fits if the pointer is into an array */
 	GRADE_UNPROVEN,	 /* an aggregate that fits well, known from elsewhere */
 	GRADE_SCALAR,
@@ -136,7 +137,7 @@ void dwi_fit(struct analysis *a, struct pointing *candidate, struct probe probe,
 		!is_array && is_outside && !shape->open_end && !placement->is_shifted;
 	if (placement->is_neighbour && dwi_shape_is_aggregate(shape) &&
 	    (!fits_whole(placement->fit, probe.size, shape) ||
-	     (!candidate->stride && dwi_points_to_itself(a, shape))))
+	     (!candidate->stride && dwi_is_loner(a, shape))))
 		placement->fit = FIT_NONE;
 	if (placement->fit == FIT_NONE)
 		placement->count = 0;
@@ -156,8 +157,9 @@ static enum grade grade_of(const struct pointing *candidate, const struct placem
 	if (placement->fit == FIT_LOOSE)
 		return is_aggregate ? GRADE_LOOSE : GRADE_DOUBTFUL;
 	if (!is_aggregate)
-		return placement->fit == FIT_BYTES || placement->is_neighbour ? GRADE_LOOSE
-									      : GRADE_SCALAR;
+		return placement->fit == FIT_BYTES ? GRADE_LOOSE
+		       : placement->is_neighbour   ? GRADE_SCALAR_NEIGHBOUR
+						   : GRADE_SCALAR;
 	if (placement->is_neighbour)
 		return GRADE_NEIGHBOUR;
 	return placement->fit == FIT_BYTES || placement->is_shifted ? GRADE_BYTES : GRADE_GOOD;
@@ -426,7 +428,7 @@ void dwi_choose(struct analysis *a, struct value address, uint32_t step, struct 
 	choice->prefix.offset = 0;
 	choice->rank = choice->outer.rank;
 	choice->is_indexed = choice->placement.is_indexed;
-	choice->evidence = choice->placement.fit == FIT_LOOSE || choice->placement.is_shifted
+	choice->evidence = contest.grades[best] <= GRADE_LOOSE || choice->placement.is_shifted
 				   ? DWT_EVIDENCE_INFERRED
 				   : choice->outer.evidence;
 	if (choice->inner->kind == SHAPE_VTABLE)

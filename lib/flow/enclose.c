@@ -115,8 +115,7 @@ static void try_neighbour(struct search *search, struct pointing inner)
 	struct placement placement;
 
 	if (inner.shape->open_end || inner.shape->size <= sizeof(uint64_t) ||
-	    magnitude(offset) > MAX_NEIGHBOUR * inner.shape->size ||
-	    dwi_points_to_itself(a, inner.shape))
+	    magnitude(offset) > MAX_NEIGHBOUR * inner.shape->size || dwi_is_loner(a, inner.shape))
 		return;
 	element.offset = modulo(offset, inner.shape->size);
 	dwi_fit(a, &element, dwi_probe_of(search->reference), &placement);

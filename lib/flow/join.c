@@ -135,6 +135,17 @@ static void copy_candidates(struct candidates *to, const struct candidates *from
 		to->items[i] = from->items[i];
 }
 
+static const struct pointing *find_twin(const struct candidates *list,
+					const struct pointing *pointing)
+{
+	for (unsigned i = 0; i < list->count; i++)
+		if (list->items[i].shape == pointing->shape &&
+		    list->items[i].offset == pointing->offset &&
+		    list->items[i].stride == pointing->stride)
+			return &list->items[i];
+	return NULL;
+}
+
 /* Narrows `common` by one more input. False if the two contradict each other. */
 static bool meet(struct analysis *a, struct node *node, struct candidates *common,
 		 const struct candidates *input)
@@ -142,9 +153,15 @@ static bool meet(struct analysis *a, struct node *node, struct candidates *commo
 	struct candidates met;
 
 	met.count = 0;
-	for (unsigned i = 0; i < common->count; i++)
-		for (unsigned j = 0; j < input->count; j++)
-			meet_pair(a, common->items[i], input->items[j], &met);
+	for (unsigned i = 0; i < common->count; i++) {
+		const struct pointing *twin = find_twin(input, &common->items[i]);
+
+		if (twin && twin->rank >= MIN(common->items[i].rank, RANK_DEFINED))
+			dwi_add_candidate(&met, weakened(common->items[i], twin));
+		else
+			for (unsigned j = 0; j < input->count; j++)
+				meet_pair(a, common->items[i], input->items[j], &met);
+	}
 	for (unsigned i = 0; i < common->count && !met.count; i++)
 		for (unsigned j = 0; j < input->count; j++)
 			meet_in_part(a, &common->items[i], &input->items[j], &met);

@@ -125,8 +125,8 @@ void dwi_add_use(struct analysis *a, struct value value, struct shape *shape, in
 void dwi_add_frame_object(struct analysis *a, const struct frame_object *object,
 			  struct binding binding);
 void dwi_set_definitions(struct analysis *a, struct node *node, const struct candidates *list);
-/* Whether the shape is a node of a list or tree, which is seldom found in an array. */
-bool dwi_points_to_itself(struct analysis *a, struct shape *shape);
+/* Whether the shape is polymorphic, or a node of a list or tree: seldom found in an array. */
+bool dwi_is_loner(struct analysis *a, struct shape *shape);
 /* Whether the function steps or indexes pointers to this shape, and a way to say that it does. */
 bool dwi_is_array_type(struct analysis *a, struct shape *shape);
 void dwi_note_array_type(struct analysis *a, struct shape *shape);

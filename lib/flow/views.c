@@ -223,15 +223,20 @@ void dwi_set_definitions(struct analysis *a, struct node *node, const struct can
 	node->changed_at = ++a->clock;
 }
 
-bool dwi_points_to_itself(struct analysis *a, struct shape *shape)
+bool dwi_is_loner(struct analysis *a, struct shape *shape)
 {
 	enum {
 		MAX_FIELDS_EXAMINED = 64
 	};
 
-	for (uint32_t i = 0; i < MIN(shape->field_count, MAX_FIELDS_EXAMINED); i++)
-		if (dwi_shape_pointee(a->types, shape->fields[i].shape) == shape)
+	for (uint32_t i = 0; i < MIN(shape->field_count, MAX_FIELDS_EXAMINED); i++) {
+		const struct field *field = &shape->fields[i];
+		struct shape *pointee = dwi_shape_pointee(a->types, field->shape);
+
+		if (pointee == shape || (pointee && pointee->kind == SHAPE_VTABLE) ||
+		    (i == 0 && field->flags & DWT_MEMBER_BASE && dwi_is_loner(a, field->shape)))
 			return true;
+	}
 	return false;
 }
 

@@ -118,6 +118,19 @@ static uint64_t declared_alignment(Dwarf_Die *die)
 	return alignment <= MAX_OBJECT_SIZE ? alignment : 0;
 }
 
+/* An alignment may be declared on the member, or on a typedef that its type goes through. */
+static uint64_t declared_member_alignment(Dwarf_Die *member)
+{
+	uint64_t alignment = declared_alignment(member);
+	Dwarf_Die die = *member;
+
+	for (int i = 0; i < MAX_TYPE_DEPTH && dwt_die_get_type(&die, &die) == DWT_OK &&
+			dwarf_tag(&die) != DW_TAG_pointer_type;
+	     i++)
+		alignment = MAX(alignment, declared_alignment(&die));
+	return alignment;
+}
+
 struct member_dies {
 	Dwarf_Die *dies;
 	size_t count, capacity;
@@ -163,7 +176,7 @@ static void describe_member(struct type_table *table, const struct field *field,
 	if (!member->type)
 		return;
 	member->declaration = spell_declaration(table, die, member);
-	member->alignment = MAX(member->type->alignment, die ? declared_alignment(die) : 0);
+	member->alignment = MAX(member->type->alignment, die ? declared_member_alignment(die) : 0);
 }
 
 static void describe_members(struct type_table *table, struct shape *shape, struct dwt_type *type)

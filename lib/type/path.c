@@ -77,59 +77,72 @@ static const char *spell(struct type_table *table, const struct path *prefix,
 	return finish(table, &spelling);
 }
 
-static const char *last_name(const struct path *path)
+static const char *last_name(const struct path *path, unsigned length)
 {
-	for (unsigned i = path->length; i-- > 0;)
-		if (path->steps[i] && path->steps[i]->name)
-			return path->steps[i]->name;
+	while (length-- > 0)
+		if (path->steps[length] && path->steps[length]->name)
+			return path->steps[length]->name;
 	return "";
 }
 
 /* Arms that start alike repeat a member under one name, and then any of them will do. */
-static bool arms_agree(const struct placement *placement)
+static bool arms_agree(const struct placement *placement, const unsigned *lengths)
 {
+	const char *first = last_name(&placement->places[0].path, lengths[0]);
+
 	for (unsigned i = 1; i < placement->count; i++)
-		if (strcmp(last_name(&placement->places[i].path),
-			   last_name(&placement->places[0].path)) != 0)
+		if (strcmp(last_name(&placement->places[i].path, lengths[i]), first) != 0)
 			return false;
 	return true;
 }
 
-static unsigned shared_steps(const struct placement *placement)
+static unsigned shared_steps(const struct path *left, const struct path *right)
 {
-	const struct path *first = &placement->places[0].path;
-	unsigned shared = first->length;
+	unsigned same = 0;
 
-	for (unsigned i = 1; i < placement->count; i++) {
-		const struct path *path = &placement->places[i].path;
-		unsigned same = 0;
-
-		while (same < shared && same < path->length &&
-		       path->steps[same] == first->steps[same])
-			same++;
-		shared = same;
-	}
-	return shared;
+	while (same < left->length && same < right->length &&
+	       left->steps[same] == right->steps[same])
+		same++;
+	return same;
 }
 
-/* Stops at the union where it has a name; else lists the candidates. */
-static const char *spell_arms(struct type_table *table, const struct path *prefix,
-			      const struct placement *placement)
+/* A path stops at the outermost named union in which it has a rival. */
+static unsigned certain_steps(const struct path *prefix, const struct placement *placement,
+			      unsigned index)
 {
-	const struct path *first = &placement->places[0].path;
-	unsigned shared = shared_steps(placement);
-	const struct path *last_part = shared ? first : prefix;
-	unsigned length = shared ? shared : prefix->length;
-	struct spelling spelling = { 0 };
+	const struct path *path = &placement->places[index].path;
+	unsigned certain = path->length;
 
-	if (length && (!last_part->steps[length - 1] || last_part->steps[length - 1]->name))
-		return spell(table, prefix, first, shared);
 	for (unsigned i = 0; i < placement->count; i++) {
+		unsigned shared = shared_steps(path, &placement->places[i].path);
+		const struct path *holder = shared ? path : prefix;
+		unsigned length = shared ? shared : prefix->length;
+
+		if (length && (!holder->steps[length - 1] || holder->steps[length - 1]->name))
+			certain = MIN(certain, shared);
+	}
+	return certain;
+}
+
+/* Arms of unions without a name of their own are listed as alternatives. */
+static const char *spell_arms(struct type_table *table, const struct path *prefix,
+			      const struct placement *placement, unsigned *lengths)
+{
+	struct spelling spelling = { 0 };
+	unsigned count = placement->count;
+
+	for (unsigned i = 0; i < count; i++)
+		lengths[i] = certain_steps(prefix, placement, i);
+	if (arms_agree(placement, lengths))
+		count = 1;
+	for (unsigned i = 0; i < count; i++) {
 		const struct path *path = &placement->places[i].path;
 
+		if (i && shared_steps(path, &placement->places[i - 1].path) >= lengths[i])
+			continue;
 		if (i)
 			dwi_text_append(&spelling.text, "|");
-		append_path(&spelling, prefix, path, path->length);
+		append_path(&spelling, prefix, path, lengths[i]);
 	}
 	return finish(table, &spelling);
 }
@@ -291,11 +304,14 @@ void dwi_name_placement(struct type_table *table, const struct place *prefix, st
 	const struct place *place = &placement->places[0];
 	const struct field *last =
 		place->path.length ? place->path.steps[place->path.length - 1] : NULL;
+	unsigned lengths[MAX_ARMS] = { 0 };
 	struct coverage coverage;
 
 	*naming = (struct naming){ .offset = prefix->offset + place->offset };
-	if (!arms_agree(placement)) {
-		naming->member = spell_arms(table, &prefix->path, placement);
+	for (unsigned i = 0; i < placement->count; i++)
+		lengths[i] = placement->places[i].path.length;
+	if (!arms_agree(placement, lengths)) {
+		naming->member = spell_arms(table, &prefix->path, placement, lengths);
 		return;
 	}
 	if ((last && last->bit_size) || place->leaf_offset + size > place->leaf->size ||

@@ -82,17 +82,13 @@ static void generate_plain(struct generator *generator, unsigned depth)
 		{ "volatile int ", "" }, { "_Atomic long ", "" },
 	};
 	unsigned form = pick(generator, ARRAY_SIZE(forms)), name = generator->names++;
-	/* A known limit: dwt_member misses a typedef's alignment where an attribute lowers it. */
-	bool is_wide = strcmp(forms[form].before, "wide_long ") == 0;
 
-	if (depth && is_wide)
-		form = 0;
 	if (!pick(generator, 30))
 		dwi_text_printf(&generator->text, "enum { E%u } m%u", name, name);
 	else
 		dwi_text_printf(&generator->text, "%sm%u%s", forms[form].before, name,
 				forms[form].after);
-	if (!is_wide && !pick(generator, 15))
+	if (!pick(generator, 15))
 		dwi_text_printf(&generator->text, " __attribute__((aligned(%u)))",
 				2U << pick(generator, 6));
 	dwi_text_append(&generator->text, "; ");

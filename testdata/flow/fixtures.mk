@@ -1,0 +1,21 @@
+flags.protected := -fstack-protector-strong
+flags.descriptors := -mtls-dialect=gnu2
+flags.traditional := -mtls-dialect=trad
+flags.noplt := -fno-plt
+flags.branches := -mbranch-protection=standard
+flags.thunks := -mindirect-branch=thunk -mfunction-return=thunk -fcf-protection=none
+flags.relocatable := -r -nostdlib -fno-pie -mcmodel=kernel
+
+flow_units := $(addprefix flow/,pointers.c storage.c frames.c arrays.c members.c pitfalls.c \
+	program.h case.h)
+flow_x86 := $(usual) gcc-O2-dwarf4-nopie-protected clang-O2-dwarf4-nopie-protected gcc-O2-shared \
+	clang-O2-shared gcc-O2-shared-descriptors-noplt gcc-O2-thunks
+flow_aarch64 := aarch64-O0 aarch64-O2 aarch64-O2-shared-protected-branches \
+	aarch64-O2-shared-traditional
+
+$(call fixture,flow/library.c,gcc-O2-shared aarch64-O2-shared,flow/program.h)
+$(call fixture,flow/program.c,$(flow_x86) $(flow_aarch64) gcc-O2-relocatable,$(flow_units))
+$(flow_x86:%=$(out)/flow/program.%): $(out)/flow/library.gcc-O2-shared
+ifneq ($(filter aarch64,$(installed)),)
+$(flow_aarch64:%=$(out)/flow/program.%): $(out)/flow/library.aarch64-O2-shared
+endif

@@ -1,0 +1,45 @@
+/* Each topic's cases, in the builds that bear on it. testdata/flow/fixtures.mk makes those. */
+#include <criterion/criterion.h>
+
+#include "flow/cases.h"
+
+#define GCC "gcc-O0", "gcc-O2", "gcc-O2-dwarf4-nopie-protected", "gcc-O2-shared"
+#define CLANG "clang-O0", "clang-O2", "clang-O2-dwarf4-nopie-protected", "clang-O2-shared"
+#define AARCH64 "aarch64-O0", "aarch64-O2", "aarch64-O2-shared-protected-branches"
+#define KERNEL "gcc-O2-thunks", "gcc-O2-relocatable"
+
+#define C_TOPIC(topic, ...)                                                                        \
+	Test(c, topic)                                                                             \
+	{                                                                                          \
+		CHECK_CASES("program", #topic ".c", "", __VA_ARGS__);                              \
+	}
+
+C_TOPIC(pointers, GCC, CLANG, AARCH64, KERNEL, "gcc-O2-shared-descriptors-noplt")
+C_TOPIC(frames, GCC, CLANG, AARCH64, KERNEL)
+C_TOPIC(arrays, GCC, CLANG, AARCH64, KERNEL)
+C_TOPIC(members, GCC, CLANG, AARCH64)
+
+Test(c, globals)
+{
+	CHECK_CASES("program", "storage.c", "global_", GCC, CLANG, AARCH64, KERNEL);
+}
+
+Test(c, thread_local_variables)
+{
+	CHECK_CASES("program", "storage.c", "tls_", GCC, CLANG, "aarch64-O0", "aarch64-O2",
+		    "gcc-O2-shared-descriptors-noplt", "aarch64-O2-shared-traditional");
+}
+
+#define C_PITFALL(name, prefix)                                                                    \
+	Test(pitfalls, name)                                                                       \
+	{                                                                                          \
+		CHECK_CASES("program", "pitfalls.c", prefix, GCC, CLANG, AARCH64);                 \
+	}
+
+C_PITFALL(row_1_register_plus_offset_as_a_value, "register_plus_offset")
+C_PITFALL(row_2_half_open_ranges, "range_ends")
+C_PITFALL(row_3_pieces, "pieces")
+C_PITFALL(row_4_stale_tracking_state, "stale_")
+C_PITFALL(row_5_entry_values, "entry_value")
+C_PITFALL(row_8_packed_bit_fields, "packed_bits_")
+C_PITFALL(row_9_flexible_arrays, "flexible_")

@@ -1,14 +1,15 @@
 # Prints a C file that is large in one way. Usage: awk -v shape=SHAPE -v size=N -f generate.awk
+# It is for -O0, since optimisers take many minutes at these sizes.
 
 function print_node() {
 	print "struct node { struct node *next; long value, count; };"
 }
 
-# About N instructions at -O1: short blocks that follow a pointer, with a loop around each fifty.
+# About N instructions: short blocks that follow a pointer, with a loop around each fifty.
 function instructions(    i) {
 	print_node()
-	print "void work(volatile struct node *node, volatile struct node *other) {"
-	for (i = 0; i < size / 9; i++) {
+	print "void work(register struct node *node, struct node *other) {"
+	for (i = 0; i < size / 11; i++) {
 		if (i % 50 == 0)
 			print (i ? "} while (node->count);" : "") " do {"
 		printf "if (node->value > %d) { other->count += %d; node = node->next; }\n", i, i + 1
@@ -20,7 +21,7 @@ function instructions(    i) {
 # An interpreter's loop around an N-way switch.
 function cases(    i) {
 	print_node()
-	print "void work(volatile struct node *node, const unsigned *code) { for (;;) switch (*code++) {"
+	print "void work(register struct node *node, const unsigned *code) { for (;;) switch (*code++) {"
 	for (i = 0; i < size; i++)
 		printf "case %d: node->count += %d; node = node->next; break;\n", i, i + 1
 	print "default: return; } }"
@@ -41,7 +42,7 @@ function array(    i) {
 	print_node()
 	print "struct slot { struct node node; long tag; };"
 	printf "struct table { long used; struct slot slots[%d]; long last; };\n", size * 32768
-	print "void work(volatile struct table *table, long i) { table->last = table->slots[i].tag;"
+	print "void work(struct table *table, long i) { table->last = table->slots[i].tag;"
 	for (i = 0; i < 1000; i++)
 		printf "table->slots[%d].node.count = 1;\n", i * size * 32
 	print "}"

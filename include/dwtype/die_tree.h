@@ -26,8 +26,8 @@ DWT_API enum dwt_status dwt_cu_find_by_pc(Dwarf *dwarf, uint64_t link_pc, Dwarf_
 DWT_API enum dwt_status dwt_cu_get_split(Dwarf_Die *unit, Dwarf_Die *split);
 
 /*
- * Visits the direct children. The children of an imported unit stand in for the import, each unit
- * once. A visitor may recurse, and must then limit its own depth.
+ * Visits the direct children. Below a unit's root, those of an imported unit stand in for the
+ * import, each unit once. A visitor may recurse, and must then limit its own depth.
  */
 DWT_API enum dwt_status
 dwt_die_walk_children(Dwarf_Die *parent, enum dwt_status (*visit)(void *data, Dwarf_Die *child),

@@ -82,13 +82,19 @@ enum dwt_status dwi_die_walk_tree(Dwarf_Die *root, enum die_imports imports,
 struct child_walk {
 	enum dwt_status (*visit)(void *data, Dwarf_Die *child);
 	void *data;
+	const void *end; /* of the parent, by its sibling link; NULL if it has none */
 };
 
 static enum dwt_status visit_child(void *data, Dwarf_Die *die, enum dwt_die_search *next)
 {
 	struct child_walk *walk = data;
+	Dwarf_Die after;
 
 	(void)next;
+	/* A child that overlaps its parent's siblings would be reached along many paths. */
+	if (walk->end &&
+	    (dwarf_siblingof(die, &after) < 0 || !after.addr || after.addr > walk->end))
+		return DWT_MALFORMED;
 	return walk->visit(walk->data, die);
 }
 
@@ -96,8 +102,16 @@ enum dwt_status dwt_die_walk_children(Dwarf_Die *parent,
 				      enum dwt_status (*visit)(void *data, Dwarf_Die *child),
 				      void *data)
 {
-	return dwi_die_walk_tree(parent, IMPORTS_EXPANDED, visit_child,
-				 &(struct child_walk){ visit, data });
+	struct child_walk walk = { visit, data, NULL };
+	Dwarf_Die root, sibling;
+
+	/* Imports within scopes could do the same, and neither dwz nor a compiler puts any there.
+	 */
+	if (dwarf_diecu(parent, &root, NULL, NULL) && root.addr == parent->addr)
+		return dwi_die_walk_tree(parent, IMPORTS_EXPANDED, visit_child, &walk);
+	if (dwarf_hasattr(parent, DW_AT_sibling) && dwarf_siblingof(parent, &sibling) >= 0)
+		walk.end = sibling.addr;
+	return dwi_die_walk_tree(parent, IMPORTS_SKIPPED, visit_child, &walk);
 }
 
 struct child_search {

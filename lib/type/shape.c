@@ -92,7 +92,7 @@ static void read_array(struct type_table *table, struct shape *array, unsigned d
 	array->kind = DWT_TYPE_OTHER;
 	if (dwt_die_get_type(&array->die, &type) == DWT_OK)
 		element = dwi_shape_complete(table, shape_at_depth(table, &type, depth + 1));
-	if (element == array ||
+	if (dwi_shape_without_arrays(element) == array ||
 	    dwt_die_get_array_bounds(&array->die, bounds, MAX_DIMENSIONS, &count) != DWT_OK)
 		return;
 	while (element && count > 0 && count <= MAX_DIMENSIONS) {

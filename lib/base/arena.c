@@ -9,7 +9,11 @@
 enum {
 	ALIGNMENT = 8,
 	SMALLEST_CHUNK = 1024,
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+	LARGEST_CHUNK = 0, /* each object on its own, so that an overrun shows */
+#else
 	LARGEST_CHUNK = 64 * 1024,
+#endif
 };
 
 struct arena_chunk {

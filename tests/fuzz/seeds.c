@@ -1,0 +1,88 @@
+/* Writes the fuzzers' first inputs, and the files around them, below the current folder. */
+#include <criterion/criterion.h>
+#include <string.h>
+
+#include "robust/inputs.h"
+#include "support/support.h"
+
+static const char *seed_path(const char *target)
+{
+	static unsigned count;
+
+	output_of("mkdir -p seeds/%s", target);
+	return format("seeds/%s/%u", target, count++);
+}
+
+static void add_output(const char *target, const char *command)
+{
+	output_of("%s >%s", command, seed_path(target));
+}
+
+static void add_section(const char *target, const char *tools, const char *elf, const char *name)
+{
+	output_of("%sobjcopy --dump-section %s=%s %s %s", tools, name, seed_path(target), elf,
+		  scratch_path("copy"));
+}
+
+Test(seeds, perf_data)
+{
+	static const struct perf_writer forms[] = {
+		{ 0 },
+		{ .is_pipe = true },
+		{ .big_endian = true, .has_short_longs = true },
+		{ .packing = PACK_COMPRESSED, .architecture = "aarch64" },
+		{ .packing = PACK_COMPRESSED2, .is_pipe = true },
+	};
+
+	output_of("cp -r %s .", make_sysroot());
+	output_of("cp %s root/jit.data", save_recording(make_jit_recording(), "jit.data"));
+	for (size_t i = 0; i < ARRAY_SIZE(forms); i++)
+		add_output("perf-data",
+			   format("cat %s", save_recording(make_recording(forms[i]), "perf.data")));
+}
+
+Test(seeds, jitdump_and_perf_map)
+{
+	for (int big_endian = 0; big_endian <= 1; big_endian++) {
+		struct bytes dump = { .big_endian = big_endian };
+
+		make_jitdump(&dump);
+		write_file(seed_path("jitdump"), dump.data, dump.size);
+	}
+	write_file(seed_path("perf-map"), make_perf_map(), strlen(make_perf_map()));
+}
+
+Test(seeds, jit_list_and_images)
+{
+	const char *recording = save_recording(make_jit_recording(), "jit.data");
+	struct tour tour = { .log = fopen(scratch_path("log"), "w") };
+
+	for (int variant = 0; variant < 6; variant++) {
+		struct bytes memory = { .data = { variant % 3 }, .big_endian = variant == 5 };
+
+		make_jit_memory(&memory, variant % 3, variant >= 3);
+		write_file(seed_path("jit-list"), memory.data, memory.size);
+		tour_jit(&tour, memory.data, memory.size, variant % 3, recording);
+	}
+	add_output("jit-images", format("cat %s.jit", recording));
+	fclose(tour.log);
+}
+
+Test(seeds, sections)
+{
+	add_section("info", "", fixture_path("jit/commented.gcc-O2"), ".info");
+	write_file(seed_path("aarch64"), "\x00\x04\x40\xf9", 4); /* ldr x0, [x0, #8] */
+}
+
+Test(seeds, report)
+{
+	static const char report[] =
+		"{\"version\":1,\"samples\":9,\"events\":[{\"name\":\"cpu-clock:u\",\"samples\":9,"
+		"\"unresolved\":{\"no-type\":2},\"types\":[{\"name\":\"struct node\",\"size\":16,"
+		"\"samples\":7,\"members\":[{\"member\":\"next\",\"offset\":8,\"size\":8,"
+		"\"samples\":6},{\"member\":null,\"offset\":0,\"size\":8,\"samples\":1}]}]}]}\n";
+
+	write_file(seed_path("report"), report, strlen(report));
+	output_of("mkdir -p root");
+	write_file("root/report.json", report, strlen(report));
+}

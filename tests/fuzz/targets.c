@@ -1,0 +1,205 @@
+/*
+ * One program holds all targets, and FUZZ_TARGET names the one to run. The current folder is a
+ * private copy of the root/ that seeds.c writes, and serves as the sysroot.
+ *
+ * The library maps its files, where a read past the end goes unseen. So a parser that can is also
+ * run on the fuzzer's own bytes.
+ */
+#include <elf.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "arch/arch.h"
+#include "format/info.h"
+#include "format/jit_archive.h"
+#include "format/jitdump.h"
+#include "format/perf_map.h"
+#include "fuzz/fuzz.h"
+#include "robust/inputs.h"
+
+#define REQUIRE(condition) ((condition) ? (void)0 : abort())
+
+int diff_main(int argc, char **argv);
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t capacity, unsigned seed);
+
+static struct tour tour = { .options = { .sysroot = ".", .vmlinux = "program" } };
+static struct environment env;
+
+static const char *store(const char *path, const void *bytes, size_t size)
+{
+	int fd = open(path, O_WRONLY | O_CREAT, 0600);
+
+	REQUIRE(fd >= 0 && write(fd, bytes, size) == (ssize_t)size && ftruncate(fd, size) == 0);
+	close(fd);
+	return path;
+}
+
+static void fuzz_perf_data(const uint8_t *bytes, size_t size)
+{
+	tour_recording(&tour, store("input", bytes, size));
+}
+
+static enum dwt_status note_dump_line(void *data, const struct jitdump_line *line)
+{
+	note(data, "%s", or_dash(line->file));
+	return DWT_OK;
+}
+
+static void fuzz_jitdump(const uint8_t *bytes, size_t size)
+{
+	struct jitdump dump = { 0 };
+
+	/* As a file that grows. */
+	if (dwi_jitdump_read(&env, "input", bytes, size / 2, &dump) == DWT_OK)
+		dwi_jitdump_read(&env, "input", bytes, size, &dump);
+	VEC_FOR_EACH(code, &dump.codes)
+		dwi_jitdump_walk_lines(&dump, code, note_dump_line, &tour);
+	dwi_jitdump_free(&dump);
+	store("." JITDUMP_NAME, bytes, size);
+	tour_recording(&tour, "jit.data");
+}
+
+static enum dwt_status note_map_entry(void *data, const struct perf_map_entry *entry)
+{
+	fwrite(entry->name, 1, entry->name_length, ((struct tour *)data)->log);
+	return DWT_OK;
+}
+
+static void fuzz_perf_map(const uint8_t *bytes, size_t size)
+{
+	dwi_perf_map_walk(&env, "input", bytes, size, note_map_entry, &tour);
+	store("." PERF_MAP_NAME, bytes, size);
+	tour_recording(&tour, "jit.data");
+}
+
+static void fuzz_jit_list(const uint8_t *bytes, size_t size)
+{
+	tour_jit(&tour, bytes, size, size ? bytes[0] % 3 : 0, NULL);
+}
+
+static void fuzz_jit_images(const uint8_t *bytes, size_t size)
+{
+	store("jit.data.jit", bytes, size);
+	tour_recording(&tour, "jit.data");
+}
+
+static enum dwt_status note_info_entry(void *data, const struct info_entry *entry)
+{
+	note(data, "%s", entry->file);
+	return DWT_OK;
+}
+
+static void fuzz_info(const uint8_t *bytes, size_t size)
+{
+	dwi_info_walk(&env, "input", bytes, size, note_info_entry, &tour);
+}
+
+static void fuzz_report(const uint8_t *bytes, size_t size)
+{
+	store("input", bytes, size);
+	diff_main(3, (char *[]){ "dwtype diff", "report.json", "input", NULL });
+	diff_main(4, (char *[]){ "dwtype diff", "--format=json", "input", "report.json", NULL });
+}
+
+static bool is_register(uint8_t reg)
+{
+	return reg < REG_COUNT || reg == REG_NONE;
+}
+
+/* What the analysis relies on when it indexes its arrays. */
+static void check_instruction(const struct instruction *decoded)
+{
+	REQUIRE(decoded->length == 4 && is_register(decoded->target_register));
+	REQUIRE(decoded->op_count <= MAX_OPS && decoded->memory_count <= MAX_MEMORY_OPERANDS);
+	for (const struct op *op = decoded->ops; op < decoded->ops + decoded->op_count; op++) {
+		REQUIRE(is_register(op->dst) && is_register(op->a) && is_register(op->b));
+		if (op->kind == OP_LOAD || op->kind == OP_STORE)
+			REQUIRE(op->memory < decoded->memory_count);
+	}
+	for (size_t i = 0; i < decoded->memory_count; i++)
+		REQUIRE(is_register(decoded->memory[i].base) &&
+			is_register(decoded->memory[i].index));
+}
+
+static void fuzz_aarch64(const uint8_t *bytes, size_t size)
+{
+	const struct arch *arch = dwi_arch_for_machine(EM_AARCH64);
+
+	for (size_t i = 0; i < size; i += 4) {
+		uint64_t address = i % 8 ? i : INT64_MAX - i - 3;
+		size_t capacity = 1 + bytes[i] % 64;
+		char *text = malloc(capacity);
+		struct instruction decoded;
+
+		if (arch->decode(bytes + i, size - i, address, &decoded))
+			check_instruction(&decoded);
+		if (arch->format(bytes + i, size - i, address, text, capacity))
+			REQUIRE(strlen(text) < capacity);
+		free(text);
+	}
+}
+
+static void fuzz_resolver(const uint8_t *bytes, size_t size)
+{
+	unsigned sum = 0;
+
+	/* Either tour analyses every function; a quarter of the inputs go on to a profile. */
+	for (size_t i = 0; i < size; i++)
+		sum += bytes[i];
+	(sum % 4 ? tour_module : tour_samples)(&tour, store("input", bytes, size));
+}
+
+static void fuzz_dies(const uint8_t *bytes, size_t size)
+{
+	tour_dies(&tour, store("input", bytes, size));
+}
+
+static const struct target {
+	const char *name;
+	void (*run)(const uint8_t *bytes, size_t size);
+	bool is_elf;
+} targets[] = {
+	{ "perf-data", fuzz_perf_data, false },	  { "jitdump", fuzz_jitdump, false },
+	{ "perf-map", fuzz_perf_map, false },	  { "jit-list", fuzz_jit_list, false },
+	{ "jit-images", fuzz_jit_images, false }, { "info", fuzz_info, false },
+	{ "report", fuzz_report, false },	  { "aarch64", fuzz_aarch64, false },
+	{ "resolver", fuzz_resolver, true },	  { "dies", fuzz_dies, true },
+}, *target;
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+	const char *name = or_dash(getenv("FUZZ_TARGET"));
+
+	(void)argc, (void)argv;
+	for (size_t i = 0; i < ARRAY_SIZE(targets); i++)
+		if (strcmp(targets[i].name, name) == 0)
+			target = &targets[i];
+	/* A stream without a file behind it: what is logged is read, and then dropped. */
+	tour.log = fopencookie(NULL, "w", (cookie_io_functions_t){ 0 });
+	if (!target) {
+		fprintf(stderr, "FUZZ_TARGET: there is no target %s\n", name);
+		exit(2);
+	}
+	return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+	tour.shortages = 0;
+	target->run(bytes, size);
+	/* A size that comes from the input is to be refused, not asked for. */
+	REQUIRE(!tour.shortages);
+	return 0;
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t capacity, unsigned seed)
+{
+	if (!target->is_elf)
+		return LLVMFuzzerMutate(bytes, size, capacity);
+	mutate_elf(bytes, size, seed);
+	return size;
+}

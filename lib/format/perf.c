@@ -181,8 +181,9 @@ static enum dwt_status take_in(struct perf_reader *reader, struct perf_stream *s
 
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
+		TRY(enqueue(reader, stream, record));
 		info->sample_records++;
-		return enqueue(reader, stream, record);
+		return DWT_OK;
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
 	case PERF_RECORD_COMM:
@@ -230,10 +231,13 @@ static struct perf_stream *choose_stream(struct perf_reader *reader)
 static enum dwt_status take_turn(struct perf_reader *reader, struct perf_stream *stream)
 {
 	for (int i = 0; i < RECORDS_PER_TURN && !reader->queue.released; i++) {
-		struct raw_record record;
+		enum dwt_status status;
 
-		TRY(dwi_perf_stream_next(stream, &record));
-		TRY(take_in(reader, stream, &record));
+		if (!reader->owing)
+			TRY(dwi_perf_stream_next(stream, &reader->taking));
+		status = take_in(reader, stream, &reader->taking);
+		reader->owing = status == DWT_NO_MEMORY ? stream : NULL;
+		TRY(status);
 	}
 	if (!reader->queue.released &&
 	    !dwi_perf_queue_relieve(&reader->queue, reader->info.cpu_count))
@@ -249,7 +253,7 @@ static enum dwt_status refill(struct perf_reader *reader)
 	if (!dwi_perf_queue_compact(queue))
 		return FAIL_NO_MEMORY(reader->env);
 	while (!queue->released) {
-		struct perf_stream *stream = choose_stream(reader);
+		struct perf_stream *stream = reader->owing ? reader->owing : choose_stream(reader);
 		enum dwt_status status;
 
 		if (!stream && !reader->info.events.count)

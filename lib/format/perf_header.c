@@ -103,12 +103,14 @@ static enum dwt_status add_event(struct perf_reader *reader, struct reader attr,
 		return FAIL(reader->env, DWT_LIMIT_EXCEEDED,
 			    "%s: more than %d events; record fewer", reader->name, MAX_EVENTS);
 	event = dwi_arena_alloc(&reader->arena, 1, sizeof(*event));
-	if (!event || !VEC_PUSH(&info->events, event))
+	if (!event || !VEC_RESERVE(&info->events, info->events.count + 1))
 		return FAIL_NO_MEMORY(reader->env);
-	event->index = info->events.count - 1;
+	TRY(add_ids(reader, event, ids));
+	event->index = info->events.count++;
+	info->events.items[event->index] = event;
 	info->revision++;
 	read_attr(attr, event);
-	return add_ids(reader, event, ids);
+	return DWT_OK;
 }
 
 /* A missing or empty string changes nothing. */

@@ -100,14 +100,14 @@ static bool release(struct perf_queue *queue, uint64_t time, size_t kept)
 
 bool dwi_perf_queue_end_round(struct perf_queue *queue)
 {
-	uint64_t complete = queue->previous_round_latest;
-
+	/* Waiting for the queue to double keeps the work of sorting and moving it linear. */
+	if (weight(queue) >= 2 * MAX(queue->kept_weight, (size_t)HELD_BACK) &&
+	    !release(queue, queue->previous_round_latest, HELD_BACK))
+		return false;
 	queue->previous_round_latest = queue->round_latest;
 	queue->round_latest = queue->latest;
 	queue->has_rounds = true;
-	/* Waiting for the queue to double keeps the work of sorting and moving it linear. */
-	return weight(queue) < 2 * MAX(queue->kept_weight, (size_t)HELD_BACK) ||
-	       release(queue, complete, HELD_BACK);
+	return true;
 }
 
 bool dwi_perf_queue_relieve(struct perf_queue *queue, uint32_t cpu_count)

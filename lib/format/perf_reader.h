@@ -26,10 +26,12 @@ struct perf_reader {
 	VEC(struct perf_stream) streams; /* the one with the header, then a directory's others */
 	struct perf_queue queue;
 	struct map events_by_id;
-	struct pool build_ids; /* by path */
-	struct arena arena;    /* of events */
-	uint64_t yielded_time; /* of the latest sample */
-	bool is_directory;     /* says the header */
+	struct pool build_ids;	   /* by path */
+	struct arena arena;	   /* of events */
+	uint64_t yielded_time;	   /* of the latest sample */
+	struct raw_record taking;  /* the last record read */
+	struct perf_stream *owing; /* its stream, if there was no memory to take it in */
+	bool is_directory;	   /* says the header */
 };
 
 /* Reads the first stream's header, with all that it points to, and leaves it at its records. */

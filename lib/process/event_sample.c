@@ -211,7 +211,6 @@ bool dwi_convert_sample(const struct perf_record *record, struct event_policy *p
 	uint32_t mode = flags_of_mode(record);
 	bool is_precise = policy->is_precise || (record->misc & PERF_RECORD_MISC_EXACT_IP);
 
-	policy->samples++;
 	sample->pid = record->pid;
 	sample->tid = record->tid;
 	sample->time = record->time;
@@ -235,5 +234,8 @@ bool dwi_convert_sample(const struct perf_record *record, struct event_policy *p
 				  sample);
 	sample->stack_size = mode ? 0 : raw->stack.left;
 	sample->stack = sample->stack_size ? raw->stack.next : NULL;
-	return !raw->call_chain.left || convert_callers(raw->call_chain, storage, sample);
+	if (raw->call_chain.left && !convert_callers(raw->call_chain, storage, sample))
+		return false;
+	policy->samples++;
+	return true;
 }

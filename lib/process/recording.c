@@ -24,6 +24,8 @@ struct dwt_recording {
 	const struct perf_info *info;
 	uint32_t revision; /* of the info that the policies were chosen for */
 	VEC(struct event_policy) policies;
+	struct perf_record record;
+	bool is_held; /* the record is read and not yet used: there was no memory for that */
 	struct dwt_sample sample;
 	struct sample_storage storage;
 	struct operation last_operation;
@@ -222,31 +224,51 @@ static void warn_of_gaps(const struct dwt_recording *recording)
 			 name, info->trace_bytes, info->has_spe_trace ? "M" : "i100us", name);
 }
 
-enum dwt_status dwt_recording_next(struct dwt_recording *recording,
-				   const struct dwt_sample **sample)
+/* Reads the next record that is no repeat, unless the last one is still to be used. */
+static enum dwt_status hold_record(struct dwt_recording *recording)
 {
-	struct event_policy *policy;
-	struct perf_record record;
+	struct perf_record *record = &recording->record;
 
-	*sample = NULL;
 	for (;;) {
-		enum dwt_status status = dwi_perf_next(recording->reader, &record);
+		const struct event_policy *policy;
+		enum dwt_status status =
+			recording->is_held ? DWT_OK : dwi_perf_next(recording->reader, record);
 
+		recording->is_held = status == DWT_OK;
 		if (recording->revision != recording->info->revision)
 			TRY(catch_up(recording));
 		if (status == DWT_NOT_FOUND)
 			warn_of_gaps(recording);
 		TRY(status);
-		policy = &recording->policies.items[record.event->index];
-		if (record.kind != PERF_KIND_SAMPLE)
-			TRY(apply_change(recording, &record));
-		else if (policy->is_from_spe && repeats_operation(recording, &record, policy))
-			recording->repeated_samples++;
-		else
-			break;
+		policy = &recording->policies.items[record->event->index];
+		if (record->kind != PERF_KIND_SAMPLE || !policy->is_from_spe ||
+		    !repeats_operation(recording, record, policy))
+			return DWT_OK;
+		recording->repeated_samples++;
+		recording->is_held = false;
 	}
-	if (!dwi_convert_sample(&record, policy, &recording->storage, &recording->sample))
+}
+
+enum dwt_status dwt_recording_next(struct dwt_recording *recording,
+				   const struct dwt_sample **sample)
+{
+	const struct perf_record *record = &recording->record;
+
+	*sample = NULL;
+	for (;;) {
+		enum dwt_status status;
+
+		TRY(hold_record(recording));
+		if (record->kind == PERF_KIND_SAMPLE)
+			break;
+		status = apply_change(recording, record);
+		recording->is_held = status == DWT_NO_MEMORY;
+		TRY(status);
+	}
+	if (!dwi_convert_sample(record, &recording->policies.items[record->event->index],
+				&recording->storage, &recording->sample))
 		return FAIL_NO_MEMORY(&recording->context->env);
+	recording->is_held = false;
 	if (recording->has_forced_skid)
 		recording->sample.skid = recording->forced_skid;
 	*sample = &recording->sample;

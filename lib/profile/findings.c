@@ -207,7 +207,7 @@ static enum dwt_status list_findings(struct dwt_sharing *sharing, const struct p
 		return DWT_NO_MEMORY;
 	VEC_FOR_EACH(link, &sharing->links) {
 		(*link)->is_reported = false;
-		if (!is_side_effect(*link, uses))
+		if ((*link)->encounters && !is_side_effect(*link, uses))
 			links[count++] = *link;
 	}
 	qsort(links, count, sizeof(*links), by_finding);

@@ -17,6 +17,12 @@ enum {
 	ANY_THREAD = -1,
 };
 
+/* A sample's links are all made before any is counted, so that a failure counts nothing. */
+enum pass {
+	PASS_PREPARE,
+	PASS_COUNT,
+};
+
 /* One sample on one cache line. */
 struct touch {
 	uint64_t line_address;
@@ -196,7 +202,7 @@ static void count_side(struct link_side *side, const struct touch *touch)
 
 /* other is NULL for a HITM whose writer was not sampled. */
 static enum dwt_status count_encounter(struct dwt_sharing *sharing, struct touch *touch,
-				       struct touch *other)
+				       struct touch *other, enum pass pass)
 {
 	bool swap = other && other->actor.tid < touch->actor.tid;
 	struct touch *const touches[2] = { swap ? other : touch, swap ? touch : other };
@@ -211,6 +217,8 @@ static enum dwt_status count_encounter(struct dwt_sharing *sharing, struct touch
 	TRY(find_link(sharing, touches, key, true, &link));
 	if (!link)
 		TRY(find_link(sharing, touches, key, false, &link));
+	if (pass == PASS_PREPARE)
+		return DWT_OK;
 	if (!link) {
 		sharing->report.dropped++;
 		return DWT_OK;
@@ -257,7 +265,7 @@ static struct touch *choose_way(struct touch *set, const struct touch *touch, ui
 	return oldest;
 }
 
-static enum dwt_status add_touch(struct dwt_sharing *sharing, struct touch *touch)
+static enum dwt_status add_touch(struct dwt_sharing *sharing, struct touch *touch, enum pass pass)
 {
 	uint64_t hash = dwi_hash_word(space_of(touch), touch->line_address), previous = 0;
 	struct touch *set = sharing->recent + hash % SETS * WAYS;
@@ -279,11 +287,13 @@ static enum dwt_status add_touch(struct dwt_sharing *sharing, struct touch *touc
 		if (way->sequence < previous && !(touch->hitm && writes))
 			continue;
 		met_writer |= writes;
-		TRY(count_encounter(sharing, touch, way));
+		TRY(count_encounter(sharing, touch, way, pass));
 	}
-	touch->sequence = ++sharing->sequence;
-	*home = *touch;
-	return touch->hitm && !met_writer ? count_encounter(sharing, touch, NULL) : DWT_OK;
+	if (pass == PASS_COUNT) {
+		touch->sequence = ++sharing->sequence;
+		*home = *touch;
+	}
+	return touch->hitm && !met_writer ? count_encounter(sharing, touch, NULL, pass) : DWT_OK;
 }
 
 static struct touch touch_of(const struct dwt_sample *sample, const struct dwt_access *access)
@@ -317,12 +327,24 @@ static struct touch touch_of(const struct dwt_sample *sample, const struct dwt_a
 	return touch;
 }
 
+/* On its own cache line, and on the next if it reaches that far. */
+static enum dwt_status add_to_lines(struct dwt_sharing *sharing, struct touch touch, enum pass pass)
+{
+	uint64_t line_size = sharing->options.line_size;
+
+	touch.line_address = touch.address & -line_size;
+	TRY(add_touch(sharing, &touch, pass));
+	if (touch.address - touch.line_address + touch.size <= line_size)
+		return DWT_OK;
+	touch.line_address += line_size;
+	touch.hitm = false;
+	return add_touch(sharing, &touch, pass);
+}
+
 enum dwt_status dwt_sharing_add(struct dwt_sharing *sharing, const struct dwt_sample *sample,
 				const struct dwt_access *access)
 {
-	uint64_t line_size = sharing->options.line_size;
 	struct converted_input room;
-	struct touch touch;
 
 	TRY(dwi_accept_input(&sample, &access, &room));
 	sharing->report_is_current = false;
@@ -330,17 +352,13 @@ enum dwt_status dwt_sharing_add(struct dwt_sharing *sharing, const struct dwt_sa
 		dwi_arena_free(&sharing->results);
 	if (!dwi_filter_passes_sample(&sharing->filter, sample))
 		return DWT_OK;
-	sharing->report.samples++;
-	if (!(access->flags & DWT_ACCESS_HAS_ADDRESS) || !sample->time)
-		return DWT_OK;
-	sharing->report.usable++;
+	if ((access->flags & DWT_ACCESS_HAS_ADDRESS) && sample->time) {
+		struct touch touch = touch_of(sample, access);
 
-	touch = touch_of(sample, access);
-	touch.line_address = touch.address & -line_size;
-	TRY(add_touch(sharing, &touch));
-	if (touch.address - touch.line_address + touch.size <= line_size)
-		return DWT_OK;
-	touch.line_address += line_size;
-	touch.hitm = false;
-	return add_touch(sharing, &touch);
+		TRY(add_to_lines(sharing, touch, PASS_PREPARE));
+		TRY(add_to_lines(sharing, touch, PASS_COUNT));
+		sharing->report.usable++;
+	}
+	sharing->report.samples++;
+	return DWT_OK;
 }

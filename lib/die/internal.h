@@ -81,6 +81,9 @@ bool dwi_die_is_bare_block(Dwarf_Die *die);
 /* Whether the attribute refers to a location list, and is not one expression. */
 bool dwi_attribute_is_list(Dwarf_Attribute *attribute);
 
+/* Whether a list's index leads outside its section, where libdw would read. list may be NULL. */
+bool dwi_list_is_astray(Dwarf_Attribute *list);
+
 /* Moves an offset of dwarf_getlocations() past the entry that it failed to decode. */
 enum dwt_status dwi_skip_location_entry(Dwarf_Attribute *list, ptrdiff_t *offset);
 

@@ -221,6 +221,8 @@ static enum dwt_status visit_list(struct location_walk *walk)
 	Dwarf_Op *ops;
 	size_t count;
 
+	if (dwi_list_is_astray(&walk->attribute))
+		return DWT_MALFORMED;
 	while ((next = dwarf_getlocations(&walk->attribute, offset, &base, &walk->low, &walk->high,
 					  &ops, &count)) != 0) {
 		if (next > 0) {

@@ -1,4 +1,4 @@
-/* Stepping over one entry of a location list, for which libdw has no call. */
+/* What libdw does not do for a list: check where it starts, and step over one entry. */
 #include <gelf.h>
 #include <string.h>
 
@@ -20,9 +20,9 @@ bool dwi_attribute_is_list(Dwarf_Attribute *attribute)
 }
 
 /* libdw has already decompressed the section in place. */
-static enum dwt_status read_section(struct list_format *format, struct reader *reader)
+static enum dwt_status read_section(struct list_format *format, const char *wanted,
+				    struct reader *reader)
 {
-	const char *wanted = format->version >= 5 ? "debug_loclists" : "debug_loc";
 	Elf *elf = dwarf_getelf(dwarf_cu_getdwarf(format->root.cu));
 	size_t length = strlen(wanted), names;
 	Elf_Scn *section = NULL;
@@ -54,13 +54,15 @@ static enum dwt_status get_list_start(Dwarf_Attribute *list, struct list_format 
 {
 	Dwarf_Word base =
 		format->offset_size == 4 ? 12 : 20; /* a split unit's follows the header */
+	bool is_ranges = dwarf_whatform(list) == DW_FORM_rnglistx;
 	Dwarf_Attribute stated;
 
 	if (dwarf_formudata(list, start) != 0)
 		return DWT_MALFORMED;
-	if (dwarf_whatform(list) != DW_FORM_loclistx)
+	if (dwarf_whatform(list) != DW_FORM_loclistx && !is_ranges)
 		return DWT_OK;
-	if (dwarf_attr(&format->root, DW_AT_loclists_base, &stated) &&
+	if (dwarf_attr(&format->root, is_ranges ? DW_AT_rnglists_base : DW_AT_loclists_base,
+		       &stated) &&
 	    dwarf_formudata(&stated, &base) != 0)
 		return DWT_MALFORMED;
 	dwi_read_bytes(&section, base + *start * format->offset_size);
@@ -117,6 +119,27 @@ static enum dwt_status skip_entry(const struct list_format *format, struct reade
 	return DWT_MALFORMED;
 }
 
+static bool read_format(Dwarf_CU *cu, struct list_format *format)
+{
+	return dwarf_cu_info(cu, &format->version, &format->unit_type, &format->root, NULL, NULL,
+			     &format->address_size, &format->offset_size) == 0;
+}
+
+bool dwi_list_is_astray(Dwarf_Attribute *list)
+{
+	unsigned form = dwarf_whatform(list);
+	struct list_format format;
+	struct reader section;
+	uint64_t start;
+
+	/* libdw does notice a 32-bit offset, which cannot wrap around. */
+	return (form == DW_FORM_loclistx || form == DW_FORM_rnglistx) &&
+	       read_format(list->cu, &format) && format.offset_size == 8 &&
+	       read_section(&format, form == DW_FORM_loclistx ? "debug_loclists" : "debug_rnglists",
+			    &section) == DWT_OK &&
+	       get_list_start(list, &format, section, &start) == DWT_OK && start > section.left;
+}
+
 enum dwt_status dwi_skip_location_entry(Dwarf_Attribute *list, ptrdiff_t *offset)
 {
 	struct list_format format;
@@ -124,10 +147,9 @@ enum dwt_status dwi_skip_location_entry(Dwarf_Attribute *list, ptrdiff_t *offset
 	uint64_t start = *offset;
 	size_t size;
 
-	if (dwarf_cu_info(list->cu, &format.version, &format.unit_type, &format.root, NULL, NULL,
-			  &format.address_size, &format.offset_size) != 0)
+	if (!read_format(list->cu, &format))
 		return DWT_MALFORMED;
-	TRY(read_section(&format, &reader));
+	TRY(read_section(&format, format.version >= 5 ? "debug_loclists" : "debug_loc", &reader));
 	size = reader.left;
 	if (start == 0)
 		TRY(get_list_start(list, &format, reader, &start));

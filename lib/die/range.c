@@ -35,6 +35,7 @@ dwt_die_walk_ranges(Dwarf_Die *die,
 		    enum dwt_status (*visit)(void *data, uint64_t low, uint64_t high), void *data)
 {
 	Dwarf_Addr base, low, high;
+	Dwarf_Attribute ranges;
 	ptrdiff_t next = 0;
 	Dwarf_Die root;
 
@@ -43,7 +44,8 @@ dwt_die_walk_ranges(Dwarf_Die *die,
 		TRY(dwi_cu_get_skeleton(die->cu, &root));
 		die = &root;
 	}
-
+	if (dwi_list_is_astray(dwarf_attr(die, DW_AT_ranges, &ranges)))
+		return DWT_MALFORMED;
 	while ((next = dwarf_ranges(die, next, &base, &low, &high)) > 0)
 		if (low < high && !dwi_die_is_discarded(die, low, SHF_EXECINSTR))
 			TRY(visit(data, low, high));

@@ -33,12 +33,12 @@ static struct function_notes *notes_of(struct analysis *a, Dwarf_Die *function)
 /* The abstract function that a concrete or inlined one is an instance of; else itself. */
 static Dwarf_Die origin_of(Dwarf_Die *function)
 {
-	Dwarf_Die die = *function;
+	Dwarf_Die die = *function, next; /* libdw wipes its output when a link is broken */
 	Dwarf_Attribute link;
 
-	for (int i = 0; i < MAX_ORIGIN_LINKS; i++)
+	for (int i = 0; i < MAX_ORIGIN_LINKS; i++, die = next)
 		if (!dwarf_attr(&die, DW_AT_abstract_origin, &link) ||
-		    !dwarf_formref_die(&link, &die))
+		    !dwarf_formref_die(&link, &next))
 			break;
 	return die;
 }

@@ -124,8 +124,8 @@ static bool count_lines(const struct plan *plan, size_t first, size_t end, bool 
 	uint64_t line_size = plan->options.line_size;
 
 	set->lines.count = 0;
-	for (const struct use *use = plan->uses.items + first; use < plan->uses.items + end;
-	     use++) {
+	for (size_t i = first; i < end; i++) {
+		const struct use *use = &plan->uses.items[i];
 		uint64_t start =
 			use->offset + (is_new ? use->field->bit / 8 : use->field->member.offset);
 		uint64_t own_line = UINT64_MAX - use->field->index;

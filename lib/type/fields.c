@@ -23,6 +23,10 @@ static bool load_part(struct reading *reading, struct shape *shape)
 	if (!element || element->is_loading || reading->depth >= MAX_TYPE_DEPTH)
 		return false;
 	load_at_depth(reading->table, element, reading->depth + 1);
+	/* A chain that is read from the inside out is never deep to read. */
+	if (element->height == UINT8_MAX)
+		return false;
+	reading->owner->height = MAX(reading->owner->height, element->height + 1);
 	return true;
 }
 

@@ -80,6 +80,11 @@ static const char *find_typedef_name(Dwarf_Die *type, Dwarf_Die *peeled)
 
 static struct shape *shape_at_depth(struct type_table *table, Dwarf_Die *type, unsigned depth);
 
+static unsigned dimensions_of(const struct shape *shape)
+{
+	return shape->kind == DWT_TYPE_ARRAY ? shape->height : 0;
+}
+
 /* Makes `array` the outermost dimension, with a shape of its own for each further one. */
 static void read_array(struct type_table *table, struct shape *array, unsigned depth)
 {
@@ -101,8 +106,9 @@ static void read_array(struct type_table *table, struct shape *array, unsigned d
 		uint64_t length = bounds[--count], size;
 
 		if (!level || __builtin_mul_overflow(length, element->size, &size) ||
-		    size > MAX_OBJECT_SIZE)
+		    size > MAX_OBJECT_SIZE || dimensions_of(element) >= MAX_DIMENSIONS)
 			return;
+		level->height = dimensions_of(element) + 1;
 		level->die = array->die;
 		level->kind = DWT_TYPE_ARRAY;
 		level->target = element;

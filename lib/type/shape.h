@@ -51,6 +51,7 @@ struct shape {
 	uint32_t field_count;
 	uint16_t virtual_base_count;
 	uint8_t open_end; /* enum open_end */
+	uint8_t height;	  /* of the members within its members; of an array, its dimensions */
 
 	uint8_t kind; /* enum dwt_type_kind, or SHAPE_ */
 	bool is_declaration : 1;

@@ -25,7 +25,11 @@ subject:
 .endm
 	abbreviations = 0
 	abbreviation UNIT, 0x11, 1, 0x13, 0x0b, 0x11, 0x01, 0x12, 0x0b	# language, low_pc, high_pc
+	abbreviation LISTING_UNIT, 0x11, 1, 0x8c, 0x17, 0x74, 0x17, 0x13, 0x0b, 0x11, 0x01, 0x12, 0x0b
+	abbreviation LISTED_PARAMETER, 0x05, 0, 0x49, 0x13, 0x02, 0x22
+	abbreviation LISTED_BLOCK, 0x0b, 0, 0x55, 0x23
 	abbreviation FUNCTION, 0x2e, 1, 0x11, 0x01, 0x12, 0x0b
+	abbreviation INSTANCE, 0x2e, 1, 0x31, 0x10, 0x11, 0x01, 0x12, 0x0b	# abstract_origin first
 	abbreviation PARAMETER, 0x05, 0, 0x49, 0x13, 0x02, 0x18		# type, location
 	abbreviation POINTER, 0x0f, 0, 0x49, 0x13
 	abbreviation BASE, 0x24, 0, 0x03, 0x08, 0x0b, 0x07		# name, byte_size
@@ -103,11 +107,38 @@ subject:
 .endm
 
 	.section .debug_info, "", @progbits
+.ifdef location_list_astray
+	has_lists = 1
+.endif
+.ifdef range_list_astray
+	has_lists = 1
+.endif
+.ifdef has_lists
+.Lunit:	.long -1	# 64-bit DWARF 5
+	.quad .Lunit_end - 1f
+1:	.short 5
+	.byte 1, 8
+	.quad 0
+	.byte LISTING_UNIT
+	.quad 20, 20
+	.irp section, .debug_loclists, .debug_rnglists
+	.pushsection \section, "", @progbits
+	.long -1
+	.quad 16
+	.short 5
+	.byte 8, 0
+	.long 1
+	.quad -1 << 62	# the offset of the only list
+	.popsection
+	.endr
+.else
 .Lunit:	.long .Lunit_end - 1f
 1:	.short 4
 	.long 0
 	.byte 8
-.Lroot:	.byte UNIT, 4	# C++
+.Lroot:	.byte UNIT
+.endif
+	.byte 4	# C++
 	.quad .Lcode
 	.byte .Lcode_end - .Lcode
 .Llong:	named BASE, long, 8
@@ -144,7 +175,7 @@ subject:
 .endif
 
 # The variables below climb these chains in steps that are each within the limit of nesting.
-	LINKS = 60000
+	LINKS = 40000
 .ifdef deep_structs
 .Lchain:
 	nest STRUCT, MEMBER, LINKS, 1
@@ -188,7 +219,12 @@ subject:
 	named DECLARED, s
 .endif
 
+.ifdef origin_outside_the_unit
+	.byte INSTANCE
+	.long 0x7fffffff
+.else
 	.byte FUNCTION
+.endif
 	.quad .Lcode
 	.byte .Lcode_end - .Lcode
 .ifdef .Lchain
@@ -200,6 +236,13 @@ subject:
 .endif
 	in_rdi .Lpointer
 
+.ifdef location_list_astray
+	referring LISTED_PARAMETER, .Lpointer
+	.byte 0
+.endif
+.ifdef range_list_astray
+	.byte LISTED_BLOCK, 0
+.endif
 .ifdef blocks_linked_inwards
 	linked_inwards LINKED_BLOCK
 .endif

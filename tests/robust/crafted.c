@@ -5,26 +5,38 @@
 #include "robust/tour.h"
 #include "support/support.h"
 
-/* The answer is for the function's first instruction, which reads 8 bytes at offset 8. */
-static void check_case(const char *name, const char *answer)
+static const char *first_answer(const char *path)
 {
-	const char *path = scratch_path(name);
-	struct tour tour = { 0 };
-	size_t size;
-	char *log;
+	struct dwt_access access = { .struct_size = sizeof(access) };
+	struct dwt_context *context;
+	struct dwt_module *module;
+	const char *answer;
+	size_t count;
 
-	fixture_path("robust/variety.gcc-O2-tiny"); /* so gcc is there, and is for x86-64 */
+	cr_assert_eq(dwt_context_create(NULL, &context), DWT_OK);
+	cr_assert_eq(dwt_module_open(context, path, &module), DWT_OK);
+	cr_assert_eq(
+		dwt_module_resolve(module, symbol_address(path, "subject"), &access, 1, &count),
+		DWT_OK);
+	answer = format("%s", access.member ? access.member : dwt_reason_name(access.reason));
+	dwt_context_destroy(context);
+	return answer;
+}
+
+/* The first instruction reads 8 bytes at offset 8, and must get this member or reason. */
+static void check_case(const char *name, const char *expected)
+{
+	const char *path = scratch_path(name), *answer;
+	struct tour tour = { .log = fopen(scratch_path("log"), "w") };
+
+	fixture_path("robust/variety.gcc-O2-tiny"); /* skips the test without gcc */
 	output_of("gcc -shared -nostdlib -Wl,-z,noseparate-code -Wa,--defsym,%s=1 -o %s %s", name,
 		  path, source_path("testdata/robust/crafted.s"));
-	tour.log = open_memstream(&log, &size);
+	answer = first_answer(path);
+	cr_expect_str_eq(answer, expected, "%s is not %s", answer, expected);
 	tour_module(&tour, path);
 	tour_samples(&tour, path);
-	tour_dies(&tour, path);
 	fclose(tour.log);
-	cr_expect(strstr(log, format("\n%llx %s",
-				     (unsigned long long)symbol_address(path, "subject"), answer)),
-		  "no \"%s\" in:\n%.600s", answer, log);
-	free(log);
 }
 
 /* A case takes a fraction of a second, or for ever. */
@@ -36,19 +48,22 @@ TestSuite(crafted, .timeout = 120);
 		check_case(#name, answer);                                                         \
 	}
 
-CASE(array_of_itself, "")
-CASE(struct_of_itself, "")
-CASE(doubling_unions, "")
-CASE(doubling_anonymous_members, "")
-CASE(doubling_bases, "")
-CASE(doubling_virtual_bases, "")
-CASE(deep_structs, "")
-CASE(deep_arrays, "")
-CASE(huge_sizes, "")
-CASE(variants_linked_inwards, "")
+CASE(array_of_itself, "outside-type")
+CASE(struct_of_itself, "outside-type")
+CASE(doubling_unions, "outside-type")
+CASE(doubling_anonymous_members, "outside-type")
+CASE(doubling_bases, "outside-type")
+CASE(doubling_virtual_bases, "outside-type")
+CASE(deep_structs, "outside-type")
+CASE(deep_arrays, "outside-type")
+CASE(huge_sizes, "m[]")
+CASE(variants_linked_inwards, "outside-type")
 CASE(blocks_linked_inwards, "bad-debug-info")
 CASE(blocks_linked_past_a_child, "bad-debug-info")
 CASE(deep_blocks, "too-complex")
+CASE(origin_outside_the_unit, "incomplete-type")
+CASE(location_list_astray, "incomplete-type")
+CASE(range_list_astray, "incomplete-type")
 CASE(blocks_that_import, "incomplete-type")
 CASE(namespaces_linked_inwards, "incomplete-type")
 CASE(namespaces_that_import, "incomplete-type")

@@ -63,7 +63,7 @@ Test(special_files, file_by_build_id)
 	output_of("cd %s && mkdir -p "
 		  "cache/.build-id/ab/cd",
 		  scratch_path(""));
-	report_with_each_kind("cache/.build-id/ab/cd/elf", "gone");
+	report_with_each_kind("cache/.build-id/ab/cd/elf", "cd/elf: not a regular file");
 }
 
 Test(special_files, jitdump)

@@ -11,7 +11,7 @@
 #include "support/support.h"
 
 #define CHECKED_FUNCTIONS                                                                          \
-	"^main$|count_miss|count_return|_limit$|_limitEv|next_deadline|successor|^stamp|check_"     \
+	"^main$|count_miss|count_return|_limit$|_limitEv|next_deadline|successor|^stamp|check_"    \
 	"cache"
 
 /* Runs the command in the scratch folder. */

@@ -8,7 +8,7 @@
  *   forms     each node gets a region and a stride
  *   typing.h  nodes get types, and accesses get answers
  *
- * docs/method.md explains the whole. No pass checks for memory: running out unwinds to
+ * docs/architecture.md explains the whole. No pass checks for memory: running out unwinds to
  * dwi_flow_analyse(), which frees all that the analysis holds.
  */
 #ifndef DWT_FLOW_ANALYSIS_H

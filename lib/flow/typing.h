@@ -160,7 +160,7 @@ void dwi_bind_facts(struct analysis *a);
 /* definitions.c */
 void dwi_type_definitions(struct analysis *a);
 /* The signature of a call's target, direct or not; may be NULL. */
-const struct signature *dwi_signature_at(struct analysis *a, uint32_t step);
+const struct signature *dwi_signature_at(struct analysis *a, uint32_t index);
 
 /* join.c */
 void dwi_define_join(struct analysis *a, uint32_t index, struct candidates *list);

@@ -40,25 +40,33 @@ static bool find_defined(struct analysis *a, uint64_t address, Dwarf_Die *die)
 	return true;
 }
 
-/* The call site's own record comes first, since it needs no other unit. */
+/*
+ * A definition tells where its parameters really are, whatever the convention. In C the call
+ * site's own record says as much, and needs no other unit.
+ */
+static bool find_callee_die(struct analysis *a, const struct instruction *instruction,
+			    uint64_t definition, const char *symbol, Dwarf_Die *die)
+{
+	Dwarf_Die *declared = is_clone(symbol) ? NULL : callee_of_call_site(a, instruction);
+	bool suffices = declared && dwarf_hasattr_integrate(declared, DW_AT_type) &&
+			dwi_is_in_c_unit(declared);
+
+	if (!suffices && definition && find_defined(a, definition, die))
+		return true;
+	if (declared)
+		*die = *declared;
+	return declared || (!definition && dwi_find_declaration(a, symbol, die));
+}
+
 static void find_signature(struct analysis *a, const struct instruction *instruction,
 			   uint64_t definition, struct callee *callee)
 {
-	Dwarf_Die *declared = callee_of_call_site(a, instruction), die;
+	Dwarf_Die die;
 
 	callee->role = dwi_role_of(callee->symbol);
-	if (!a->function->has_die || callee->role != ROLE_NONE)
-		return;
-	if (declared && dwarf_hasattr_integrate(declared, DW_AT_type) &&
-	    !is_clone(callee->symbol) && dwi_is_in_c_unit(declared))
-		die = *declared;
-	else if (definition && find_defined(a, definition, &die))
-		declared = NULL;
-	else if (declared && !is_clone(callee->symbol))
-		die = *declared;
-	else if (definition || !dwi_find_declaration(a, callee->symbol, &die))
-		return;
-	if (dwarf_tag(&die) == DW_TAG_subprogram)
+	if (a->function->has_die && callee->role == ROLE_NONE &&
+	    find_callee_die(a, instruction, definition, callee->symbol, &die) &&
+	    dwarf_tag(&die) == DW_TAG_subprogram)
 		callee->signature = dwi_signature_of(a, &die);
 }
 

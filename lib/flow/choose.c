@@ -106,6 +106,15 @@ static bool fits_whole(enum fit fit, uint32_t size, const struct shape *shape)
 	return fit > FIT_WIDE || (fit == FIT_WIDE && (size >= VECTOR_SIZE || size == shape->size));
 }
 
+static bool is_likely_neighbour(struct analysis *a, const struct pointing *candidate, enum fit fit,
+				uint32_t size)
+{
+	if (candidate->stride == 0 && dwi_is_loner(a, candidate->shape))
+		return false;
+	return fits_whole(fit, size, candidate->shape) ||
+	       (fit == FIT_PART && candidate->stride == candidate->shape->size);
+}
+
 void dwi_fit(struct analysis *a, struct pointing *candidate, struct probe probe,
 	     struct placement *placement)
 {
@@ -136,8 +145,7 @@ void dwi_fit(struct analysis *a, struct pointing *candidate, struct probe probe,
 	placement->is_neighbour =
 		!is_array && is_outside && !shape->open_end && !placement->is_shifted;
 	if (placement->is_neighbour && dwi_shape_is_aggregate(shape) &&
-	    (!fits_whole(placement->fit, probe.size, shape) ||
-	     (!candidate->stride && dwi_is_loner(a, shape))))
+	    !is_likely_neighbour(a, candidate, placement->fit, probe.size))
 		placement->fit = FIT_NONE;
 	if (placement->fit == FIT_NONE)
 		placement->count = 0;

@@ -2,6 +2,8 @@
  * An access outside its pointer's type is a container_of, a downcast or a neighbour in an array.
  * It gets a type only if exactly one explanation fits all the accesses through that pointer.
  */
+#include <string.h>
+
 #include "flow/typing.h"
 
 enum {
@@ -10,6 +12,7 @@ enum {
 	MAX_LEVELS = 3,
 	MAX_NEIGHBOUR = 4,
 	SEARCH_BUDGET = 512,
+	MAX_SCOPES_SEARCHED = 2048,
 };
 
 struct search {
@@ -20,6 +23,8 @@ struct search {
 	struct pointing found;	 /* for the address's node */
 	unsigned found_count;
 	unsigned budget;
+	bool is_found_local; /* see is_instantiated_here() */
+	bool is_given_up;
 };
 
 /* A reference into the payload of a container's node tells which instantiation the node is. */
@@ -49,13 +54,30 @@ static bool explains(struct search *search, struct pointing pointing)
 				 search->reference->step) < MISFIT;
 }
 
+/* Whether code inlined here has the type's template arguments, as a container's iterator does. */
+static bool is_instantiated_here(const struct analysis *a, struct shape *shape)
+{
+	const char *name = dwarf_diename(&shape->die), *arguments = name ? strchr(name, '<') : NULL;
+
+	for (size_t i = 0; arguments && i < MIN(a->scopes.count, MAX_SCOPES_SEARCHED); i++)
+		if (a->scopes.items[i].function && strstr(a->scopes.items[i].function, arguments))
+			return true;
+	return false;
+}
+
 static void propose(struct search *search, struct pointing pointing)
 {
-	if (search->found_count && search->found.offset == pointing.offset &&
-	    dwi_shape_same(search->a->types, search->found.shape, pointing.shape))
+	bool is_local = is_instantiated_here(search->a, pointing.shape);
+
+	if (is_local > search->is_found_local)
+		search->found_count = 0;
+	if (is_local < search->is_found_local ||
+	    (search->found_count && search->found.offset == pointing.offset &&
+	     dwi_shape_same(search->a->types, search->found.shape, pointing.shape)))
 		return;
 	search->found = pointing;
 	search->found_count++;
+	search->is_found_local = is_local;
 }
 
 /* In C, types that share a header are gathered in a union, and a pointer is to one of its arms. */
@@ -86,11 +108,11 @@ static void try_holders(struct search *search, struct pointing inner, unsigned l
 		count = dwi_shape_find_embeddings(a->types, &unit, inner.shape, embeddings,
 						  MAX_EMBEDDINGS);
 	if (count > MIN((unsigned)MAX_EMBEDDINGS, search->budget)) {
-		search->found_count = 2;
+		search->is_given_up = true;
 		return;
 	}
 	search->budget -= count;
-	for (size_t i = 0; i < count && search->found_count < 2; i++) {
+	for (size_t i = 0; i < count && !search->is_given_up; i++) {
 		struct pointing outer = { .shape = embeddings[i].outer,
 					  .is_object = true,
 					  .offset = wrap_add(inner.offset,
@@ -166,6 +188,7 @@ static void enclose(struct analysis *a, const struct reference *reference)
 	search.address = address;
 	search.known.count = search.found_count = 0;
 	search.budget = SEARCH_BUDGET;
+	search.is_found_local = search.is_given_up = false;
 	if (!find_inner(&search, &inner) || !is_outside(&inner, address.offset))
 		return;
 	dwi_choose(a, address, reference->step, dwi_probe_of(reference), &choice);
@@ -173,6 +196,8 @@ static void enclose(struct analysis *a, const struct reference *reference)
 	    (choice.reason == DWT_REASON_OK && dwi_shape_is_aggregate(choice.outer.shape)))
 		return;
 	try_holders(&search, inner, 1);
+	if (search.is_given_up)
+		return;
 	if (search.found_count == 0 && choice.reason == DWT_REASON_OUTSIDE_TYPE)
 		try_neighbour(&search, inner);
 	if (search.found_count == 1)

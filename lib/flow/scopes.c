@@ -142,30 +142,33 @@ static int64_t find_steady_stack(const struct analysis *a)
 	return highest_call == INT64_MIN ? lowest : highest_call;
 }
 
-/* Turns a location that is relative to the stack or frame pointer into one relative to the CFA. */
-static bool rebase_on_cfa(const struct location_walk *walk, struct location *location)
+/* Where the stack or frame pointer is during the location's span, from the CFA. */
+static bool offset_of_register(const struct location_walk *walk, const struct location *location,
+			       int64_t *offset)
 {
 	const struct analysis *a = walk->a;
 	const struct step *step = &a->steps.items[location->span.first_step];
-	int64_t base;
 
-	if (location->base == DWT_BASE_FRAME) {
-		if (!walk->has_frame_base)
-			return false;
-		base = walk->frame_base;
-	} else if (location->base != DWT_BASE_REGISTER) {
-		return true;
-	} else if (location->reg == a->arch->stack_pointer) {
-		if (!location->is_lasting && !step->has_stack_offset)
-			return true;
-		base = location->is_lasting ? walk->steady_stack : step->stack_offset;
-	} else if (location->reg == a->arch->frame_pointer && a->has_frame_pointer) {
-		base = a->frame_pointer_offset;
-	} else {
-		return true;
+	if (location->reg == a->arch->stack_pointer) {
+		*offset = location->is_lasting ? walk->steady_stack : step->stack_offset;
+		return location->is_lasting || step->has_stack_offset;
 	}
-	location->base = DWT_BASE_CFA;
-	location->offset = wrap_add(location->offset, base);
+	*offset = a->frame_pointer_offset;
+	return location->reg == a->arch->frame_pointer && a->has_frame_pointer;
+}
+
+/* Makes a location in the frame relative to the CFA. False if it is of no use. */
+static bool rebase_on_cfa(const struct location_walk *walk, struct location *location)
+{
+	int64_t base = walk->frame_base;
+
+	if (location->base == DWT_BASE_FRAME && !walk->has_frame_base)
+		return false;
+	if (location->base == DWT_BASE_FRAME ||
+	    (location->base == DWT_BASE_REGISTER && offset_of_register(walk, location, &base))) {
+		location->base = DWT_BASE_CFA;
+		location->offset = wrap_add(location->offset, base);
+	}
 	return true;
 }
 

@@ -295,6 +295,9 @@ const struct signature *dwi_signature_of(struct analysis *a, Dwarf_Die *function
 	read_result(&reading, function);
 	if (reading.has_code)
 		dwt_die_walk_children(function, read_parameter, &reading);
+	else
+		/* A declaration may leave out the result, as those of gcc's built-ins do. */
+		reading.signature->result_count = RESULT_COUNT;
 	/* A concrete instance may list its parameters in another order, or leave some out. */
 	reading.has_code = false;
 	dwt_die_walk_children(&origin, read_parameter, &reading);

@@ -109,8 +109,9 @@ struct node {
 struct reference {
 	struct memory_operand operand;
 	uint32_t step;
-	uint32_t address_node; /* its result is the address */
-	uint32_t next;	       /* with the same base node */
+	uint32_t address_node;	/* its result is the address */
+	uint32_t next;		/* with the same base node */
+	bool has_rival_holders; /* it is outside its type, and several types around that fit */
 };
 
 struct step {

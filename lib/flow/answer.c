@@ -217,6 +217,8 @@ static void answer(struct analysis *a, const struct reference *reference,
 	if (access->reason != DWT_REASON_OK)
 		return;
 	dwi_choose(a, address, reference->step, dwi_probe_of(reference), &choice);
+	if (choice.reason == DWT_REASON_OUTSIDE_TYPE && reference->has_rival_holders)
+		choice.reason = DWT_REASON_AMBIGUOUS;
 	if (choice.reason == DWT_REASON_OK)
 		describe_choice(a, reference, &choice, access);
 	else

@@ -6,14 +6,30 @@ enum {
 	MAX_STEPS_TO_STORE = 64,
 };
 
+static struct value multiplicand_of(const struct node *node)
+{
+	return node->kind == KIND_SUM || node->op.kind == OP_ADD ? node->b : node->a;
+}
+
+/* By how much a node multiplies, be it by adding a value to itself; 0 if it does more than that. */
+static int64_t factor_of(const struct node *node)
+{
+	const struct op *op = &node->op;
+
+	if (node->kind == KIND_SUM)
+		return node->a.node == NODE_ZERO ? node->factor : 0;
+	if (op->kind == OP_MULTIPLY)
+		return node->b.node == NODE_ZERO ? node->b.offset : 0;
+	if (op->kind != OP_ADD || op->imm || op->b == REG_NONE)
+		return 0;
+	return op->a == REG_NONE ? op->scale : op->a == op->b ? op->scale + 1 : 0;
+}
+
 /* The power of two by which a node multiplies its input, or -1. */
 static int left_shift_of(const struct node *node)
 {
-	int64_t factor = node->kind == KIND_SUM ? node->factor : node->b.offset;
+	int64_t factor = factor_of(node);
 
-	if (node->kind == KIND_SUM ? node->a.node != NODE_ZERO
-				   : node->op.kind != OP_MULTIPLY || node->b.node != NODE_ZERO)
-		return -1;
 	return factor > 0 && (factor & (factor - 1)) == 0 ? __builtin_ctzll(factor) : -1;
 }
 
@@ -36,8 +52,7 @@ static uint64_t zero_bits(const struct analysis *a, struct value value, unsigned
 	    (node->kind != KIND_NUMBER && node->kind != KIND_LOAD && node->kind != KIND_SUM))
 		return 0;
 	if (shift >= 0)
-		return upper |
-		       ~(~zero_bits(a, node->kind == KIND_SUM ? node->b : node->a, depth) << shift);
+		return upper | ~(~zero_bits(a, multiplicand_of(node), depth) << shift);
 	switch (node->op.kind) {
 	case OP_CONSTANT:
 		return ~(uint64_t)node->op.imm & low_bytes_mask(node->op.size);
@@ -80,6 +95,8 @@ static uint64_t kept_bits(const struct analysis *a, struct value value, struct v
 		return lower & kept_bits(a, node->a, address, load, depth);
 	if (node->op.kind == OP_AND && node->b.node == NODE_ZERO)
 		return lower & kept_bits(a, node->a, address, load, depth) & node->b.offset;
+	if (node->op.kind == OP_AND && node->a.node == NODE_ZERO)
+		return lower & kept_bits(a, node->b, address, load, depth) & node->a.offset;
 	if (node->op.kind == OP_ADD && node->op.b == REG_NONE)
 		return lower & kept_bits(a, node->a, address, load, depth) &
 		       bits_below(node->op.imm);
@@ -111,7 +128,7 @@ static void pass_demand(struct analysis *a, const struct node *node, uint64_t wa
 	int shift = left_shift_of(node);
 
 	if (shift >= 0) {
-		demand(a, node->kind == KIND_SUM ? node->b : node->a, bits >> shift);
+		demand(a, multiplicand_of(node), bits >> shift);
 	} else if (op->kind == OP_COPY) {
 		demand(a, node->a, bits | (wanted & ~lower ? sign : 0));
 	} else if (op->kind == OP_SHIFT_RIGHT) {

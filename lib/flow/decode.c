@@ -65,7 +65,8 @@ static uint32_t emit_peek(struct analysis *a, uint8_t reg)
 
 static void add_reference(struct analysis *a, const struct memory_operand *operand, uint32_t node)
 {
-	PUSH(a, &a->references, (struct reference){ *operand, a->steps.count, node, NO_INDEX });
+	PUSH(a, &a->references,
+	     (struct reference){ *operand, a->steps.count, node, NO_INDEX, false });
 }
 
 static void emit_address(struct analysis *a, const struct memory_operand *memory, uint8_t dst)

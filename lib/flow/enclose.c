@@ -176,7 +176,7 @@ static bool is_outside(const struct pointing *pointing, int64_t offset)
 	return (uint64_t)wrap_add(pointing->offset, offset) >= pointing->shape->size;
 }
 
-static void enclose(struct analysis *a, const struct reference *reference)
+static void enclose(struct analysis *a, struct reference *reference)
 {
 	struct value address = address_of(a, reference);
 	struct pointing inner = { 0 };
@@ -200,6 +200,7 @@ static void enclose(struct analysis *a, const struct reference *reference)
 		return;
 	if (search.found_count == 0 && choice.reason == DWT_REASON_OUTSIDE_TYPE)
 		try_neighbour(&search, inner);
+	reference->has_rival_holders = search.found_count > 1;
 	if (search.found_count == 1)
 		dwi_add_use(a, (struct value){ 0, address.node }, search.found.shape,
 			    search.found.offset, reference->step);

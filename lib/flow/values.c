@@ -211,16 +211,25 @@ static struct value call_result(struct analysis *a, struct node *node, struct va
 	return (struct value){ offset, slot.kind == SLOT_TLS_INDEX ? NODE_THREAD : NODE_ZERO };
 }
 
-/* x86-64 calls a TLS descriptor through its first word, with its address in the result register. */
-static struct value tls_argument(const struct analysis *a, const struct node *node)
+/*
+ * A TLS descriptor is called through its first word, with its address in the result register, and
+ * changes no other register.
+ */
+static struct value result_of_call(struct analysis *a, struct node *node)
 {
 	uint32_t target = a->steps.items[node->step].target_node;
 	const struct node *loaded = node_at(a, node_at(a, target)->result.node);
+	bool is_through_slot = target && loaded->kind == KIND_LOAD && loaded->b.node == NODE_IMAGE;
+	struct slot slot;
 
-	if (node->op.imm != 0)
-		return garbage;
-	return target && loaded->kind == KIND_LOAD && loaded->b.node == NODE_IMAGE ? loaded->b
-										   : node->a;
+	if (node->op.imm == 0)
+		return call_result(a, node, is_through_slot ? loaded->b : node->a);
+	if (!is_through_slot ||
+	    !dwi_flow_check(a, dwi_image_find_slot(a->image, loaded->b.offset, &slot)) ||
+	    slot.kind != SLOT_TLS_DESCRIPTOR)
+		return call_result(a, node, garbage);
+	node->a = a->state[node->op.dst];
+	return node->a;
 }
 
 static struct value evaluate(struct analysis *a, struct node *node)
@@ -257,7 +266,7 @@ static struct value evaluate(struct analysis *a, struct node *node)
 			       ? garbage
 			       : born(a, node, KIND_NUMBER, 0);
 	case OP_RESULT:
-		return call_result(a, node, tls_argument(a, node));
+		return result_of_call(a, node);
 	default:
 		return arithmetic(a, node);
 	}

@@ -19,3 +19,18 @@ $(flow_x86:%=$(out)/flow/program.%): $(out)/flow/library.gcc-O2-shared
 ifneq ($(filter aarch64,$(installed)),)
 $(flow_aarch64:%=$(out)/flow/program.%): $(out)/flow/library.aarch64-O2-shared
 endif
+
+flags.lse := -march=armv8.1-a
+flags.exclusive := -mno-outline-atomics
+$(call fixture,flow/aarch64.c,aarch64-O2-lse-branches aarch64-O2-exclusive-nopie,flow/program.h)
+
+$(call fixture,flow/classes.cpp,$(usual) gcc-O2-dwarf4-shared clang-O2-dwarf4-shared,\
+	flow/classes_other.cpp flow/classes.h flow/case.h,-w)
+$(call fixture,flow/containers.cpp,gcc-O2 clang-O2,flow/case.h)
+ifneq ($(call have,$(cxx.aarch64)),)
+$(call fixture,flow/classes.cpp,aarch64-O0 aarch64-O2,\
+	flow/classes_other.cpp flow/classes.h flow/case.h,-w)
+$(call fixture,flow/containers.cpp,aarch64-O2,flow/case.h)
+endif
+
+$(call fixture,flow/ledger.rs,rustc-O0 rustc-O2,,--crate-type=dylib -Cprefer-dynamic)

@@ -80,6 +80,11 @@ CASE void bit_field_set(struct flags *flags)
 	flags->ready = 1; /* => read-write struct flags .ready */
 }
 
+CASE void bit_field_assigned(struct flags *flags, unsigned level)
+{
+	flags->level = level; /* => read-write struct flags .level */
+}
+
 CASE void wide_store(struct point *point)
 {
 	/* => write struct point .x; write struct point .x members=x,y size=8 in=O2 */
@@ -163,6 +168,11 @@ struct pear {
 	struct tag tag;
 } pear_in_use;
 
+CASE long container_of_two_that_fit(struct tag *tag)
+{
+	return CONTAINER_OF(tag, struct pear, tag)->softness; /* => read ambiguous */
+}
+
 struct shape {
 	int kind;
 	struct shape *parent;
@@ -170,7 +180,7 @@ struct shape {
 
 struct circle {
 	struct shape shape;
-	double radius;
+	double area, radius;
 } circle_in_use;
 
 struct label {
@@ -183,4 +193,10 @@ CASE double downcast_in_a_variable(struct shape *shape)
 	struct circle *circle = (struct circle *)shape;
 
 	return circle->radius * 3; /* => read struct circle .radius */
+}
+
+CASE double downcast_that_alone_fits(struct shape *shape)
+{
+	/* => read struct circle .radius evidence=inferred */
+	return ((struct circle *)shape)->radius * 3;
 }

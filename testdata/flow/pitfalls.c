@@ -79,6 +79,11 @@ CASE int packed_bits_across_their_unit(struct squeezed *squeezed)
 	return squeezed->across; /* => read struct squeezed .across */
 }
 
+CASE int packed_bits_within_a_byte(struct squeezed *squeezed)
+{
+	return squeezed->c; /* => read struct squeezed .c */
+}
+
 struct message {
 	int length;
 	long tail[];

@@ -46,7 +46,9 @@ static bool is_expected(const struct build *build, struct markers markers,
 
 		if (!allows(marker, access, member))
 			continue;
-		if (member && member == access->member && !marker->offset)
+		/* DWARF has no type for a vtable. */
+		if (member && member == access->member && !marker->offset &&
+		    !strstr(marker->type, "vtable for "))
 			claim_member(build, marker, access);
 		return true;
 	}
@@ -78,15 +80,24 @@ static bool is_met(const struct build *build, const struct marker *marker, struc
 	return direction == marker->direction;
 }
 
+static bool is_any_met(const struct build *build, const struct marker *marker,
+		       const struct marker *end, struct accesses found)
+{
+	while (!is_met(build, marker, found))
+		if (++marker == end || !marker->is_alternative)
+			return false;
+	return true;
+}
+
 /* The markers are those of one function. */
 static void check_case(const struct build *build, struct markers markers)
 {
 	struct accesses found = accesses_of(build->module, markers.items->function);
+	const struct marker *end = markers.items + markers.count;
 	const char *faults = "", *answers = "", *member;
 
-	for (const struct marker *marker = markers.items; marker < markers.items + markers.count;
-	     marker++)
-		if (is_required(marker, build->variant) && !is_met(build, marker, found))
+	for (const struct marker *marker = markers.items; marker < end; marker++)
+		if (is_required(marker, build->variant) && !is_any_met(build, marker, end, found))
 			faults = format("%s  missing at line %u: %s\n", faults, marker->line,
 					marker->text);
 	for (size_t i = 0; i < found.count; i++) {

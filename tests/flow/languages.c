@@ -26,7 +26,7 @@ Test(c, globals)
 
 Test(c, thread_local_variables)
 {
-	CHECK_CASES("program", "storage.c", "tls_", GCC, CLANG, "aarch64-O0", "aarch64-O2",
+	CHECK_CASES("program", "storage.c", "tls_", GCC, CLANG, AARCH64,
 		    "gcc-O2-shared-descriptors-noplt", "aarch64-O2-shared-traditional");
 }
 
@@ -43,3 +43,38 @@ C_PITFALL(row_4_stale_tracking_state, "stale_")
 C_PITFALL(row_5_entry_values, "entry_value")
 C_PITFALL(row_8_packed_bit_fields, "packed_bits_")
 C_PITFALL(row_9_flexible_arrays, "flexible_")
+
+Test(aarch64, addressing_modes_and_atomics)
+{
+	CHECK_CASES("aarch64", "aarch64.c", "", "aarch64-O2-lse-branches",
+		    "aarch64-O2-exclusive-nopie");
+}
+
+#define CXX_TOPIC(suite, name, prefix)                                                             \
+	Test(suite, name)                                                                          \
+	{                                                                                          \
+		CHECK_CASES("classes", "classes.cpp", prefix, "gcc-O0", "gcc-O2",                  \
+			    "gcc-O2-dwarf4-shared", "clang-O0", "clang-O2",                        \
+			    "clang-O2-dwarf4-shared", "aarch64-O0", "aarch64-O2");                 \
+	}
+
+CXX_TOPIC(cxx, qualified_names, "name_")
+CXX_TOPIC(cxx, references, "reference_")
+CXX_TOPIC(cxx, unnamed_temporaries, "temporary_")
+CXX_TOPIC(cxx, landing_pads, "landing_pad")
+CXX_TOPIC(cxx, lambdas, "lambda_")
+CXX_TOPIC(pitfalls, row_7_inheritance_and_virtual_calls, "bases_")
+CXX_TOPIC(pitfalls, row_10_static_members, "static_member_")
+CXX_TOPIC(pitfalls, row_11_types_only_declared, "declared_")
+
+Test(cxx, containers_iterators_and_smart_pointers)
+{
+	CHECK_CASES("containers", "containers.cpp", "", "gcc-O2", "clang-O2", "aarch64-O2");
+}
+
+Test(rust, structs_slices_vectors_boxes_and_enums)
+{
+	CHECK_CASES("ledger", "ledger.rs", "", "rustc-O2");
+	/* Unoptimised, the other cases leave their accesses to the library. */
+	CHECK_CASES("ledger", "ledger.rs", "plain_", "rustc-O0");
+}

@@ -39,8 +39,9 @@ static struct marker parse_marker(const char *function, char *text)
 	for (char *word; (word = strsep(&text, " "));) {
 		if (!*word)
 			continue;
-		if (strcmp(word, "maybe") == 0) {
+		if (strcmp(word, "maybe") == 0 || strcmp(word, "or") == 0) {
 			marker.is_optional = true;
+			marker.is_alternative = *word == 'o';
 		} else if (!marker.direction) {
 			for (unsigned i = DWT_DIRECTION_READ; i <= DWT_DIRECTION_READ_WRITE; i++)
 				if (strcmp(word, dwt_direction_name(i)) == 0)
@@ -151,7 +152,7 @@ bool has_details(const struct marker *marker, const struct dwt_access *access)
 
 	for (const char *const *name = access->members; name && *name; name++)
 		members = members ? format("%s,%s", members, *name) : *name;
-	return agrees(marker->variable, access->variable) &&
+	return (!marker->variable || matches(marker->variable, access->variable)) &&
 	       agrees(marker->evidence, dwt_evidence_name(access->evidence)) &&
 	       agrees(marker->members, members) && (!marker->flag || access->flags & flag) &&
 	       agrees(marker->size, format("%u", access->size)) &&

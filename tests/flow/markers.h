@@ -2,8 +2,9 @@
  * The answers that a source in testdata/flow expects. A case is a function whose line starts with
  * CASE, or in Rust with "pub fn". Its comments that start with "=>" hold markers, parted by ";":
  *
- *   [maybe] DIRECTION TYPE-OR-REASON [.MEMBER] [KEY=VALUE]...
+ *   [maybe|or] DIRECTION TYPE-OR-REASON [.MEMBER] [KEY=VALUE]...
  *
+ * "or" gives another right answer for the marker before it.
  * A comment on a line of its own speaks of the next line of code. "..." in a type or member stands
  * for any text. An index in MEMBER, as in tail[3], fixes the offset. The keys:
  *
@@ -23,7 +24,7 @@ struct marker {
 	const char *type, *member;
 	const char *variable, *evidence, *reason, *members, *flag, *size, *offset, *in;
 	unsigned line, direction;
-	bool is_optional;
+	bool is_optional, is_alternative;
 };
 
 struct markers {

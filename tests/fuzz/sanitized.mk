@@ -23,7 +23,12 @@ write-seeds test-threads: $(tours) $(inputs)
 	$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS) -lcriterion
 
 # The product's coverage guides the fuzzer; that of the tests would only slow it.
-tests/%.o: COVERAGE :=
+tests/%.o: override COVERAGE :=
+# Tracing comparisons finds a format's magic numbers, and takes most of the time anywhere else.
+ifdef COVERAGE
+$(call objects,$(patsubst %,lib/%/*.c,base die flow module profile resolve type)): \
+	override COVERAGE += -fno-sanitize-coverage=trace-cmp
+endif
 $(call objects,*/*/*.c): %.o: $(top)/%.c
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) $(COVERAGE) -c -o $@ $<

@@ -8,4 +8,7 @@ $(call fixture,robust/classes.cpp,gcc-O0-tiny gcc-O2-dwarf4-types-tiny clang-O2-
 	clang-O2-object aarch64-O2-tiny)
 $(call fixture,builds/classes.cpp,gcc-O2-lto-tiny clang-O2-tiny,builds/classes_other.cpp)
 $(call fixture,module/kernel.c,gcc-O2-object,,-w -mcmodel=kernel)
+$(foreach name,arrays frames members pitfalls pointers storage,\
+	$(call fixture,flow/$(name).c,gcc-O2-tiny clang-O2-tiny aarch64-O2-tiny))
+$(call fixture,backtrack/copies.c,gcc-O2-tiny)
 all: $(fixtures)

@@ -44,14 +44,22 @@ static void ignore_warning(void *data, const char *message)
 
 void begin_tour(struct tour *tour)
 {
-	struct dwt_filter filter = { sizeof(filter), .pid = TOUR_PID, .has_pid = true };
-	struct dwt_sharing_options sharing = { sizeof(sharing), &filter, .min_encounters = 1 };
-
 	tour->options.struct_size = sizeof(tour->options);
 	tour->options.warn = ignore_warning;
 	memset(tour->types_seen, 0, sizeof(tour->types_seen));
-	if (!SUCCEEDS(tour, dwt_context_create(&tour->options, &tour->context)) ||
-	    !SUCCEEDS(tour, dwt_profile_create(&filter, &tour->profile)) ||
+	if (!SUCCEEDS(tour, dwt_context_create(&tour->options, &tour->context)))
+		abort();
+	tour->profile = NULL;
+	tour->sharing = NULL;
+}
+
+/* On the first sample: sharing takes megabytes, which would slow every other tour. */
+static void begin_analyses(struct tour *tour)
+{
+	struct dwt_filter filter = { sizeof(filter), .pid = TOUR_PID, .has_pid = true };
+	struct dwt_sharing_options sharing = { sizeof(sharing), &filter, .min_encounters = 1 };
+
+	if (!SUCCEEDS(tour, dwt_profile_create(&filter, &tour->profile)) ||
 	    !SUCCEEDS(tour, dwt_sharing_create(&sharing, &tour->sharing)))
 		abort();
 }
@@ -103,6 +111,8 @@ void take_sample(struct tour *tour, const struct dwt_sample *sample)
 	if (!SUCCEEDS(tour, dwt_resolve_samples(tour->context, sample, 1, &access)))
 		return;
 	note_access(tour, &access);
+	if (!tour->profile)
+		begin_analyses(tour);
 	SUCCEEDS(tour, dwt_profile_add(tour->profile, sample, &access));
 	SUCCEEDS(tour, dwt_sharing_add(tour->sharing, sample, &access));
 }
@@ -156,6 +166,8 @@ void note_analyses(struct tour *tour)
 {
 	const struct dwt_sharing_report *report;
 
+	if (!tour->profile)
+		return;
 	if (SUCCEEDS(tour, dwt_sharing_report(tour->sharing, &report))) {
 		for (size_t i = 0; i < report->finding_count; i++) {
 			const struct dwt_finding *finding = report->findings[i];

@@ -66,7 +66,7 @@ static void generate_nested(struct generator *generator, unsigned depth)
 	dwi_text_append(&generator->text, "; ");
 }
 
-static void generate_plain(struct generator *generator, unsigned depth)
+static void generate_plain(struct generator *generator)
 {
 	static const struct {
 		const char *before, *after;
@@ -105,7 +105,7 @@ static void generate_members(struct generator *generator, unsigned count, unsign
 		else if (form < 3 && depth < 2)
 			generate_nested(generator, depth);
 		else
-			generate_plain(generator, depth);
+			generate_plain(generator);
 	}
 }
 

@@ -17,6 +17,7 @@ struct search {
 	bool has_crc;	     /* else it must have this checksum, if there is one */
 	uint32_t crc;
 	bool needs_dwarf;
+	bool is_for_kernel;
 	const char *stripped; /* the path of the file whose DWARF is sought */
 	struct elf_file *file;
 	enum dwt_status status;
@@ -59,10 +60,11 @@ static enum dwt_status fail_build_id(const struct search *search, const struct e
 			    "%s: its debug file %s is of another build (build ID %s, not %s); "
 			    "install the debug file of this very build",
 			    search->stripped, file->path, found, expected.digits);
-	return FAIL(search->env, DWT_MISMATCH,
-		    "%s: its build ID is %s, but %s was recorded; record again, or supply the "
-		    "recorded file in a sysroot or the build-ID cache",
-		    file->path, found, expected.digits);
+	return FAIL(search->env, DWT_MISMATCH, "%s: its build ID is %s, but %s was recorded; %s",
+		    file->path, found, expected.digits,
+		    search->is_for_kernel ? "name the image of the kernel that ran with --vmlinux"
+					  : "record again, or supply the recorded file in a "
+					    "sysroot or the build-ID cache");
 }
 
 static enum dwt_status check_candidate(const struct search *search, const struct elf_file *file)
@@ -253,6 +255,7 @@ enum dwt_status dwi_search_kernel(struct environment *env, const char *release,
 	struct search search;
 
 	begin_search(env, expected, file, &search);
+	search.is_for_kernel = true;
 	if (env->options.vmlinux) {
 		try_path(&search, "%s", env->options.vmlinux);
 		return end_search(&search, "%s: No such file; check the path",

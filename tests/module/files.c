@@ -202,6 +202,7 @@ Test(files, the_kernel_is_sought_in_the_usual_places)
 	}
 	env.options.vmlinux = kernel;
 	cr_assert_eq(dwi_image_open_kernel(&env, NULL, id_of(program()), &image), DWT_MISMATCH);
+	expect_text(env.error, "--vmlinux");
 	env.options.vmlinux = scratch_path("missing");
 	cr_assert_eq(dwi_image_open_kernel(&env, NULL, NULL, &image), DWT_NOT_FOUND);
 	expect_message(env.error, "missing", "No such file");

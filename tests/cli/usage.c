@@ -77,6 +77,8 @@ Test(usage, bash_completes_commands_options_and_choices)
 	cr_expect_str_eq(completions("report --cache-li"), "--cache-line --cache-limit\n");
 	cr_expect_str_eq(completions("report --format = h"), "html\n");
 	cr_expect_str_eq(completions("resolve --format ="), "text jsonl csv\n");
+	cr_expect_str_eq(completions("resolve --p"), "--pid\n");
+	cr_expect_str_eq(completions("sharing -f j"), "json\n");
 	cr_expect_str_eq(completions("report -f p"), "pprof\n");
 	cr_expect_str_eq(completions("record -- ls --"), "\n");
 	cr_expect_str_eq(completions("report -i \"\""), "\n");

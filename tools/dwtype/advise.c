@@ -6,8 +6,7 @@
 #include "text.h"
 
 enum {
-	OPTION_FORMAT = 256,
-	OPTION_MIN_SAMPLES,
+	OPTION_MIN_SAMPLES = 256,
 	OPTION_HOT,
 };
 
@@ -19,11 +18,9 @@ enum {
 };
 
 struct advise_command {
-	struct sample_source source;
+	struct analysis_request request;
 	struct dwt_advice_options options;
 	struct dwt_profile *profile;
-	const char *output;
-	bool is_json;
 };
 
 static const struct {
@@ -41,11 +38,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 
 	switch (key) {
 	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &command->source;
-		state->child_inputs[1] = &command->output;
-		return 0;
-	case OPTION_FORMAT:
-		command->is_json = parse_choice(state, "--format", argument, "text|json");
+		state->child_inputs[0] = &command->request;
 		return 0;
 	case OPTION_MIN_SAMPLES:
 		command->options.min_samples =
@@ -62,7 +55,6 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 }
 
 static const struct argp_option options[] = {
-	{ "format", OPTION_FORMAT, "text|json", 0, "The form of the output (default: text)", 0 },
 	{ "min-samples", OPTION_MIN_SAMPLES, "COUNT", 0,
 	  "Say nothing of a struct with fewer samples (default: 100)", 0 },
 	{ "hot", OPTION_HOT, "PERCENT", 0,
@@ -73,9 +65,7 @@ static const struct argp_option options[] = {
 static const struct argp argp = {
 	.options = options,
 	.parser = parse_option,
-	.children = (const struct argp_child[]){ { .argp = &samples_argp },
-						 { .argp = &output_argp },
-						 { 0 } },
+	.children = analysis_children,
 	.args_doc = "[RECORDING]",
 	.doc = "Suggest a member order for each hot struct, as a C declaration: members that are "
 	       "used "
@@ -90,9 +80,10 @@ static const struct argp argp = {
 static enum dwt_status start_sharing(struct advise_command *command)
 {
 	struct dwt_sharing_options sharing = { .struct_size = sizeof(sharing),
-					       .filter = &command->source.filter };
+					       .filter = &command->request.source.filter };
 
-	command->options.line_size = sharing.line_size = require_line_size(&command->source);
+	command->options.line_size = sharing.line_size =
+		require_line_size(&command->request.source);
 	return dwt_sharing_create(&sharing, &command->options.sharing);
 }
 
@@ -258,7 +249,7 @@ static enum dwt_status put_all_advice(struct advise_command *command, json_objec
 	for (size_t i = 0; i < count; i++) {
 		const struct dwt_advice *advice;
 
-		if (!command->source.filter.type &&
+		if (!command->request.source.filter.type &&
 		    samples_of(types[i]) < resolved / HOT_TYPE_FRACTION)
 			break;
 		status = dwt_advise(command->profile, types[i], &command->options, &advice);
@@ -269,7 +260,7 @@ static enum dwt_status put_all_advice(struct advise_command *command, json_objec
 		} else if (advice->verdict == DWT_VERDICT_CHANGE) {
 			fputs(advised++ ? "\n" : "", stdout);
 			put_advice_text(types[i], advice, resolved, command->options.line_size);
-		} else if (command->source.filter.type) {
+		} else if (command->request.source.filter.type) {
 			print_warning("%s: %s", dwt_type_name(types[i]->type),
 				      verdicts[advice->verdict].phrase);
 		}
@@ -277,8 +268,9 @@ static enum dwt_status put_all_advice(struct advise_command *command, json_objec
 	if (status == DWT_OK && !count)
 		print_warning(
 			"%s: no sample that was asked for has a type; `dwtype report` says why",
-			command->source.path);
-	else if (status == DWT_OK && !json_types && !advised && !command->source.filter.type)
+			command->request.source.path);
+	else if (status == DWT_OK && !json_types && !advised &&
+		 !command->request.source.filter.type)
 		print_warning("no advice: each hot struct has too few samples, or nothing to gain");
 	return status;
 }
@@ -289,11 +281,11 @@ static enum dwt_status put_results(struct advise_command *command)
 	enum dwt_status status;
 
 	command->options.struct_size = sizeof(command->options);
-	if (!command->is_json)
+	if (!command->request.is_json)
 		return put_all_advice(command, NULL);
 	document = checked(json_object_new_object());
 	set_json_number(document, "version", JSON_VERSION);
-	set_json_number(document, "cache_line_size", require_line_size(&command->source));
+	set_json_number(document, "cache_line_size", require_line_size(&command->request.source));
 	status = put_all_advice(command, add_json_array(document, "types"));
 	if (status == DWT_OK)
 		put_json(document);
@@ -304,14 +296,16 @@ static enum dwt_status put_results(struct advise_command *command)
 
 static int advise(struct advise_command *command)
 {
-	enum dwt_status status = dwt_profile_create(&command->source.filter, &command->profile);
+	enum dwt_status status =
+		dwt_profile_create(&command->request.source.filter, &command->profile);
 
-	if (status == DWT_OK && !read_samples(&command->source, add_sample, command))
+	if (status == DWT_OK && !read_samples(&command->request.source, add_sample, command))
 		return EXIT_FAILURE;
 	if (status == DWT_OK)
 		status = put_results(command);
 	if (status != DWT_OK)
-		return print_error("%s: %s", command->source.path, dwt_status_string(status));
+		return print_error("%s: %s", command->request.source.path,
+				   dwt_status_string(status));
 	commit_output();
 	return EXIT_SUCCESS;
 }
@@ -322,10 +316,11 @@ int advise_main(int argc, char **argv)
 	int status = EXIT_FAILURE;
 
 	parse_options(&argp, argc, argv, 0, &command);
-	if (open_samples(&command.source) && begin_output(command.output, command.source.path))
+	if (open_samples(&command.request.source) &&
+	    begin_output(command.request.output, command.request.source.path))
 		status = advise(&command);
 	dwt_profile_destroy(command.profile);
 	dwt_sharing_destroy(command.options.sharing);
-	close_samples(&command.source);
+	close_samples(&command.request.source);
 	return status;
 }

@@ -5,6 +5,7 @@
 
 #include "text.h"
 
+#define ANALYSIS_FORMATS "text|json"
 #define SKID_CHOICES "none|one|many"
 
 enum {
@@ -102,6 +103,36 @@ const struct argp samples_argp = {
 	.parser = parse_option,
 	.children = (const struct argp_child[]){ { .argp = &context_argp }, { 0 } },
 };
+
+static error_t parse_analysis_option(int key, char *argument, struct argp_state *state)
+{
+	struct analysis_request *request = state->input;
+
+	if (key == ARGP_KEY_INIT) {
+		state->child_inputs[0] = &request->source;
+		state->child_inputs[1] = &request->output;
+	} else if (key == 'f') {
+		request->is_json = parse_choice(state, "--format", argument, ANALYSIS_FORMATS);
+	} else {
+		return ARGP_ERR_UNKNOWN;
+	}
+	return 0;
+}
+
+static const struct argp_option analysis_options[] = {
+	{ "format", 'f', ANALYSIS_FORMATS, 0, "The form of the output (default: text)", 0 },
+	{ 0 },
+};
+
+static const struct argp analysis_argp = {
+	.options = analysis_options,
+	.parser = parse_analysis_option,
+	.children = (const struct argp_child[]){ { .argp = &samples_argp },
+						 { .argp = &output_argp },
+						 { 0 } },
+};
+
+const struct argp_child analysis_children[] = { { .argp = &analysis_argp }, { 0 } };
 
 const char *skid_name(enum dwt_skid skid)
 {

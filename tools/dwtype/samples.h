@@ -26,6 +26,17 @@ struct sample_source {
 /* -i, --skid, --cache-line, the filters and the context's options. The input starts as zero. */
 extern const struct argp samples_argp;
 
+/* What sharing and advise take alike. */
+struct analysis_request {
+	struct sample_source source;
+	const char *output;
+	bool is_json;
+};
+
+/* A command's argp children for those options. The input is such a request, which starts as zero.
+ */
+extern const struct argp_child analysis_children[];
+
 /* Returns false after a message. Call close_samples() either way. */
 bool open_samples(struct sample_source *source);
 

@@ -6,8 +6,7 @@
 #include "text.h"
 
 enum {
-	OPTION_FORMAT = 256,
-	OPTION_WINDOW,
+	OPTION_WINDOW = 256,
 	OPTION_MIN_ENCOUNTERS,
 	OPTION_ALL,
 };
@@ -21,11 +20,9 @@ enum {
 };
 
 struct sharing_command {
-	struct sample_source source;
+	struct analysis_request request;
 	struct dwt_sharing_options options;
 	struct dwt_sharing *sharing;
-	const char *output;
-	bool is_json;
 	bool shows_all;
 };
 
@@ -58,11 +55,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 
 	switch (key) {
 	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &command->source;
-		state->child_inputs[1] = &command->output;
-		return 0;
-	case OPTION_FORMAT:
-		command->is_json = parse_choice(state, "--format", argument, "text|json");
+		state->child_inputs[0] = &command->request;
 		return 0;
 	case OPTION_WINDOW:
 		command->options.window =
@@ -81,7 +74,6 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 }
 
 static const struct argp_option options[] = {
-	{ "format", OPTION_FORMAT, "text|json", 0, "The form of the output (default: text)", 0 },
 	{ "window", OPTION_WINDOW, "MICROSECONDS", 0,
 	  "How close in time two samples must be to make an encounter (default: 10000)", 0 },
 	{ "min-encounters", OPTION_MIN_ENCOUNTERS, "COUNT", 0,
@@ -94,9 +86,7 @@ static const struct argp_option options[] = {
 static const struct argp argp = {
 	.options = options,
 	.parser = parse_option,
-	.children = (const struct argp_child[]){ { .argp = &samples_argp },
-						 { .argp = &output_argp },
-						 { 0 } },
+	.children = analysis_children,
 	.args_doc = "[RECORDING]",
 	.doc = "Find the cache lines that several threads touch close in time, one of them "
 	       "writing, "
@@ -114,8 +104,8 @@ static enum dwt_status start_analysis(struct sharing_command *command)
 	if (command->sharing)
 		return DWT_OK;
 	command->options.struct_size = sizeof(command->options);
-	command->options.filter = &command->source.filter;
-	command->options.line_size = require_line_size(&command->source);
+	command->options.filter = &command->request.source.filter;
+	command->options.line_size = require_line_size(&command->request.source);
 	return dwt_sharing_create(&command->options, &command->sharing);
 }
 
@@ -353,18 +343,19 @@ static int put_report(struct sharing_command *command)
 	if (status == DWT_OK)
 		status = dwt_sharing_report(command->sharing, &report);
 	if (status != DWT_OK)
-		return print_error("%s: %s", command->source.path, dwt_status_string(status));
+		return print_error("%s: %s", command->request.source.path,
+				   dwt_status_string(status));
 	/* "No sharing" would be a wrong answer. */
 	if (!report->usable)
 		return print_error(
 			"%s: no sample has a data address and a time; record with `dwtype "
 			"record`, or give `perf record` --user-regs or -d",
-			command->source.path);
+			command->request.source.path);
 	if (report->dropped)
 		print_warning("%s encounters were past the limit of memory; narrow the search with "
 			      "--pid or --event",
 			      with_commas(report->dropped).text);
-	if (command->is_json)
+	if (command->request.is_json)
 		put_report_json(report, command->options.line_size);
 	else
 		put_report_text(report, command->options.line_size, command->shows_all);
@@ -378,10 +369,11 @@ int sharing_main(int argc, char **argv)
 	int status = EXIT_FAILURE;
 
 	parse_options(&argp, argc, argv, 0, &command);
-	if (open_samples(&command.source) && begin_output(command.output, command.source.path) &&
-	    read_samples(&command.source, add_sample, &command))
+	if (open_samples(&command.request.source) &&
+	    begin_output(command.request.output, command.request.source.path) &&
+	    read_samples(&command.request.source, add_sample, &command))
 		status = put_report(&command);
 	dwt_sharing_destroy(command.sharing);
-	close_samples(&command.source);
+	close_samples(&command.request.source);
 	return status;
 }

@@ -61,7 +61,10 @@ DWT_API enum dwt_status
 dwt_module_walk_instructions(struct dwt_module *module, uint64_t link_pc,
 			     enum dwt_status (*visit)(void *data, uint64_t link_pc), void *data);
 
-/* Writes the instruction's assembly text, cut to capacity. DWT_NOT_FOUND if there is none. */
+/*
+ * Writes the instruction's assembly text, cut to capacity, with the symbol that it calls or reaches
+ * from the PC as " <name>". The text is for people, and may change. DWT_NOT_FOUND if there is none.
+ */
 DWT_API enum dwt_status dwt_module_disassemble(struct dwt_module *module, uint64_t link_pc,
 					       char *text, size_t capacity);
 

@@ -2,7 +2,6 @@
 #include "arch/x86.h"
 
 #include <elf.h>
-#include <stdio.h>
 
 #include "base/util.h"
 
@@ -262,31 +261,13 @@ static bool decode(const uint8_t *bytes, size_t size, uint64_t address, struct i
 
 static bool format(const uint8_t *bytes, size_t size, uint64_t address, char *text, size_t capacity)
 {
-	static const ZydisFormatterProperty unpadded[] = {
-		ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
-		ZYDIS_FORMATTER_PROP_DISP_PADDING,
-		ZYDIS_FORMATTER_PROP_IMM_PADDING,
-	};
 	ZydisDecoder decoder;
-	ZydisFormatter formatter;
 	ZydisDecodedInstruction decoded;
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-	char whole[256];
 
 	start_decoder(&decoder);
-	if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, bytes, size, &decoded, operands)) ||
-	    is_foreign(&decoded))
-		return false;
-	ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_ATT);
-	ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
-	for (size_t i = 0; i < ARRAY_SIZE(unpadded); i++)
-		ZydisFormatterSetProperty(&formatter, unpadded[i], ZYDIS_PADDING_DISABLED);
-	if (ZYAN_FAILED(ZydisFormatterFormatInstruction(&formatter, &decoded, operands,
-							decoded.operand_count_visible, whole,
-							sizeof(whole), address, NULL)))
-		return false;
-	snprintf(text, capacity, "%s", whole);
-	return true;
+	return ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, size, &decoded, operands)) &&
+	       !is_foreign(&decoded) && dwi_x86_print(&decoded, operands, address, text, capacity);
 }
 
 static uint8_t register_from_dwarf(uint64_t number)

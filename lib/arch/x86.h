@@ -55,4 +55,8 @@ void dwi_x86_collect_operands(struct x86_instruction *x86);
 bool dwi_x86_model_integer(const struct x86_instruction *x86);
 bool dwi_x86_model_vector(const struct x86_instruction *x86);
 
+/* Writes assembly text, cut to capacity. It may hide operands of decoded. */
+bool dwi_x86_print(ZydisDecodedInstruction *decoded, const ZydisDecodedOperand *operands,
+		   uint64_t address, char *text, size_t capacity);
+
 #endif

@@ -1,4 +1,9 @@
 /* The public functions of dwtype/module.h that need no context. */
+#include <elf.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
 #include "base/sized.h"
 #include "resolve/module_state.h"
 
@@ -110,16 +115,53 @@ enum dwt_status dwt_module_walk_instructions(struct dwt_module *module, uint64_t
 	}
 }
 
+/* What the instruction calls, jumps to or reaches from the PC; 0 if nothing. */
+static uint64_t address_named_by(const struct arch *arch, const struct instruction *instruction)
+{
+	if (instruction->memory_count && (instruction->memory[0].flags & MEMORY_PC_RELATIVE))
+		return instruction->memory[0].displacement;
+	if (instruction->control != CONTROL_NEXT)
+		return instruction->target_register == REG_NONE ? instruction->target : 0;
+	/* AArch64 forms only the address of a page, which is no symbol's. */
+	if (arch->machine == EM_X86_64 && instruction->op_count &&
+	    instruction->ops[0].kind == OP_ADDRESS)
+		return instruction->ops[0].imm;
+	return 0;
+}
+
+/* Adds such as " <table+0x10>". A branch into the middle of a function gets none. */
+static enum dwt_status append_symbol(struct dwt_module *module,
+				     const struct instruction *instruction, char *text,
+				     size_t capacity)
+{
+	uint64_t address = address_named_by(module->arch, instruction);
+	size_t used = strlen(text);
+	struct symbol symbol;
+	enum dwt_status status =
+		address ? dwi_image_find_symbol(module->image, address, &symbol) : DWT_NOT_FOUND;
+
+	if (status != DWT_OK)
+		return status == DWT_NO_MEMORY ? status : DWT_OK;
+	if (address == symbol.address)
+		snprintf(text + used, capacity - used, " <%s>", symbol.name);
+	else if (instruction->control == CONTROL_NEXT || instruction->control == CONTROL_CALL)
+		snprintf(text + used, capacity - used, " <%s+%#" PRIx64 ">", symbol.name,
+			 address - symbol.address);
+	return DWT_OK;
+}
+
 enum dwt_status dwt_module_disassemble(struct dwt_module *module, uint64_t link_pc, char *text,
 				       size_t capacity)
 {
 	size_t available;
 	const uint8_t *bytes = dwi_image_bytes(module->image, link_pc, &available);
+	struct instruction instruction;
 
 	if (!capacity)
 		return DWT_INVALID_ARGUMENT;
-	return module->arch && bytes &&
-			       module->arch->format(bytes, available, link_pc, text, capacity)
-		       ? DWT_OK
-		       : DWT_NOT_FOUND;
+	if (!module->arch || !bytes ||
+	    !module->arch->decode(bytes, available, link_pc, &instruction) ||
+	    !module->arch->format(bytes, available, link_pc, text, capacity))
+		return DWT_NOT_FOUND;
+	return append_symbol(module, &instruction, text, capacity);
 }

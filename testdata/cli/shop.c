@@ -43,7 +43,26 @@ long add(long a, long b)
 	return a + b;
 }
 
+int stock[64];
+int sold;
+
+int read_stock(long item)
+{
+	return stock[item]; /* <b>each & every</b> */
+}
+
+int read_sold(void)
+{
+	return sold;
+}
+
+__attribute__((noinline)) void write_sold(int count)
+{
+	sold = count;
+}
+
 int main(void)
 {
+	write_sold(read_stock(3));
 	return 0;
 }

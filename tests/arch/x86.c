@@ -1,6 +1,7 @@
 /* The x86-64 decoder against objdump's Intel syntax, which spells out each operand's size. */
 #include <criterion/criterion.h>
 #include <elf.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -134,4 +135,36 @@ Test(x86, all_of_libc_agrees_with_objdump)
 	require_tool("gcc");
 	compare_file(path ? path : output_of("gcc -print-file-name=libc.so.6 | tr -d '\\n'"),
 		     100000);
+}
+
+static const char *judge_text(const struct listed *listed, const struct instruction *instruction)
+{
+	const char *theirs = listed->text;
+	char ours[256];
+
+	if (!is_among(theirs,
+		      "mov movb movw movl movq movz* movsb* movsw* movslq movabs lea add* sub* "
+		      "cmp cmpb cmpl cmpq test* neg* div* push pop clt* cqto cwtl j* set* "
+		      "cmov* call nopl nopw"))
+		return NULL;
+	if (!dwi_arch_for_machine(EM_X86_64)->format(listed->bytes, listed->length, listed->address,
+						     ours, sizeof(ours)))
+		return "no text";
+	if (instruction->target && instruction->target_register == REG_NONE)
+		theirs = format("%.*s %#" PRIx64, (int)strcspn(theirs, " "), theirs,
+				instruction->target);
+	/* We keep a constant's sign, and leave out a displacement of 0. */
+	if (strstr(ours, "$-") || strstr(theirs, "0x0("))
+		return strncmp(ours, theirs, strcspn(theirs, " ") + 1) ? format("text is %s", ours)
+								       : NULL;
+	return strcmp(ours, theirs) ? format("text is %s", ours) : NULL;
+}
+
+Test(x86, common_instructions_read_as_objdump_prints_them)
+{
+	require_tool("gcc");
+	require_tool("objdump");
+	compare_with_listing(EM_X86_64,
+			     "objdump -dw -j .text $(gcc -print-file-name=libc.so.6) | head -40000",
+			     30000, false, judge_text);
 }

@@ -142,6 +142,16 @@ Test(annotate, gives_the_rows_of_resolve_and_text_beside_the_code)
 	EXPECT_IN(unknown.out, "read_next:");
 }
 
+Test(annotate, names_what_is_called_and_what_is_reached_from_the_pc)
+{
+	const char *text = output_of("dwtype annotate %s main read_sold", shop());
+
+	EXPECT_IN(text,
+		  format("call %#" PRIx64 " <write_sold>", symbol_address(shop(), "write_sold")));
+	EXPECT_IN(text, "(%rip),%edi <stock+0xc>");
+	EXPECT_IN(text, "(%rip),%eax <sold>");
+}
+
 Test(annotate, csv_joins_with_samples_in_a_database)
 {
 	require_tool("sqlite3");

@@ -4,6 +4,7 @@
  * Add each sample with its access, then drill down with dwt_profile_group():
  *
  *     event > type > member > site     what is hot, and who touches it
+ *     event > type > variable > site   which array or global a hot scalar is
  *     event > reason > site            what was not resolved, and why
  *     event > backtrack                how stepping back from skidded samples ended
  */
@@ -87,6 +88,7 @@ enum dwt_group_by {
 	DWT_BY_SITE,	  /* the same, with file and line */
 	DWT_BY_OPERAND,	  /* width, direction and displacement: all that is known of JIT code */
 	DWT_BY_BACKTRACK, /* backtrack; skidded samples only */
+	DWT_BY_VARIABLE,  /* variable, by name alone; resolved samples only */
 };
 
 /*
@@ -117,6 +119,8 @@ struct dwt_group {
 	int64_t displacement;
 
 	uint32_t backtrack; /* as in struct dwt_access */
+
+	const char *variable; /* the object, or the pointer to it; NULL if it has no name */
 };
 
 /*

@@ -80,12 +80,18 @@ CELL_ORDER(by_backtrack)
 	return COMPARE(a->key.backtrack, b->key.backtrack);
 }
 
+CELL_ORDER(by_variable)
+{
+	return dwi_compare_names(a->key.variable, b->key.variable);
+}
+
 static int (*const orders[])(const void *, const void *) = {
 	[DWT_BY_NOTHING] = by_nothing,	 [DWT_BY_EVENT] = by_event,
 	[DWT_BY_TYPE] = by_type,	 [DWT_BY_MEMBER] = by_member,
 	[DWT_BY_REASON] = by_reason,	 [DWT_BY_MODULE] = by_module,
 	[DWT_BY_FUNCTION] = by_function, [DWT_BY_SITE] = by_site,
 	[DWT_BY_OPERAND] = by_operand,	 [DWT_BY_BACKTRACK] = by_backtrack,
+	[DWT_BY_VARIABLE] = by_variable,
 };
 
 static bool belongs(const struct cell *cell, enum dwt_group_by by)
@@ -93,6 +99,7 @@ static bool belongs(const struct cell *cell, enum dwt_group_by by)
 	switch (by) {
 	case DWT_BY_TYPE:
 	case DWT_BY_MEMBER:
+	case DWT_BY_VARIABLE:
 		return cell->key.type;
 	case DWT_BY_REASON:
 		return !cell->key.type;
@@ -155,49 +162,44 @@ static void describe_member(struct group *group)
 static void describe(struct group *group, enum dwt_group_by by)
 {
 	const struct cell_key *key = &group->cells[0]->key;
-	struct dwt_group *public = &group->public;
+	struct dwt_group *fields = &group->public;
 
 	switch (by) {
 	case DWT_BY_NOTHING:
 		break;
 	case DWT_BY_EVENT:
-		public
-		->event = key->event;
+		fields->event = key->event;
 		break;
 	case DWT_BY_TYPE:
-		public
-		->type = key->type;
+		fields->type = key->type;
 		break;
 	case DWT_BY_MEMBER:
 		describe_member(group);
 		break;
 	case DWT_BY_REASON:
-		public
-		->reason = key->reason;
+		fields->reason = key->reason;
 		break;
 	case DWT_BY_SITE:
-		public
-		->file = key->file;
-		public->line = key->line;
+		fields->file = key->file;
+		fields->line = key->line;
 		/* fall through */
 	case DWT_BY_FUNCTION:
-		public
-		->function = key->function;
-		public->jit = key->jit;
+		fields->function = key->function;
+		fields->jit = key->jit;
 		/* fall through */
 	case DWT_BY_MODULE:
-		public
-		->module = key->module;
+		fields->module = key->module;
 		break;
 	case DWT_BY_OPERAND:
-		public
-		->width = key->width;
-		public->direction = key->direction;
-		public->displacement = key->displacement;
+		fields->width = key->width;
+		fields->direction = key->direction;
+		fields->displacement = key->displacement;
 		break;
 	case DWT_BY_BACKTRACK:
-		public
-		->backtrack = key->backtrack;
+		fields->backtrack = key->backtrack;
+		break;
+	case DWT_BY_VARIABLE:
+		fields->variable = key->variable;
 		break;
 	}
 }

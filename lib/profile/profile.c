@@ -55,6 +55,7 @@ __attribute__((always_inline)) static inline struct cell_key key_of(const struct
 	}
 	key.type = access->type;
 	key.member = access->member;
+	key.variable = access->variable;
 	key.bit_offset = access->bit_offset;
 	/* An offset from a data address differs for each element of an array; the path does not. */
 	key.offset = key.addressed && key.member ? 0 : access->offset;
@@ -64,10 +65,11 @@ __attribute__((always_inline)) static inline struct cell_key key_of(const struct
 /* Field by field: reading back in wide words what was just stored in narrow ones stalls. */
 static bool same_key(const struct cell_key *a, const struct cell_key *b)
 {
-	return a->type == b->type && a->member == b->member && a->module == b->module &&
-	       a->function == b->function && a->file == b->file && a->offset == b->offset &&
-	       a->displacement == b->displacement && a->event == b->event && a->line == b->line &&
-	       a->width == b->width && a->backtrack == b->backtrack && a->reason == b->reason &&
+	return a->type == b->type && a->member == b->member && a->variable == b->variable &&
+	       a->module == b->module && a->function == b->function && a->file == b->file &&
+	       a->offset == b->offset && a->displacement == b->displacement &&
+	       a->event == b->event && a->line == b->line && a->width == b->width &&
+	       a->backtrack == b->backtrack && a->reason == b->reason &&
 	       a->bit_offset == b->bit_offset && a->direction == b->direction && a->jit == b->jit &&
 	       a->skidded == b->skidded && a->addressed == b->addressed;
 }
@@ -82,7 +84,7 @@ static inline uint64_t hash_of(const struct cell_key *key)
 	uint64_t rest = dwi_hash_word(key->displacement + (uintptr_t)key->file,
 				      (uint64_t)key->event << 40 | (uint64_t)key->width << 24);
 
-	return data + 3 * code + 5 * rest + key->direction;
+	return data + 3 * code + 5 * rest + (uintptr_t)key->variable + key->direction;
 }
 
 static struct cell *add_cell(struct dwt_profile *profile, const struct dwt_sample *sample,

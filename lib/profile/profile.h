@@ -20,6 +20,7 @@ enum {
 struct cell_key {
 	const struct dwt_type *type; /* NULL unless resolved */
 	const char *member;
+	const char *variable;
 	const char *module;
 	const char *function;
 	const char *file;

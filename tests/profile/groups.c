@@ -46,6 +46,40 @@ Test(groups, types_and_reasons_add_up_to_each_event)
 	cr_assert_eq(split(events[1], DWT_BY_SITE, 1)[0]->event, 3);
 }
 
+Test(groups, variables_tell_accesses_apart_that_are_otherwise_alike)
+{
+	static const char *const names[] = { "few", NULL, "many" };
+	const struct dwt_group *const *variables;
+	struct hit hit = HIT(record, id);
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		hit.access.variable = names[i];
+		feed(hit, 1 + i);
+	}
+	feed(refused(DWT_REASON_NO_TYPE, "f"), 9);
+
+	variables = split(NULL, DWT_BY_VARIABLE, 3);
+	cr_assert(variables[0]->variable == names[2] && samples_of(variables[0]) == 3);
+	cr_assert(!variables[1]->variable && samples_of(variables[1]) == 2);
+	cr_assert_eq(split(variables[2], DWT_BY_SITE, 1)[0]->variable, names[0]);
+	cr_assert_null(split(NULL, DWT_BY_MEMBER, 1)[0]->variable);
+}
+
+Test(groups, a_member_of_incomplete_type_counts_under_the_type_that_holds_it)
+{
+	struct hit hit = HIT(record, id);
+	const struct dwt_group *member;
+
+	hit.access.reason = DWT_REASON_INCOMPLETE_TYPE;
+	feed(hit, 2);
+	feed(refused(DWT_REASON_INCOMPLETE_TYPE, "f"), 3);
+
+	member = split(NULL, DWT_BY_MEMBER, 1)[0];
+	cr_assert_str_eq(member->member, "id");
+	cr_assert(member->reason == DWT_REASON_OK && samples_of(member) == 2);
+	cr_assert_eq(samples_of(split(NULL, DWT_BY_REASON, 1)[0]), 3);
+}
+
 Test(groups, every_counter_is_summed)
 {
 	struct hit hit = by(1, DWT_DIRECTION_READ_WRITE, HIT(record, id));

@@ -216,6 +216,70 @@ Test(report, html_maps_members_to_their_bytes_and_needs_no_other_file)
 	cr_expect(!strstr(html, "src=") && !strstr(html, "<link") && !strstr(html, "url("));
 }
 
+/* 30 samples on the array stock and 5 on the variable sold, both of int. */
+static const char *scalar_recording(const char *program)
+{
+	struct perf_writer *writer = record_shop(program);
+	struct written_sample sample = { .pid = 7, .tid = 7, .time = 9 };
+	uint64_t stock = symbol_address(program, "read_stock");
+	uint64_t sold = symbol_address(program, "read_sold");
+
+	for (int i = 0; i < 35; i++) {
+		sample.ip = i < 30 ? stock : sold;
+		write_sample(writer, sample);
+	}
+	return save_recording(writer, "scalars.data");
+}
+
+Test(report, a_scalar_is_split_by_variable)
+{
+	const char *path = scalar_recording(shop());
+	const char *text = output_of("dwtype report %s", path);
+	const char *html = output_of("dwtype report %s -f html", path);
+	json_object *json = json_report(path, "--type int");
+
+	EXPECT_IN(text, "int  via stock 86%, sold 14%\n");
+	EXPECT_IN(line_with(text, "  sold\n"), "14.3%");
+	EXPECT_IN(output_of("dwtype report %s --cutoff 20", path), "1 more (--cutoff)");
+	EXPECT_IN(line_with(html, "<code>stock</code>"), "85.7%");
+	cr_expect_str_eq(value_at(json, "/events/0/types/0/variables/1/variable"), "sold");
+	cr_expect_str_eq(value_at(json, "/events/0/types/0/variables/1/samples"), "5");
+}
+
+Test(report, html_holds_the_text_of_source_lines_unless_told_not_to)
+{
+	const char *command = format("dwtype report %s -f html", scalar_recording(shop()));
+
+	EXPECT_IN(output_of("%s", command),
+		  "<pre>return stock[item]; /* &#60;b&#62;each &#38; every&#60;/b&#62; */</pre>");
+	cr_expect_null(strstr(output_of("%s --no-source", command), "<pre>"));
+}
+
+Test(report, html_takes_source_text_only_from_regular_files_and_within_bounds)
+{
+	const char *program = scratch_path("shop"), *source = scratch_path("shop.c");
+	const char *command, *html;
+
+	require_tool("gcc");
+	output_of("cd %s && cp %s %s . && gcc -g -O2 -no-pie -fno-pie -fcf-protection=none -o shop "
+		  "shop.c",
+		  scratch_path(""), source_path("testdata/cli/shop.c"),
+		  source_path("testdata/cli/shop.h"));
+	command = format("dwtype report %s -f html", scalar_recording(program));
+	cr_expect_null(strstr(output_of("%s", command), "newer than"));
+
+	output_of("touch -d 2001-01-01 %s && sed -i 's/$/\\r/; s/return stock.*/%0300d/' %s",
+		  program, 0, source);
+	html = output_of("%s", command);
+	EXPECT_IN(html, "(newer than the build)</span><pre>return a + b;</pre>");
+	EXPECT_IN(html, format("<pre>%0200d...</pre>", 0));
+
+	cr_expect_null(strstr(output_of("truncate -s 33M %s && %s", source, command), "<pre>"));
+	cr_expect_null(strstr(output_of("echo short >%s && %s", source, command), "<pre>"));
+	html = output_of("rm %s && mkfifo %s && %s", source, source, command);
+	cr_expect(strstr(html, "shop.c:") && !strstr(html, "<pre>"));
+}
+
 Test(report, every_format_copes_with_no_samples_and_refuses_what_is_no_recording)
 {
 	static const char *const formats[] = { "text", "json", "csv", "folded", "pprof", "html" };

@@ -22,6 +22,7 @@ enum {
 	OPTION_SITES = 256,
 	OPTION_CUTOFF,
 	OPTION_BY_LINE,
+	OPTION_NO_SOURCE,
 };
 
 struct request {
@@ -71,6 +72,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	case OPTION_BY_LINE:
 		report->by_line = true;
 		return 0;
+	case OPTION_NO_SOURCE:
+		report->sources = NULL;
+		return 0;
 	case ARGP_KEY_END:
 		if (request->render == put_pprof_report && !request->output &&
 		    isatty(STDOUT_FILENO))
@@ -85,6 +89,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 static const struct argp_option options[] = {
 	{ "format", 'f', FORMATS, 0, "How the report is written (default: text)", 0 },
 	{ "by-line", OPTION_BY_LINE, NULL, 0, "In CSV, split each member's row by source line", 0 },
+	{ "no-source", OPTION_NO_SOURCE, NULL, 0, "In HTML, leave out the text of source lines",
+	  0 },
 	{ .doc = "How much text and HTML show:", .group = 1 },
 	{ "top", 'n', "COUNT", 0, "The hottest types (default: 10; in HTML, 200)", 0 },
 	{ "lines", OPTION_SITES, "COUNT", 0,
@@ -161,14 +167,19 @@ static int make_report(struct request *request)
 
 int report_main(int argc, char **argv)
 {
+	struct source_files sources = { 0 };
 	struct request request = {
-		.report = { .top_types = NOT_GIVEN, .top_sites = NOT_GIVEN, .cutoff = NOT_GIVEN },
+		.report = { .top_types = NOT_GIVEN,
+			    .top_sites = NOT_GIVEN,
+			    .cutoff = NOT_GIVEN,
+			    .sources = &sources },
 		.render = put_text_report,
 	};
 	int status;
 
 	parse_options(&argp, argc, argv, 0, &request);
 	status = make_report(&request);
+	free_source_files(&sources);
 	free(request.report.events);
 	dwt_profile_destroy(request.report.profile);
 	close_samples(&request.report.source);

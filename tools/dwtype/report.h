@@ -3,6 +3,7 @@
 #define DWT_TOOLS_REPORT_H
 
 #include "samples.h"
+#include "source_text.h"
 
 /* Raised only if a field of the JSON report is removed or changes its meaning. */
 #define REPORT_VERSION 1
@@ -26,6 +27,7 @@ struct report {
 	double cutoff; /* a percentage of the type's samples */
 	bool unfolded;
 	bool by_line;
+	struct source_files *sources; /* NULL to show no source text */
 };
 
 /* Each writes the whole report to stdout. */
@@ -71,6 +73,15 @@ extern const enum dwt_evidence evidence_kinds[4];
 
 /* Such as "struct node" for a site of a resolved group, else "[no-type]". The caller frees it. */
 char *subject_name(const struct dwt_group *group);
+
+/*
+ * A scalar has no members to tell its samples apart, so its variables do. None for other types,
+ * or if no variable has a name.
+ */
+struct groups variables_of_scalar(const struct report *report, const struct dwt_group *type);
+
+/* The name of such a group's variable, or words for the lack of one. */
+const char *variable_name(const struct dwt_group *group);
 
 /* The function, else the module's file name in brackets. The caller frees it. */
 char *code_name(const struct dwt_group *site);

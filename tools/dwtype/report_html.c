@@ -89,6 +89,19 @@ static void put_count_headings(const char *pattern, bool has_latency)
 		printf(pattern, headings[i]);
 }
 
+static void put_source_text(const struct report *report, const struct dwt_group *site)
+{
+	bool is_newer = false;
+	char *text = report->sources ? source_text(report->sources, site, &is_newer) : NULL;
+
+	if (!text)
+		return;
+	fputs(is_newer ? " <span>(newer than the build)</span><pre>" : "<pre>", stdout);
+	put_html(text);
+	fputs("</pre>", stdout);
+	free(text);
+}
+
 static void put_sites(const struct report *report, const struct dwt_group *group)
 {
 	struct groups sites = split(report, group, DWT_BY_SITE);
@@ -111,6 +124,7 @@ static void put_sites(const struct report *report, const struct dwt_group *group
 			fputs("\">", stdout);
 			put_html(base_name(site->file));
 			printf(":%" PRIu32 "</span>", site->line);
+			put_source_text(report, site);
 		}
 		puts("</li>");
 		free(name);
@@ -118,6 +132,19 @@ static void put_sites(const struct report *report, const struct dwt_group *group
 	if (shown < sites.count)
 		printf("<li><b></b><span>and %zu more</span></li>", sites.count - shown);
 	fputs("</ul>", stdout);
+}
+
+/* A click on the name opens the group's sites. group may be NULL. */
+static void put_name_with_sites(const struct report *report, const char *name,
+				const struct dwt_group *group)
+{
+	fputs(group ? "<details><summary>" : "", stdout);
+	put_name(name, DECLARATION_WIDTH);
+	if (group) {
+		fputs("</summary>", stdout);
+		put_sites(report, group);
+		fputs("</details>", stdout);
+	}
 }
 
 static void put_layout_row(const struct sheet *sheet, size_t index)
@@ -135,13 +162,7 @@ static void put_layout_row(const struct sheet *sheet, size_t index)
 	printf(row->declaration && row->bit_size ? ":%" PRIu32 "</td>" : "</td>", row->bit_offset);
 	put_number_cell(has_place ? row->size : 0);
 	printf("<td class=\"name\" style=\"padding-left:%" PRIu32 "px\">", 16 + 16 * row->depth);
-	fputs(group ? "<details><summary>" : "", stdout);
-	put_name(text, DECLARATION_WIDTH);
-	if (group) {
-		fputs("</summary>", stdout);
-		put_sites(sheet->report, group);
-		fputs("</details>", stdout);
-	}
+	put_name_with_sites(sheet->report, text, group);
 	puts("</td></tr>");
 	free(text);
 }
@@ -254,11 +275,46 @@ static void name_sheet(char *id, size_t size, const struct dwt_group *type)
 	snprintf(id, size, "type-%" PRIu32 "-%" PRIu32, type->event, dwt_type_id(type->type));
 }
 
+static void put_members(const struct sheet *sheet)
+{
+	put_heat_map(sheet);
+	fputs("<table><thead><tr>", stdout);
+	put_count_headings("<th>%s</th>", sheet->has_latency);
+	puts("<th>Offset</th><th>Size</th><th class=\"name\">Member</th></tr></thead><tbody>");
+	for (size_t i = 0; i < sheet->layout.count; i++)
+		put_layout_row(sheet, i);
+	puts("</tbody></table>");
+}
+
+static void put_variables(const struct sheet *sheet, struct groups variables)
+{
+	size_t shown = 0;
+
+	fputs("<table><thead><tr>", stdout);
+	put_count_headings("<th>%s</th>", sheet->has_latency);
+	puts("<th class=\"name\">Variable, or pointer to it</th></tr></thead><tbody>");
+	for (; shown < variables.count; shown++) {
+		const struct dwt_group *variable = variables.items[shown];
+
+		if (shown > 0 && share_of(variable, sheet->type) < sheet->report->cutoff)
+			break;
+		fputs("<tr>", stdout);
+		put_count_cells(variable, sheet->type, sheet->has_latency);
+		fputs("<td class=\"name\">", stdout);
+		put_name_with_sites(sheet->report, variable_name(variable), variable);
+		puts("</td></tr>");
+	}
+	puts("</tbody></table>");
+	if (shown < variables.count)
+		printf("<p>and %zu more (--cutoff)</p>\n", variables.count - shown);
+}
+
 static void put_sheet(const struct report *report, const struct dwt_group *type,
 		      const struct dwt_group *event)
 {
 	struct sheet sheet = { report, type, lay_out(report, type, FOLD_RUN),
 			       count_of(event, DWT_COUNT_WEIGHTED) > 0, "" };
+	struct groups variables = variables_of_scalar(report, type);
 	uint64_t size = dwt_type_size(type->type);
 
 	name_sheet(sheet.id, sizeof(sheet.id), type);
@@ -267,13 +323,11 @@ static void put_sheet(const struct report *report, const struct dwt_group *type,
 	printf("</h3>\n<p>%s byte%s; %s sample%s, %.1f%% of the event</p>\n",
 	       with_commas(size).text, plural(size), with_commas(samples_of(type)).text,
 	       plural(samples_of(type)), share_of(type, event));
-	put_heat_map(&sheet);
-	fputs("<table><thead><tr>", stdout);
-	put_count_headings("<th>%s</th>", sheet.has_latency);
-	puts("<th>Offset</th><th>Size</th><th class=\"name\">Member</th></tr></thead><tbody>");
-	for (size_t i = 0; i < sheet.layout.count; i++)
-		put_layout_row(&sheet, i);
-	puts("</tbody></table></section>");
+	if (variables.count)
+		put_variables(&sheet, variables);
+	else
+		put_members(&sheet);
+	puts("</section>");
 	free_layout(&sheet.layout);
 	check_output();
 }

@@ -104,6 +104,18 @@ static void add_member(const struct report *report, json_object *list,
 	add_sites(report, add_json_array(object, "sites"), member);
 }
 
+static void set_variables(json_object *object, struct groups variables)
+{
+	json_object *list = variables.count ? add_json_array(object, "variables") : NULL;
+
+	for (size_t i = 0; i < variables.count; i++) {
+		json_object *entry = add_json_object(list, NULL);
+
+		set_json_string(entry, "variable", variables.items[i]->variable);
+		set_counts(entry, variables.items[i]);
+	}
+}
+
 static void add_type(const struct report *report, json_object *list, const struct dwt_group *type)
 {
 	json_object *object = add_json_object(list, NULL), *member_list;
@@ -115,6 +127,7 @@ static void add_type(const struct report *report, json_object *list, const struc
 	member_list = add_json_array(object, "members");
 	for (size_t i = 0; i < members.count; i++)
 		add_member(report, member_list, members.items[i]);
+	set_variables(object, variables_of_scalar(report, type));
 }
 
 static void set_backtracking(json_object *object, struct groups outcomes)

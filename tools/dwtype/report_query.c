@@ -97,6 +97,21 @@ char *subject_name(const struct dwt_group *group)
 			   : format_string("[%s]", dwt_reason_name(group->reason));
 }
 
+struct groups variables_of_scalar(const struct report *report, const struct dwt_group *type)
+{
+	bool is_scalar = dwt_type_member_count(type->type) == 0;
+	struct groups variables = split(report, is_scalar ? type : NULL, DWT_BY_VARIABLE);
+
+	if (variables.count == 1 && !variables.items[0]->variable)
+		variables.count = 0;
+	return variables;
+}
+
+const char *variable_name(const struct dwt_group *group)
+{
+	return group->variable ? group->variable : "(unnamed)";
+}
+
 char *code_name(const struct dwt_group *site)
 {
 	const char *module = site->module ? base_name(site->module) : "unknown";

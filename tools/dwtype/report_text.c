@@ -94,22 +94,30 @@ static void put_rest(const struct section *section, struct groups groups, size_t
 	putchar('\n');
 }
 
-static void put_hottest_members(const struct section *section, const struct dwt_group *type,
-				ptrdiff_t room)
+/* Its members, or the variables of a scalar. */
+static void put_hottest_parts(const struct section *section, const struct dwt_group *type,
+			      ptrdiff_t room)
 {
-	struct groups members = split(section->report, type, DWT_BY_MEMBER);
+	struct groups variables = variables_of_scalar(section->report, type);
+	struct groups parts =
+		variables.count ? variables : split(section->report, type, DWT_BY_MEMBER);
+	const char *separator = variables.count ? "  via " : "  ";
 
 	set_style(STYLE_DIM);
-	for (size_t i = 0; i < MIN(members.count, 3) && members.items[i]->member; i++) {
-		const char *name = members.items[i]->member;
-		double share = share_of(members.items[i], type);
+	for (size_t i = 0; i < MIN(parts.count, 3); i++) {
+		const struct dwt_group *part = parts.items[i];
+		const char *name = variables.count ? part->variable : part->member;
+		double share = share_of(part, type);
 
-		room -= put_text(NULL, name) + strlen(",  100%");
+		if (!name)
+			continue;
+		room -= strlen(separator) + put_text(NULL, name) + strlen(" 100%");
 		if (room < 0 || share < 5)
 			break;
-		fputs(i ? ", " : "  ", stdout);
+		fputs(separator, stdout);
 		put_text(stdout, name);
 		printf(" %.0f%%", share);
+		separator = ", ";
 	}
 	set_style(STYLE_PLAIN);
 }
@@ -130,8 +138,8 @@ static void put_type_table(const struct section *section, struct groups types, s
 		put_counts(section, type, section->event);
 		put_count(section, dwt_type_size(type->type));
 		fputs("  ", stdout);
-		put_hottest_members(section, type,
-				    room - put_shortened(dwt_type_name(type->type), room));
+		put_hottest_parts(section, type,
+				  room - put_shortened(dwt_type_name(type->type), room));
 		putchar('\n');
 	}
 	put_rest(section, types, shown);
@@ -307,6 +315,38 @@ static void put_layout(const struct section *section, const struct dwt_group *ty
 	free_layout(&layout);
 }
 
+static void put_scalar(const struct section *section, const struct dwt_group *type)
+{
+	struct groups variables = variables_of_scalar(section->report, type);
+	int indent = counts_width(section) + 2;
+	size_t shown = 0;
+
+	if (variables.count == 0) {
+		put_details(section, type, type, SHARE_WIDTH - 4);
+		return;
+	}
+	set_style(STYLE_DIM);
+	put_count_headings(section);
+	put_remark(2, "variable, or pointer to it");
+	for (; shown < variables.count; shown++) {
+		const struct dwt_group *variable = variables.items[shown];
+
+		if (shown > 0 && share_of(variable, type) < section->report->cutoff)
+			break;
+		put_counts(section, variable, type);
+		fputs("  ", stdout);
+		put_shortened(variable_name(variable), output_width() - indent);
+		putchar('\n');
+		put_details(section, variable, type, indent + 2);
+	}
+	if (shown < variables.count) {
+		char *rest = format_string("%zu more (--cutoff)", variables.count - shown);
+
+		put_remark(indent, rest);
+		free(rest);
+	}
+}
+
 static void put_type(const struct section *section, const struct dwt_group *type)
 {
 	char *summary = format_string(": %s sample%s, %.1f%% of the event",
@@ -322,7 +362,7 @@ static void put_type(const struct section *section, const struct dwt_group *type
 	if (dwt_type_member_count(type->type) > 0)
 		put_layout(section, type);
 	else
-		put_details(section, type, type, SHARE_WIDTH - 4);
+		put_scalar(section, type);
 	check_output();
 }
 

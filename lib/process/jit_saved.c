@@ -16,8 +16,7 @@ static enum dwt_status name_beside(struct environment *env, const char *recordin
 		length--;
 	if (length + strlen(suffix) >= PATH_MAX)
 		return FAIL(env, DWT_IO_ERROR, "%s: the path is too long; shorten it", recording);
-	memcpy(path, recording, length);
-	memcpy(path + length, suffix, strlen(suffix) + 1);
+	memcpy(mempcpy(path, recording, length), suffix, strlen(suffix) + 1);
 	return DWT_OK;
 }
 

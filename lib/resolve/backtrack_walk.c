@@ -27,16 +27,6 @@ struct state {
 	bool was_taken;
 };
 
-bool dwi_decode_step(const struct dwt_module *module, const struct flow_step *step,
-		     struct instruction *instruction)
-{
-	size_t available;
-	const uint8_t *bytes = dwi_image_bytes(dwi_module_image(module), step->address, &available);
-
-	return bytes &&
-	       dwi_module_arch(module)->decode(bytes, available, step->address, instruction);
-}
-
 static const struct flow_step *predecessor(const struct function_flow *flow,
 					   const struct flow_step *step, uint32_t which)
 {

@@ -42,9 +42,6 @@ enum ending {
 	ENDS_OUTSIDE_LOOP = 1 << 5, /* in an access that runs once for many turns of a loop */
 };
 
-bool dwi_decode_step(const struct dwt_module *module, const struct flow_step *step,
-		     struct instruction *instruction);
-
 /* Whether the step that follows in memory can run next. */
 bool dwi_falls_through(const struct function_flow *flow, const struct flow_step *step);
 

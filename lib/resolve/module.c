@@ -1,9 +1,10 @@
 /* Modules, and the cache that makes a sample a look-up once its function is analysed. */
 #include "resolve/module_state.h"
 
-/* Functions are rarely packed closer than this, so a piece nearly always belongs to just one. */
 enum {
-	PIECE_BITS = 4
+	/* Functions are rarely packed closer, so a piece nearly always belongs to just one. */
+	PIECE_BITS = 4,
+	DECODED_STEPS = 8192,
 };
 
 struct cached_function {
@@ -11,11 +12,28 @@ struct cached_function {
 	enum dwt_reason failure;
 };
 
+/* Where the search for an instruction of one piece starts. */
+struct piece {
+	const struct function_flow *flow;
+	const struct flow_step *first, *last;
+};
+
+/* A sample with registers looks at several instructions, and most samples at the same few. */
+struct decoded_step {
+	uint64_t module_serial;
+	struct instruction instruction;
+};
+
 enum dwt_status dwi_resolver_create(struct environment *env, struct resolver **resolver)
 {
 	*resolver = calloc(1, sizeof(**resolver));
-	if (!*resolver)
+	if (*resolver)
+		(*resolver)->decoded = calloc(DECODED_STEPS, sizeof(struct decoded_step));
+	if (!*resolver || !(*resolver)->decoded) {
+		free(*resolver);
+		*resolver = NULL;
 		return FAIL_NO_MEMORY(env);
+	}
 	(*resolver)->env = (*resolver)->types.env = env;
 	return DWT_OK;
 }
@@ -60,6 +78,7 @@ void dwi_resolver_destroy(struct resolver *resolver)
 		free_module(*module);
 	VEC_FREE(&resolver->modules);
 	VEC_FREE(&resolver->cached);
+	free(resolver->decoded);
 	free(resolver);
 }
 
@@ -94,6 +113,7 @@ enum dwt_status dwi_resolver_add(struct resolver *resolver, struct image *image,
 
 	if (added)
 		*added = (struct dwt_module){ .resolver = resolver,
+					      .serial = ++resolver->last_serial,
 					      .image = image,
 					      .info = info,
 					      .arch = dwi_arch_for_machine(info->machine) };
@@ -181,16 +201,23 @@ static enum dwt_reason reason_of_failure(enum dwt_status status)
 
 static bool index_pieces(struct dwt_module *module, struct cached_function *cached)
 {
-	uint64_t last = UINT64_MAX;
+	struct function_flow *flow = &cached->flow;
+	size_t earlier_total = flow->arena.total;
+	struct piece *piece = NULL;
 
-	for (size_t i = 0; i < cached->flow.step_count; i++) {
-		uint64_t piece = cached->flow.steps[i].address >> PIECE_BITS;
+	for (size_t i = 0; i < flow->step_count; i++) {
+		const struct flow_step *step = &flow->steps[i];
+		uint64_t key = step->address >> PIECE_BITS;
 
-		if (piece != last && !dwi_map_put(&module->pieces, piece, cached))
-			return false;
-		last = piece;
+		if (!piece || key != piece->first->address >> PIECE_BITS) {
+			piece = dwi_arena_alloc(&flow->arena, 1, sizeof(*piece));
+			if (!piece || !dwi_map_put(&module->pieces, key, piece))
+				return false;
+			*piece = (struct piece){ .flow = flow, .first = step };
+		}
+		piece->last = step;
 	}
-	return true;
+	return dwi_module_charge(module, flow->arena.total - earlier_total);
 }
 
 static enum dwt_status analyse(struct dwt_module *module, const struct function *function,
@@ -249,29 +276,50 @@ enum dwt_status dwi_module_analyse(struct dwt_module *module, uint64_t link_pc,
 	return DWT_OK;
 }
 
-static const struct flow_step *step_at(const struct function_flow *flow, uint64_t link_pc)
+static const struct flow_step *step_among(const struct flow_step *step, size_t count,
+					  uint64_t link_pc)
 {
-	const struct flow_step *step = flow->steps;
-
 	/* Written without a branch on the data, which a processor could not predict. */
-	for (size_t count = flow->step_count; count > 1; count -= count / 2)
+	for (; count > 1; count -= count / 2)
 		step = step[count / 2].address <= link_pc ? step + count / 2 : step;
 	return step->address == link_pc && !(step->flags & STEP_INVALID) ? step : NULL;
 }
 
 enum dwt_status dwi_module_find_site(struct dwt_module *module, uint64_t link_pc, struct site *site)
 {
-	const struct cached_function *cached = dwi_map_get(&module->pieces, link_pc >> PIECE_BITS);
+	const struct piece *piece = dwi_map_get(&module->pieces, link_pc >> PIECE_BITS);
 
 	site->reason = DWT_REASON_OK;
-	site->flow = cached ? &cached->flow : NULL;
-	site->step = cached ? step_at(site->flow, link_pc) : NULL;
+	site->flow = piece ? piece->flow : NULL;
+	site->step =
+		piece ? step_among(piece->first, piece->last - piece->first + 1, link_pc) : NULL;
 	if (site->step)
 		return DWT_OK;
 	TRY(dwi_module_analyse(module, link_pc, &site->flow, &site->reason));
-	if (site->flow && !(site->step = step_at(site->flow, link_pc)))
+	if (site->flow &&
+	    !(site->step = step_among(site->flow->steps, site->flow->step_count, link_pc)))
 		site->reason = DWT_REASON_NO_INSTRUCTION;
 	return DWT_OK;
+}
+
+bool dwi_decode_step(const struct dwt_module *module, const struct flow_step *step,
+		     struct instruction *instruction)
+{
+	struct decoded_step *known =
+		&module->resolver->decoded[dwi_hash_word(0, step->address) % DECODED_STEPS];
+	const uint8_t *bytes;
+	size_t available;
+
+	if (known->module_serial == module->serial && known->instruction.address == step->address) {
+		*instruction = known->instruction;
+		return true;
+	}
+	bytes = dwi_image_bytes(module->image, step->address, &available);
+	if (!bytes || !module->arch->decode(bytes, available, step->address, instruction))
+		return false;
+	known->module_serial = module->serial;
+	known->instruction = *instruction;
+	return true;
 }
 
 static void describe_access(const struct dwt_module *module, const struct flow_access *found,

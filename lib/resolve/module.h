@@ -43,6 +43,10 @@ struct site {
 enum dwt_status dwi_module_find_site(struct dwt_module *module, uint64_t link_pc,
 				     struct site *site);
 
+/* Decodes an instruction of an analysed function, or recalls it. Allocates nothing. */
+bool dwi_decode_step(const struct dwt_module *module, const struct flow_step *step,
+		     struct instruction *instruction);
+
 /*
  * Fills all of access, but for the fields that only samples have, from the site's memory operand
  * of that index; if it has none, with a reason and what is known. Applies min_evidence.

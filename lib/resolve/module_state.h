@@ -10,16 +10,19 @@ struct resolver {
 	VEC(struct dwt_module *) modules;
 	VEC(struct dwt_module *) cached; /* those that hold analyses or data answers */
 	size_t cached_bytes;
+	struct decoded_step *decoded; /* a cache of fixed size */
+	uint64_t last_serial;
 };
 
 struct dwt_module {
 	struct resolver *resolver;
+	uint64_t serial; /* unlike the address, never that of a module that was dropped */
 	struct image *image;
 	const struct image_info *info;
 	const struct arch *arch;
 	const char *build_id;
 	struct map analyses; /* struct cached_function, by struct function */
-	struct map pieces;   /* struct cached_function, by a small aligned piece of its code */
+	struct map pieces;   /* struct piece, by the number of a small aligned piece of code */
 	struct data_answer *data_answers;
 	bool is_cached;
 };

@@ -17,18 +17,6 @@ struct dwt_type {
 	enum dwt_type_kind kind;
 };
 
-static void append_spelling(struct type_table *table, struct text *text, Dwarf_Die *type)
-{
-	char *spelling;
-
-	if (!dwi_types_check(table, dwt_die_spell_type(type, NULL, &spelling))) {
-		dwi_text_append(text, "<unknown>");
-		return;
-	}
-	dwi_text_append(text, spelling);
-	free(spelling);
-}
-
 static void append_unnamed(struct text *text, struct shape *shape)
 {
 	const char *file = NULL, *slash;
@@ -63,8 +51,8 @@ static void append_name(struct type_table *table, struct text *text, struct shap
 		dwi_text_append(text, shape->typedef_name);
 	} else if (dwi_shape_is_aggregate(shape) && !dwarf_diename(&shape->die)) {
 		append_unnamed(text, shape);
-	} else {
-		append_spelling(table, text, &shape->die);
+	} else if (!dwi_types_spell(table, &shape->die, NULL, text)) {
+		dwi_text_append(text, "<unknown>");
 	}
 }
 
@@ -149,16 +137,14 @@ static enum dwt_status collect_member_die(void *data, const struct dwt_die_membe
 static const char *spell_declaration(struct type_table *table, Dwarf_Die *die,
 				     const struct dwt_member *member)
 {
-	const char *declaration;
+	struct text spelling = { 0 };
 	Dwarf_Die type;
-	char *spelling;
 
-	if (!die || dwt_die_get_type(die, &type) != DWT_OK ||
-	    !dwi_types_check(table, dwt_die_spell_type(&type, member->name, &spelling)))
-		return member->type->name;
-	declaration = dwi_types_string(table, spelling);
-	free(spelling);
-	return declaration;
+	if (die && dwt_die_get_type(die, &type) == DWT_OK &&
+	    dwi_types_spell(table, &type, member->name, &spelling))
+		return dwi_types_text(table, &spelling);
+	dwi_text_free(&spelling);
+	return member->type->name;
 }
 
 static void describe_member(struct type_table *table, const struct field *field, Dwarf_Die *die,

@@ -25,6 +25,7 @@ void dwi_types_forget(struct type_table *table)
 	dwi_map_free(&table->embeddings);
 	dwi_map_free(&table->functions);
 	dwi_arena_free(&table->arena);
+	dwi_name_cache_free(&table->names);
 	dwi_text_free(&table->key);
 	table->out_of_memory = false;
 }
@@ -65,12 +66,21 @@ const char *dwi_types_text(struct type_table *table, struct text *text)
 
 const char *dwi_types_qualified_name(struct type_table *table, Dwarf_Die *die)
 {
-	const char *copy;
-	char *name;
+	struct text name = { 0 };
 
-	if (!dwi_types_check(table, dwt_die_get_qualified_name(die, &name)))
-		return NULL;
-	copy = dwi_types_string(table, name);
-	free(name);
-	return copy;
+	if (dwi_types_check(table, dwi_die_append_qualified_name(&table->names, die, &name)))
+		return dwi_types_text(table, &name);
+	dwi_text_free(&name);
+	return NULL;
+}
+
+bool dwi_types_spell(struct type_table *table, Dwarf_Die *type, const char *identifier,
+		     struct text *text)
+{
+	size_t start = text->chars.count;
+
+	if (dwi_types_check(table, dwi_die_append_type(&table->names, type, identifier, text)))
+		return true;
+	dwi_text_truncate(text, start);
+	return false;
 }

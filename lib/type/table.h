@@ -6,6 +6,7 @@
 
 #include "base/environment.h"
 #include "base/text.h"
+#include "die/naming.h"
 
 /* The DWARF of one module, where a declaration can find its definition. */
 struct type_source {
@@ -30,6 +31,7 @@ struct type_table {
 	struct map embeddings; /* by the address of a unit's or a type's DIE; see enclosing.c */
 	struct map functions;  /* lib/flow's notes on signatures, by the DIE's address */
 	struct arena arena;    /* holds all three */
+	struct name_cache names;
 	struct text key;
 
 	/*
@@ -58,6 +60,10 @@ const char *dwi_types_text(struct type_table *table, struct text *text);
 
 /* The context's copy of the DIE's qualified name; NULL if it has none. */
 const char *dwi_types_qualified_name(struct type_table *table, Dwarf_Die *die);
+
+/* Appends the type, declaring identifier unless that is NULL. False, and nothing, if it cannot. */
+bool dwi_types_spell(struct type_table *table, Dwarf_Die *type, const char *identifier,
+		     struct text *text);
 
 /* Whether a helper succeeded; notes it if it ran out of memory. */
 static inline bool dwi_types_check(struct type_table *table, enum dwt_status status)

@@ -32,7 +32,7 @@ static struct value data_of(const struct node *transfer)
 										 : transfer->result;
 }
 
-static bool is_canary_address(struct analysis *a, struct value address)
+bool dwi_is_canary_address(struct analysis *a, struct value address)
 {
 	struct form form = dwi_form_of(a, address);
 	const struct node *base = node_at(a, address.node);
@@ -64,7 +64,7 @@ static enum dwt_reason bookkeeping(struct analysis *a, const struct reference *r
 	if (reference->operand.flags & MEMORY_STACK)
 		return DWT_REASON_STACK_OPERATION;
 	if (address.node != NODE_FRAME)
-		return is_canary_address(a, address) ? DWT_REASON_STACK_CANARY : DWT_REASON_OK;
+		return dwi_is_canary_address(a, address) ? DWT_REASON_STACK_CANARY : DWT_REASON_OK;
 	transfer = transfer_of(a, reference);
 	if (!transfer)
 		return DWT_REASON_OK;
@@ -72,7 +72,7 @@ static enum dwt_reason bookkeeping(struct analysis *a, const struct reference *r
 	if (is_saved_register(a, data))
 		return DWT_REASON_STACK_OPERATION;
 	if (node_at(a, data.node)->kind == KIND_LOAD &&
-	    is_canary_address(a, node_at(a, data.node)->b))
+	    dwi_is_canary_address(a, node_at(a, data.node)->b))
 		return DWT_REASON_STACK_CANARY;
 	return DWT_REASON_OK;
 }

@@ -118,7 +118,8 @@ static void define_load(struct analysis *a, const struct node *load, struct cand
 {
 	struct choice choice;
 
-	if (load->op.size < WORD || define_import(a, load, list))
+	if (load->op.size < WORD || define_import(a, load, list) ||
+	    dwi_is_canary_address(a, load->b))
 		return;
 	dwi_choose(a, load->b, load->step, (struct probe){ .size = WORD }, &choice);
 	if (choice.reason == DWT_REASON_OK && choice.inner->kind == SHAPE_VTABLE) {

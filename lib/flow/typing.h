@@ -178,4 +178,7 @@ void dwi_enclose_outliers(struct analysis *a);
 /* answer.c */
 void dwi_write_answers(struct analysis *a);
 
+/* Whether the stack protector keeps its secret there. */
+bool dwi_is_canary_address(struct analysis *a, struct value address);
+
 #endif

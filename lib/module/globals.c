@@ -215,14 +215,39 @@ static enum depth depth_worth_searching(const struct query *query, const struct 
 	return OUTER_SCOPES;
 }
 
+/*
+ * Linkers lay out each section in the order of the units, so a variable's neighbours hint at its
+ * unit. This searches outwards from there, and mostly ends long before it has read them all.
+ */
+static enum dwt_status find_in_nearest_unit(const struct query *query, enum depth depth)
+{
+	const struct unit_index *index = query->image->units;
+	const struct unit_span *hint = SPANS_FIND(
+		&index->spans, dwi_code_linked_near(query->image, query->symbols, query->address));
+	enum dwt_status status = DWT_NOT_FOUND;
+
+	for (size_t turn = 0; turn < 2 * index->all.count && status == DWT_NOT_FOUND; turn++) {
+		size_t i = dwi_nth_nearest(hint ? hint->unit->number - 1 : 0, turn);
+
+		if (i < index->all.count)
+			status = find_defined_in(query, index->all.items[i], depth);
+	}
+	return status;
+}
+
 static enum dwt_status find_anywhere(const struct query *query, enum depth depth)
 {
 	struct image *image = query->image;
+	enum dwt_status status = DWT_NOT_FOUND;
 	Dwarf_Die die;
 
 	if (depth == UNSEARCHED)
 		return DWT_NOT_FOUND;
-	TRY(dwi_index_units(image));
+	TRY(dwi_index_unit_spans(image));
+	if (image->units->variable_depth < depth)
+		status = find_in_nearest_unit(query, depth);
+	if (status != DWT_NOT_FOUND)
+		return status;
 	TRY(index_all_variables(image, depth));
 	if (find_in_table(query, &image->units->variables[query->space]) == DWT_OK)
 		return DWT_OK;

@@ -60,6 +60,12 @@ static inline uint64_t dwi_hash_name(const char *name)
 	return dwi_hash_bytes(name, strlen(name));
 }
 
+/* middle, middle + 1, middle - 1 and so on. It may run past either end of an array. */
+static inline size_t dwi_nth_nearest(size_t middle, size_t turn)
+{
+	return turn % 2 ? middle + turn / 2 + 1 : middle - turn / 2;
+}
+
 /* Zeroed memory that lives as long as the image. */
 #define IMAGE_NEW(image, type) ((type *)dwi_arena_alloc(&(image)->arena, 1, sizeof(type)))
 
@@ -153,8 +159,10 @@ enum dwt_status dwi_find_linked_slot(const struct image *image, uint64_t address
 struct symbol_entry {
 	struct span span; /* at least one byte long */
 	const char *name;
-	bool has_size, is_function, is_defined, is_local, is_typed, is_thread_local;
-	bool is_indirect; /* an IFUNC: the code at its address only picks the function */
+	uint32_t object_file; /* that a local symbol came from, counted from 1; else 0 */
+	bool has_size : 1, is_function : 1, is_defined : 1, is_local : 1, is_typed : 1;
+	bool is_thread_local : 1;
+	bool is_indirect : 1; /* an IFUNC: the code at its address only picks the function */
 };
 
 struct symbol_table {
@@ -164,6 +172,7 @@ struct symbol_table {
 struct symbol_index {
 	struct symbol_table spaces[SPACE_PER_CPU + 1]; /* the last only if zero-based */
 	struct map by_name, imports;
+	VEC(uint64_t) object_code; /* for each object file, where one of its functions is, or 0 */
 	bool has_names;
 	bool is_complete;     /* from .symtab, so that static functions and variables are there */
 	bool has_static_data; /* else strip -x, say, has removed it */
@@ -182,6 +191,10 @@ static inline enum data_space dwi_space_of(const struct image *image,
 
 /* The symbol that describes address best, or NULL. */
 const struct symbol_entry *dwi_best_symbol(const struct symbol_table *table, uint64_t address);
+
+/* The address of some code of an object file whose data lies near address; 0 if none is known. */
+uint64_t dwi_code_linked_near(const struct image *image, const struct symbol_table *table,
+			      uint64_t address);
 
 /* Whether a reader would rather see the first of two names for one thing. */
 bool dwi_is_better_symbol(const struct symbol_entry *symbol, const struct symbol_entry *other);

@@ -49,6 +49,14 @@ static void note_boot_variables(struct image *image, const struct symbol_entry *
 		image->set_at_boot.high = entry->span.low;
 }
 
+/* The local symbols of an object file follow its STT_FILE. */
+static void note_object_file(struct symbol_index *index, struct symbol_entry *entry)
+{
+	entry->object_file = index->object_code.count;
+	if (entry->object_file && entry->is_function)
+		index->object_code.items[entry->object_file - 1] = entry->span.low;
+}
+
 static bool add_symbol(struct image *image, const struct elf_file *file,
 		       const struct elf_symbol *symbol)
 {
@@ -65,7 +73,9 @@ static bool add_symbol(struct image *image, const struct elf_file *file,
 	enum data_space space;
 	uint64_t address;
 
-	if (type == STT_SECTION || type == STT_FILE || is_noise(image, symbol->name))
+	if (type == STT_FILE)
+		return VEC_PUSH(&image->symbols->object_code, 0);
+	if (type == STT_SECTION || is_noise(image, symbol->name))
 		return true;
 	entry.name = without_version(image, symbol->name);
 	if (!entry.name)
@@ -76,6 +86,8 @@ static bool add_symbol(struct image *image, const struct elf_file *file,
 	if (entry.is_function && image->info.machine == EM_ARM)
 		address &= ~UINT64_C(1); /* it marks Thumb code */
 	entry.span = dwi_span(address, MAX(symbol->entry.st_size, 1));
+	if (entry.is_local)
+		note_object_file(image->symbols, &entry);
 	if (entry.is_local && type == STT_OBJECT && entry.has_size)
 		image->symbols->has_static_data = true;
 	if (image->info.is_kernel && !entry.is_typed)
@@ -144,6 +156,7 @@ void dwi_free_symbols(struct image *image)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(index->spaces); i++)
 		VEC_FREE(&index->spaces[i].entries);
+	VEC_FREE(&index->object_code);
 	dwi_map_free(&index->by_name);
 	dwi_map_free(&index->imports);
 	free(index);
@@ -180,6 +193,25 @@ const struct symbol_entry *dwi_best_symbol(const struct symbol_table *table, uin
 			best = entry;
 	}
 	return best;
+}
+
+uint64_t dwi_code_linked_near(const struct image *image, const struct symbol_table *table,
+			      uint64_t address)
+{
+	enum {
+		FURTHEST_NEIGHBOUR = 128
+	};
+	const struct symbol_entry *entries = table->entries.items;
+	size_t middle = dwi_count_at_most(entries, table->entries.count, sizeof(*entries), address);
+
+	for (size_t turn = 0; turn < FURTHEST_NEIGHBOUR; turn++) {
+		size_t i = dwi_nth_nearest(middle - 1, turn);
+		uint32_t file = i < table->entries.count ? entries[i].object_file : 0;
+
+		if (file && image->symbols->object_code.items[file - 1])
+			return image->symbols->object_code.items[file - 1];
+	}
+	return 0;
 }
 
 static struct symbol describe(const struct symbol_entry *entry)

@@ -36,8 +36,8 @@ Test(perf_map, reads_the_same_however_it_was_written)
 	static const char *const maps[] = {
 		"7f00a0 1c JS:*f a.js:1\n7f00c0 8 g\n",
 		"0x00000000007f00a0 0x000000000000001c JS:*f a.js:1\n0x7f00c0 0x8 g",
-		"\xef\xbb\xbf"
-		"7F00A0 1C JS:*f a.js:1\r\n\r\n0X7F00C0 8 g\r\n",
+		("\xef\xbb\xbf"
+		 "7F00A0 1C JS:*f a.js:1\r\n\r\n0X7F00C0 8 g\r\n"),
 		"\n  7f00a0\t1c   JS:*f a.js:1  \r7f00b0 0 empty\r7f00c0 8 g\n\n",
 	};
 

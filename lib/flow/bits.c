@@ -28,7 +28,7 @@ static int64_t factor_of(const struct node *node)
 /* The power of two by which a node multiplies its input, or -1. */
 static int left_shift_of(const struct node *node)
 {
-	int64_t factor = factor_of(node);
+	uint64_t factor = (uint64_t)factor_of(node);
 
 	return factor > 0 && (factor & (factor - 1)) == 0 ? __builtin_ctzll(factor) : -1;
 }

@@ -90,7 +90,10 @@ static void build_key(struct type_table *table, struct shape *shape, const char 
 		append_word(key, field->offset << 8 | field->bit_offset);
 		append_word(key, identity_of_part(table, field->shape) ^ (uint64_t)field->bit_size
 										 << 48);
-		dwi_text_append(key, field->name ? field->name : "");
+		/* Each compiler has its own name for a vtable pointer. */
+		if (field->name && !(field->flags & DWT_MEMBER_ARTIFICIAL &&
+				     strncmp(field->name, "_vptr", 5) == 0))
+			dwi_text_append(key, field->name);
 		dwi_text_append_bytes(key, "", 1);
 	}
 	while (key->chars.count % sizeof(uint64_t) && !key->failed)

@@ -219,6 +219,17 @@ CASE long lambda_captures(net::Packet *packet, long bias)
 	return call(sum);
 }
 
+inline auto make_adder(net::Packet *packet, long bias)
+{
+	return [packet, bias] { return packet->length + bias; };
+}
+
+CASE long lambda_body(const decltype(make_adder(nullptr, 0)) &adder)
+{
+	/* => read ...<unnamed...> ....packet offset=0 in=O2; read net::Packet .length in=O2 */
+	return adder(); /* => read ...<unnamed...> ....bias offset=8 in=gcc-O2,clang-O2 */
+}
+
 CASE long lambda_inlined(net::Packet *packet)
 {
 	/* => write struct <unnamed...> ....packet offset=0 in=O0; read net::Packet .length in=O2 */

@@ -79,6 +79,13 @@ CASE long spilled_pointers(struct account *first, struct node *second, struct se
 	return third->retries;	 /* => read struct settings .retries */
 }
 
+/* In whichever order the arguments are evaluated, two must outlive the third. */
+CASE void spilled_temporaries(void (*take)(void *, void *, int, void *, void *))
+{
+	/* => read-write stack-spill in=O2 */
+	take(untyped(), untyped(), ({ CLOBBER_REGISTERS(); 0; }), untyped(), untyped());
+}
+
 CASE long jump_table(int kind, struct account *account, struct node *node)
 {
 	switch (kind) { /* => read compiler-data in=gcc-O0,clang,gcc-shared,gcc-nopie */

@@ -54,6 +54,10 @@ struct flags {
 	int delta : 5;
 };
 
+struct signs {
+	int negative : 1, rest : 3;
+};
+
 CASE unsigned bit_field_read(struct flags *flags)
 {
 	return flags->colour; /* => read struct flags .colour */
@@ -67,6 +71,11 @@ CASE unsigned bit_field_across_bytes(struct flags *flags)
 CASE int bit_field_signed(struct flags *flags)
 {
 	return flags->delta; /* => read struct flags .delta */
+}
+
+CASE long bit_field_of_one_signed_bit(struct signs *signs)
+{
+	return signs->negative; /* => read struct signs .negative */
 }
 
 CASE void bit_field_tested(struct flags *flags)

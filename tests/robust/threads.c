@@ -42,7 +42,7 @@ static void *work(void *data)
 	return NULL;
 }
 
-Test(threads, separate_contexts_answer_as_one_alone_does)
+static void compare_threads_with_one_alone(void)
 {
 	char *logs[THREADS][ROUNDS], *alone;
 	pthread_t threads[THREADS];
@@ -70,3 +70,18 @@ Test(threads, separate_contexts_answer_as_one_alone_does)
 	}
 	free(alone);
 }
+
+#ifdef WITHOUT_RUNNER
+/* Criterion's runner cannot map its shared memory under ThreadSanitizer. */
+int main(void)
+{
+	compare_threads_with_one_alone();
+	puts("Separate contexts on separate threads: no race");
+	return 0;
+}
+#else
+Test(threads, separate_contexts_answer_as_one_alone_does)
+{
+	compare_threads_with_one_alone();
+}
+#endif

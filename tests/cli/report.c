@@ -145,6 +145,7 @@ Test(report, shows_latency_levels_and_losses_from_a_pipe)
 	write_words(writer, PERF_RECORD_LOST, (const uint64_t[]){ 100, 42, 0, 0, 100 }, 5);
 	text = output_of("cat %s | dwtype report -i -", save_recording(writer, "pipe.data"));
 	EXPECT_IN(line_with(text, "*next;"), " 321 ");
+	EXPECT_IN(text, "standard input: 1 sample");
 	EXPECT_IN(text, "L3 100%");
 	EXPECT_IN(text, "Records lost: 42");
 }

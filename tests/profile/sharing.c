@@ -46,6 +46,16 @@ Test(sharing, two_members_of_a_global_are_falsely_shared)
 	cr_assert(second->tid == 2 && second->offset == offsetof(struct traffic, sent));
 }
 
+Test(sharing, a_member_of_incomplete_type_is_named_like_any_other)
+{
+	struct hit sent = by(2, WRITE, HIT(traffic, sent));
+
+	sent.access.reason = DWT_REASON_INCOMPLETE_TYPE;
+	alternate(by(1, WRITE, HIT(traffic, received)), sent, 10);
+	cr_assert_str_eq(only_finding(DWT_SHARING_FALSE, DWT_SCOPE_OBJECT)->parties[1]->member,
+			 "sent");
+}
+
 Test(sharing, a_reader_beside_a_writer_is_falsely_shared)
 {
 	alternate(by(1, WRITE, HIT(traffic, received)), by(2, READ, HIT(traffic, limit)), 10);

@@ -152,7 +152,8 @@ bool open_samples(struct sample_source *source)
 		print_error("standard input is a terminal; pipe `perf record -o -` into it");
 		return false;
 	} else {
-		status = dwt_recording_open_fd(source->context, STDIN_FILENO, "standard input",
+		source->path = "standard input";
+		status = dwt_recording_open_fd(source->context, STDIN_FILENO, source->path,
 					       &source->recording);
 	}
 	if (status == DWT_OK && source->has_skid)

@@ -21,7 +21,7 @@ struct stub_index {
 static enum dwt_status add_stub(struct image *image, struct span span, uint64_t slot_address)
 {
 	struct stub stub = { .span = span };
-	struct slot slot;
+	struct slot slot = { 0 };
 	enum dwt_status status = dwi_image_find_slot(image, slot_address, &slot);
 
 	if (status == DWT_NO_MEMORY)

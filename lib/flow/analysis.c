@@ -76,8 +76,10 @@ static void find_types(struct analysis *a)
 		dwi_type_uses(a);
 		dwi_type_definitions(a);
 		/* Guess only when the facts have had their say. */
-		if (cycle > 0 || a->clock == before)
+		if (cycle > 0 || a->clock == before) {
+			dwi_guess_lost_this(a);
 			dwi_enclose_outliers(a);
+		}
 		if (a->clock == before)
 			break;
 		dwi_type_definitions(a);

@@ -161,6 +161,7 @@ struct block {
 struct scope {
 	Dwarf_Die die;
 	const char *function;
+	uint32_t parent;
 	uint32_t end; /* the scopes from this one up to `end` are those within it */
 	uint32_t first_span, span_count;
 	uint16_t depth;

@@ -75,6 +75,7 @@ static void rank_binding(const struct analysis *a, const struct view *view,
 	ranked->evidence = ranked->rank >= RANK_ACTIVE	  ? DWT_EVIDENCE_VARIABLE
 			   : ranked->rank == RANK_EARLIER ? DWT_EVIDENCE_TRACKED
 							  : DWT_EVIDENCE_INFERRED;
+	ranked->evidence = MIN(ranked->evidence, view->pointing.evidence);
 }
 
 static void keep_better(const struct analysis *a, const struct view *view, uint32_t binding,

@@ -170,6 +170,8 @@ static enum grade grade_of(const struct pointing *candidate, const struct placem
 						   : GRADE_SCALAR;
 	if (placement->is_neighbour)
 		return GRADE_NEIGHBOUR;
+	if (placement->fit == FIT_PART && candidate->rank == RANK_USED && !candidate->is_object)
+		return GRADE_UNPROVEN;
 	return placement->fit == FIT_BYTES || placement->is_shifted ? GRADE_BYTES : GRADE_GOOD;
 }
 

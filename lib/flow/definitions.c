@@ -57,8 +57,8 @@ static bool define_import(struct analysis *a, const struct node *load, struct ca
 	return true;
 }
 
-static void define_from_place(struct analysis *a, const struct choice *choice,
-			      struct candidates *list)
+static void define_from_place(struct analysis *a, const struct node *load,
+			      const struct choice *choice, struct candidates *list)
 {
 	const struct placement *placement = &choice->placement;
 	bool is_certain = true;
@@ -69,8 +69,9 @@ static void define_from_place(struct analysis *a, const struct choice *choice,
 			place->leaf_offset ? NULL : dwi_shape_pointee(a->types, place->leaf);
 		struct pointing pointing = pointer_to(pointee, choice->rank, choice->evidence);
 
-		/* An arm that is no pointer would not be dereferenced, so it is no rival. */
-		is_certain &= pointee || place->leaf->kind != DWT_TYPE_POINTER;
+		/* An arm that is no pointer is no rival, if the value is dereferenced. */
+		is_certain &=
+			pointee || (place->leaf->kind != DWT_TYPE_POINTER && load->is_address);
 		if (place->path.length == 0 && choice->prefix.path.length == 0 &&
 		    choice->outer.is_object)
 			pointing.variable = choice->outer.variable;
@@ -100,6 +101,16 @@ static void define_from_cells(struct analysis *a, const struct node *load, struc
 	}
 }
 
+static bool is_dereferenced_in_scope(const struct analysis *a, const struct node *load)
+{
+	uint32_t scope = a->steps.items[load->step].scope;
+
+	for (uint32_t i = load->first_reference; i != NO_INDEX; i = a->references.items[i].next)
+		if (a->steps.items[a->references.items[i].step].scope == scope)
+			return true;
+	return false;
+}
+
 /* An inlined accessor that loads a void * most likely returns it, with a type. */
 static void define_from_accessor(struct analysis *a, const struct node *load,
 				 struct candidates *list)
@@ -107,7 +118,8 @@ static void define_from_accessor(struct analysis *a, const struct node *load,
 	struct scope *scope = &a->scopes.items[a->steps.items[load->step].scope];
 	struct shape *result;
 
-	if (dwarf_tag(&scope->die) != DW_TAG_inlined_subroutine)
+	if (dwarf_tag(&scope->die) != DW_TAG_inlined_subroutine ||
+	    is_dereferenced_in_scope(a, load))
 		return;
 	result = dwi_shape_pointee(a->types, dwi_shape_of_type_of(a->types, &scope->die));
 	if (result && dwi_shape_is_aggregate(result))
@@ -131,7 +143,7 @@ static void define_load(struct analysis *a, const struct node *load, struct cand
 		return;
 	}
 	if (choice.reason == DWT_REASON_OK && choice.placement.fit == FIT_EXACT)
-		define_from_place(a, &choice, list);
+		define_from_place(a, load, &choice, list);
 	if (list->count == 1 && is_credible(&list->items[0]))
 		return;
 	if (choice.reason == DWT_REASON_OK)

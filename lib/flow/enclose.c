@@ -49,7 +49,11 @@ static bool explains(struct search *search, struct pointing pointing)
 
 	candidate.offset = wrap_add(candidate.offset, search->address.offset);
 	dwi_fit(search->a, &candidate, dwi_probe_of(search->reference), &placement);
-	return placement.fit >= FIT_PART && holds_known_parts(search, &pointing) &&
+	/* Floating-point work on several members at once needs them to be floating point. */
+	return placement.fit >= FIT_PART &&
+	       (placement.fit != FIT_WIDE || search->reference->operand.data_class != DATA_FLOAT ||
+		placement.places[0].leaf->kind == DWT_TYPE_FLOAT) &&
+	       holds_known_parts(search, &pointing) &&
 	       dwi_count_misfits(search->a, search->address.node, pointing,
 				 search->reference->step) < MISFIT;
 }

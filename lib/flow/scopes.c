@@ -26,14 +26,16 @@ static void read_call_site(struct analysis *a, Dwarf_Die *die)
 static enum dwt_status read_child(void *data, Dwarf_Die *die);
 
 static enum dwt_status read_scope(struct analysis *a, Dwarf_Die *die, const char *function,
-				  unsigned depth)
+				  uint32_t parent)
 {
+	unsigned depth = a->scopes.count ? a->scopes.items[parent].depth + 1U : 0;
 	struct walk inner = { a, a->scopes.count };
 	enum dwt_status status;
 
 	if (depth > MAX_SCOPE_DEPTH)
 		dwi_flow_fail(a, DWT_LIMIT_EXCEEDED);
-	PUSH(a, &a->scopes, (struct scope){ .die = *die, .function = function, .depth = depth });
+	PUSH(a, &a->scopes,
+	     (struct scope){ .die = *die, .function = function, .parent = parent, .depth = depth });
 	status = dwt_die_walk_children(die, read_child, &inner);
 	a->scopes.items[inner.scope].end = a->scopes.count;
 	return status;
@@ -56,12 +58,12 @@ static enum dwt_status read_child(void *data, Dwarf_Die *die)
 		read_call_site(a, die);
 		return DWT_OK;
 	case DW_TAG_inlined_subroutine:
-		return read_scope(a, die, dwi_function_name(a, die), outer->depth + 1);
+		return read_scope(a, die, dwi_function_name(a, die), walk->scope);
 	case DW_TAG_lexical_block:
 	case DW_TAG_GNU_formal_parameter_pack:
 	case DW_TAG_try_block:
 	case DW_TAG_catch_block:
-		return read_scope(a, die, outer->function, outer->depth + 1);
+		return read_scope(a, die, outer->function, walk->scope);
 	default:
 		return DWT_OK;
 	}

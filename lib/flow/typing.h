@@ -6,6 +6,7 @@
  *   definitions  views flow forwards: through loads, sums, calls and (join.c) joins
  *   uses         views flow backwards: from arguments, stores, results and joins
  *   enclose      an access outside its type looks for a type around it
+ *   inlined      or for the class of inlined code whose `this` has no location
  *   candidates   all that a value may point into at one step, ranked
  *   choose       the candidate that an access fits best
  */
@@ -174,6 +175,9 @@ void dwi_type_uses(struct analysis *a);
 
 /* enclose.c */
 void dwi_enclose_outliers(struct analysis *a);
+
+/* inlined.c */
+void dwi_guess_lost_this(struct analysis *a);
 
 /* answer.c */
 void dwi_write_answers(struct analysis *a);

@@ -220,6 +220,9 @@ static void search_nearby(struct search *search, int64_t offset)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(elements) && !placement->count; i++)
 		search_at(search, offset + elements[i] * (int64_t)search->probe.stride);
+	/* A copy of unknown length ends with a move of its last bytes. */
+	if (!placement->count && search->probe.stride == 1)
+		search_at(search, offset + search->probe.size);
 	placement->is_shifted = placement->count > 0;
 }
 

@@ -15,7 +15,8 @@ struct dwt_module;
 
 /*
  * Opens an ELF file and finds its debug file. Opening one file twice gives the same module. A
- * file without DWARF opens: see dwt_module_debug_problem().
+ * file without DWARF opens: see dwt_module_debug_problem(). Should it only declare a type or
+ * variable, the libraries that it needs are opened too, if they lie on its run path or beside it.
  */
 DWT_API enum dwt_status dwt_module_open(struct dwt_context *context, const char *path,
 					struct dwt_module **module);

@@ -156,7 +156,9 @@ static enum grade grade_of(const struct pointing *candidate, const struct placem
 {
 	bool is_aggregate = dwi_shape_is_aggregate(candidate->shape) || candidate->is_global;
 
-	if (placement->fit == FIT_NONE)
+	/* A guess at the frame object and a guess at the index make one too many. */
+	if (placement->fit == FIT_NONE ||
+	    (placement->is_shifted && candidate->is_object && candidate->rank <= RANK_USED))
 		return GRADE_NONE;
 	if (!is_credible(candidate) && (placement->fit < FIT_PART || placement->is_neighbour))
 		return GRADE_NONE;

@@ -70,7 +70,9 @@ enum dwt_status dwt_module_open(struct dwt_context *context, const char *path,
 
 	*module = NULL;
 	TRY(dwi_image_open(&context->env, path, &image));
-	return adopt_image(context, image, module);
+	TRY(adopt_image(context, image, module));
+	dwi_module_want_libraries(*module);
+	return DWT_OK;
 }
 
 void dwt_module_drop(struct dwt_context *context, struct dwt_module *module)

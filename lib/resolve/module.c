@@ -35,6 +35,8 @@ enum dwt_status dwi_resolver_create(struct environment *env, struct resolver **r
 		return FAIL_NO_MEMORY(env);
 	}
 	(*resolver)->env = (*resolver)->types.env = env;
+	(*resolver)->types.add_sources = dwi_resolver_open_libraries;
+	(*resolver)->types.owner = *resolver;
 	return DWT_OK;
 }
 
@@ -173,6 +175,7 @@ static bool find_elsewhere(void *data, const char *name, Dwarf_Die *die)
 	struct type_table *types = &asking->resolver->types;
 	struct symbol symbol;
 
+	dwi_resolver_open_libraries(asking->resolver);
 	VEC_FOR_EACH(source, &types->sources) {
 		struct image *image = source->owner;
 

@@ -24,6 +24,9 @@ enum dwt_status dwi_resolver_add(struct resolver *resolver, struct image *image,
 /* Frees the module and its image. */
 void dwi_resolver_drop(struct resolver *resolver, struct dwt_module *module);
 
+/* Lets the libraries beside the module be opened, should it lack a definition. */
+void dwi_module_want_libraries(struct dwt_module *module);
+
 struct image *dwi_module_image(const struct dwt_module *module);
 
 /* NULL if the module's architecture is not decoded. */

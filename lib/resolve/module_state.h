@@ -10,6 +10,7 @@ struct resolver {
 	VEC(struct dwt_module *) modules;
 	VEC(struct dwt_module *) cached; /* those that hold analyses or data answers */
 	size_t cached_bytes;
+	bool has_wanting_modules;
 	struct decoded_step *decoded; /* a cache of fixed size */
 	uint64_t last_serial;
 };
@@ -25,7 +26,11 @@ struct dwt_module {
 	struct map pieces;   /* struct piece, by the number of a small aligned piece of code */
 	struct data_answer *data_answers;
 	bool is_cached;
+	bool wants_libraries, has_libraries;
 };
+
+/* Opens the libraries of the modules that want them. data is the resolver. */
+void dwi_resolver_open_libraries(void *data);
 
 /* Notes that the module's cache has grown; false when out of memory. */
 bool dwi_module_charge(struct dwt_module *module, size_t bytes);

@@ -132,6 +132,8 @@ bool dwi_types_find_definition(struct type_table *table, Dwarf_Die *declaration,
 	VEC_FOR_EACH(source, &table->sources)
 		if (source->dwarf == own)
 			search_source(table, source, &found);
+	if (!found.count && table->add_sources)
+		table->add_sources(table->owner);
 	/* A split or shared unit belongs to a Dwarf of its own, and so comes here as well. */
 	for (size_t i = 0; !found.count && i < table->sources.count; i++)
 		if (table->sources.items[i].dwarf != own)

@@ -26,6 +26,9 @@ struct type_table {
 	struct pool types;
 	uint32_t type_count;
 	VEC(struct type_source) sources;
+	/* Called before other modules are searched, for a last chance to add them; may be NULL. */
+	void (*add_sources)(void *owner);
+	void *owner;
 
 	struct map shapes;     /* by the DIE's address */
 	struct map embeddings; /* by the address of a unit's or a type's DIE; see enclosing.c */

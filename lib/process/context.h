@@ -34,7 +34,8 @@ struct dwt_context {
 	struct spaces spaces;
 	struct kernel kernel;
 	struct known_answer
-		*answers; /* a cache; NULL until it is needed, and after a module goes */
+		*answers;   /* a cache; NULL until it is needed, and after a module goes */
+	uint64_t last_bias; /* of the code that answers was last asked about */
 	struct jit jit;
 	struct recording_origin origin; /* of the last recording opened; else zero */
 };

@@ -10,7 +10,9 @@
 enum {
 	LONGEST_INSTRUCTION = 15,
 	SMALLEST_PAGE = 4096,
-	KNOWN_ANSWERS = 16384,
+	KNOWN_ANSWERS = 32768,
+	PREFETCH_DISTANCE = 8, /* samples */
+	CACHE_LINE = 64,
 };
 
 /* Most samples repeat a few instructions, and a copy is faster than a search of the function. */
@@ -55,10 +57,38 @@ static enum dwt_status charge_caller(struct dwt_context *context, const struct d
 	return status == DWT_NOT_FOUND ? DWT_OK : status;
 }
 
+/* An answer is kept there or, if that was taken, in the other slot of the pair. */
+static size_t answer_slot(const struct dwt_sample *sample, uint64_t link_pc)
+{
+	return dwi_hash_word(sample->direction, link_pc) % KNOWN_ANSWERS;
+}
+
+/* The answers outgrow the nearest caches. This guesses that the module stays the same. */
+static void prefetch_answer(const struct dwt_context *context, const struct dwt_sample *sample)
+{
+	const char *known;
+
+	if (!context->answers)
+		return;
+	known = (const char *)&context
+			->answers[answer_slot(sample, sample->ip - context->last_bias)];
+	for (size_t offset = 0; offset < sizeof(struct known_answer) + CACHE_LINE;
+	     offset += CACHE_LINE)
+		__builtin_prefetch(known + offset);
+}
+
+static bool is_answer_to(const struct known_answer *known, const struct dwt_sample *sample,
+			 const struct placement *code)
+{
+	return known->module == code->module && known->link_pc == sample->ip - code->bias &&
+	       known->skid == sample->skid && known->direction == sample->direction;
+}
+
 static enum dwt_status backtrack(struct dwt_context *context, const struct dwt_sample *sample,
 				 const struct placement *code, struct dwt_access *access)
 {
 	uint64_t link_pc = sample->ip - code->bias;
+	size_t slot = answer_slot(sample, link_pc);
 	struct known_answer *known;
 
 	/* Then the answer depends on more than the key, or the module may go without notice. */
@@ -67,9 +97,11 @@ static enum dwt_status backtrack(struct dwt_context *context, const struct dwt_s
 		return dwi_backtrack_sample(code->module, code->bias, sample, access);
 	if (!context->answers && !(context->answers = calloc(KNOWN_ANSWERS, sizeof(*known))))
 		return FAIL_NO_MEMORY(&context->env);
-	known = &context->answers[dwi_hash_word(sample->direction, link_pc) % KNOWN_ANSWERS];
-	if (known->module == code->module && known->link_pc == link_pc &&
-	    known->skid == sample->skid && known->direction == sample->direction) {
+	context->last_bias = code->bias;
+	known = &context->answers[slot];
+	if (known->module && !is_answer_to(known, sample, code))
+		known = &context->answers[slot ^ 1];
+	if (is_answer_to(known, sample, code)) {
 		*access = known->access;
 		return DWT_OK;
 	}
@@ -151,6 +183,8 @@ enum dwt_status dwt_resolve_samples(struct dwt_context *context, const struct dw
 	size_t access_size = count ? accesses->struct_size : 0;
 
 	for (size_t i = 0; i < count; i++) {
+		if (sample_size == sizeof(*samples) && i + PREFETCH_DISTANCE < count)
+			prefetch_answer(context, &samples[i + PREFETCH_DISTANCE]);
 		if (sample_size == sizeof(*samples) && access_size == sizeof(*accesses))
 			TRY(resolve(context, &samples[i], &accesses[i]));
 		else

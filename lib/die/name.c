@@ -16,6 +16,11 @@ const char *dwt_die_get_linkage_name(Dwarf_Die *die)
 {
 	Dwarf_Attribute name;
 
+	/* The abbreviation alone settles it for most DIEs of C, at a fraction of the cost. */
+	if (!dwarf_hasattr(die, DW_AT_linkage_name) &&
+	    !dwarf_hasattr(die, DW_AT_MIPS_linkage_name) &&
+	    !dwarf_hasattr(die, DW_AT_abstract_origin) && !dwarf_hasattr(die, DW_AT_specification))
+		return NULL;
 	if (dwarf_attr_integrate(die, DW_AT_linkage_name, &name) ||
 	    dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &name))
 		return dwarf_formstring(&name);
@@ -141,6 +146,48 @@ void dwi_name_cache_free(struct name_cache *cache)
 		free(index);
 	}
 	dwi_map_free(&cache->scopes);
+	dwi_map_free(&cache->importers);
+}
+
+/* dwz puts the imports first. */
+static enum dwt_status note_imports(struct name_cache *cache, Dwarf_Die *unit, Dwarf_Die *importer,
+				    unsigned depth)
+{
+	Dwarf_Die import, partial;
+	Dwarf_Attribute reference;
+
+	if (depth > DIE_MAX_DEPTH)
+		return DWT_LIMIT_EXCEEDED;
+	for (int result = dwarf_child(unit, &import);
+	     result == 0 && dwarf_attr(&import, DW_AT_import, &reference) &&
+	     dwarf_tag(&import) == DW_TAG_imported_unit;
+	     result = dwarf_siblingof(&import, &import)) {
+		Dwarf_Die known;
+
+		TRY(dwi_die_follow(&reference, &partial));
+		known = dwi_name_cache_unit_of(cache, &partial);
+		if (dwi_die_language(&partial) >= 0 ||
+		    (known.cu != partial.cu && (dwi_die_is_c(&known) || !dwi_die_is_c(importer))))
+			continue;
+		if (!dwi_map_put(&cache->importers, (uintptr_t)partial.cu, importer->cu))
+			return DWT_NO_MEMORY;
+		TRY(note_imports(cache, &partial, importer, depth + 1));
+	}
+	return DWT_OK;
+}
+
+enum dwt_status dwi_name_cache_note_imports(struct name_cache *cache, Dwarf_Die *unit)
+{
+	return dwi_die_language(unit) < 0 ? DWT_OK : note_imports(cache, unit, unit, 0);
+}
+
+Dwarf_Die dwi_name_cache_unit_of(const struct name_cache *cache, Dwarf_Die *die)
+{
+	Dwarf_CU *importer = dwi_map_get(&cache->importers, (uintptr_t)die->cu);
+	Dwarf_Die root = *die;
+
+	dwarf_cu_die(importer ? importer : die->cu, &root, NULL, NULL, NULL, NULL, NULL, NULL);
+	return root;
 }
 
 /* The DIE that stands in the scope where the source declares this one. */

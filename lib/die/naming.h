@@ -14,9 +14,20 @@
 /* A zeroed cache is empty. It is keyed by address: free it when a Dwarf that it has seen ends. */
 struct name_cache {
 	struct map scopes;
+	struct map
+		importers; /* for a partial unit, a compile unit that imports it; one in C if any */
 };
 
 void dwi_name_cache_free(struct name_cache *cache);
+
+/*
+ * A dwz partial unit states no language, and its types are spelled by a guess. After this, those
+ * that the compile unit imports are spelled in its language, unless a unit in C imports them too.
+ */
+enum dwt_status dwi_name_cache_note_imports(struct name_cache *cache, Dwarf_Die *unit);
+
+/* The root of the unit in whose language the DIE is spelled. */
+Dwarf_Die dwi_name_cache_unit_of(const struct name_cache *cache, Dwarf_Die *die);
 
 /* Append what dwt_die_get_qualified_name() and dwt_die_spell_type() give. */
 enum dwt_status dwi_die_append_qualified_name(struct name_cache *cache, Dwarf_Die *die,

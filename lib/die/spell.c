@@ -114,6 +114,7 @@ static void append_qualifiers(struct speller *speller, unsigned qualifiers)
 static enum dwt_status append_type_name(struct speller *speller, Dwarf_Die *type)
 {
 	const char *keyword = dwi_tag_keyword(dwarf_tag(type));
+	Dwarf_Die unit = dwi_name_cache_unit_of(speller->cache, type);
 	enum dwt_status status;
 	size_t start;
 
@@ -129,9 +130,9 @@ static enum dwt_status append_type_name(struct speller *speller, Dwarf_Die *type
 		return DWT_OK;
 	}
 	TRY(status);
-	/* A dwz partial unit states no language: take it for C unless the name shows otherwise. */
-	if (keyword && (dwi_die_is_c(type) ||
-			(dwi_die_language(type) < 0 && dwarf_tag(type) != DW_TAG_class_type &&
+	/* Take a partial unit of unknown language for C, unless the name shows otherwise. */
+	if (keyword && (dwi_die_is_c(&unit) ||
+			(dwi_die_language(&unit) < 0 && dwarf_tag(type) != DW_TAG_class_type &&
 			 !strpbrk(dwi_text_string(speller->text) + start, ":<")))) {
 		dwi_text_truncate(speller->text, start);
 		dwi_text_printf(speller->text, "%s ", keyword);

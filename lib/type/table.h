@@ -18,6 +18,7 @@ struct type_source {
 	struct map definitions; /* by hash of the plain name; see definitions.c */
 	struct arena arena;
 	bool is_indexed;
+	bool has_noted_imports; /* in the table's names */
 };
 
 /* Zero it and set env. */

@@ -211,6 +211,27 @@ Test(pitfalls, row_13_dwz)
 	check_file("classes", scratch_path("classes"));
 }
 
+/* A partial unit states no language, and nothing in this type's name shows it. */
+Test(pitfalls, dwz_leaves_the_spelling_of_a_plain_struct)
+{
+	static const char source[] = "struct Plain { long a, b, c, d; }; "
+				     "long second(struct Plain *p) { return p->b; }";
+	static const char *const languages[][2] = { { "c++", "\"type\":\"Plain\"" },
+						    { "c", "\"type\":\"struct Plain\"" } };
+
+	require_tool("dwz");
+	for (size_t i = 0; i < ARRAY_SIZE(languages); i++) {
+		const char *rows = IN_SCRATCH(
+			"echo '%s' >plain && gcc -O2 -g -shared -x %s plain -o one && cp one two "
+			"&& "
+			"dwz -m alt.debug one two && readelf -wi alt.debug | grep -q Plain && "
+			"dwtype annotate --format=jsonl one second",
+			source, languages[i][0]);
+
+		cr_assert(strstr(rows, languages[i][1]), "%s", rows);
+	}
+}
+
 Test(pitfalls, row_14_tombstones)
 {
 	CHECK_BUILDS("program", "gcc-O2-gc");

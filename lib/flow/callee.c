@@ -48,8 +48,8 @@ static bool find_callee_die(struct analysis *a, const struct instruction *instru
 			    uint64_t definition, const char *symbol, Dwarf_Die *die)
 {
 	Dwarf_Die *declared = is_clone(symbol) ? NULL : callee_of_call_site(a, instruction);
-	bool suffices = declared && dwarf_hasattr_integrate(declared, DW_AT_type) &&
-			dwi_is_in_c_unit(declared);
+	bool suffices =
+		declared && dwarf_hasattr_integrate(declared, DW_AT_type) && dwi_die_is_c(declared);
 
 	if (!suffices && definition && find_defined(a, definition, die))
 		return true;

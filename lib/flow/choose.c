@@ -398,8 +398,7 @@ static unsigned grade_entrants(struct contest *contest, bool complete_c,
 	for (unsigned i = 0; i < contest->list.count; i++) {
 		struct pointing *item = &contest->list.items[i], candidate;
 
-		if (item->shape->is_declaration &&
-		    (complete_c || !dwi_is_in_c_unit(&item->shape->die)))
+		if (item->shape->is_declaration && (complete_c || !dwi_die_is_c(&item->shape->die)))
 			item->shape = dwi_shape_complete(contest->a->types, item->shape);
 		candidate = *item;
 		dwi_fit(contest->a, &candidate, contest->probe, placement);

@@ -104,7 +104,7 @@ static bool needs_an_address(struct analysis *a, struct shape *shape, unsigned *
 	shape = dwi_shape_without_arrays(shape);
 	if (shape->kind == DWT_TYPE_POINTER)
 		return shape->has_target && shape->target && shape->target->kind == SHAPE_VTABLE;
-	if (!dwi_shape_is_aggregate(shape) || dwi_is_in_c_unit(&shape->die) || (*budget)-- == 0)
+	if (!dwi_shape_is_aggregate(shape) || dwi_die_is_c(&shape->die) || (*budget)-- == 0)
 		return false;
 	convention = attribute_number(&shape->die, DW_AT_calling_convention);
 	if (convention || shape->is_declaration)

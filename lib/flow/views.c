@@ -125,7 +125,7 @@ static void add_frame_view(struct analysis *a, int64_t offset, struct pointing p
 	/* A char * says nothing of what it points into. */
 	if (pointing.stride || !is_credible(&pointing) || is_byte(pointing.shape))
 		return;
-	object.key.shape = dwi_is_in_c_unit(&pointing.shape->die)
+	object.key.shape = dwi_die_is_c(&pointing.shape->die)
 				   ? pointing.shape
 				   : dwi_shape_complete(a->types, pointing.shape);
 	object.key.size =

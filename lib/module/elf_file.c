@@ -141,6 +141,13 @@ static enum dwt_status read_file(struct environment *env, struct elf_file *file,
 		TRY(unpack_zstd(env, file, size));
 	else if (!magic.failed)
 		file->elf = dwelf_elf_begin(file->fd);
+	/* libelf uses the header in place only if it could map the file, and copies it otherwise.
+	 */
+	if (file->elf && start_size == SELFMAG && memcmp(start, ELFMAG, SELFMAG) == 0) {
+		const char *header = elf_getident(file->elf, NULL);
+
+		file->is_mapped = header && header == elf_rawfile(file->elf, NULL);
+	}
 	return read_headers(env, file, start, MAX(start_size, 0));
 }
 
@@ -240,6 +247,19 @@ Elf_Data *dwi_elf_section_data(const struct elf_section *section)
 	Elf_Data *data = elf_getdata(section->scn, NULL);
 
 	return data && data->d_buf && data->d_size ? data : NULL;
+}
+
+void dwi_elf_release_pages(const struct elf_file *file, const struct elf_section *section)
+{
+	uint64_t page = sysconf(_SC_PAGESIZE), offset = section->header.sh_offset;
+	uint64_t start = (offset + page - 1) / page * page;
+	uint64_t end = (offset + section->header.sh_size) / page * page;
+	const Elf_Data *data = dwi_elf_section_data(section);
+	char *bytes = elf_rawfile(file->elf, NULL);
+
+	/* A section that was unpacked is elsewhere, and its header no longer describes the file. */
+	if (file->is_mapped && data && data->d_buf == bytes + offset && start < end)
+		madvise(bytes + start, end - start, MADV_DONTNEED);
 }
 
 bool dwi_elf_find_debug_info(const struct elf_file *file, struct elf_section *section)

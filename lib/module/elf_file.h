@@ -16,6 +16,7 @@ struct elf_file {
 	void *buffer;	      /* the file's bytes, if we allocated them */
 	int fd;
 	bool has_fd;
+	bool is_mapped; /* its bytes are a mapping of the file */
 };
 
 struct elf_section {
@@ -44,6 +45,9 @@ bool dwi_elf_find_section(const struct elf_file *file, const char *name,
 
 /* The section's content, or NULL if the file holds none. */
 Elf_Data *dwi_elf_section_data(const struct elf_section *section);
+
+/* Returns the section's pages to the system, if they can be read again. It must be unchanged. */
+void dwi_elf_release_pages(const struct elf_file *file, const struct elf_section *section);
 
 /* The section with the file's DIEs, if it has one with content. */
 bool dwi_elf_find_debug_info(const struct elf_file *file, struct elf_section *section);

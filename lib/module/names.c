@@ -143,7 +143,7 @@ static enum dwt_status add_names(struct image *image, struct unit *unit, bool wa
 	TRY(dwi_open_unit(image, unit));
 	if (unit->is_missing)
 		return DWT_OK;
-	search.is_c = dwi_is_c_unit(&unit->die);
+	search.is_c = dwi_die_is_c(&unit->die);
 	return dwi_tolerate(image, dwi_die_walk_tree(&unit->die, imports, visit_die, &search));
 }
 

@@ -126,14 +126,6 @@ static enum dwt_status visit_die(void *data, Dwarf_Die *die, enum dwt_die_search
 	return DWT_OK;
 }
 
-bool dwi_is_c_unit(Dwarf_Die *unit)
-{
-	int language = dwarf_srclang(unit);
-
-	return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
-	       language == DW_LANG_C11;
-}
-
 enum dwt_status dwi_search_unit(struct image *image, struct unit *unit, enum depth depth)
 {
 	struct unit_search search = { .image = image, .unit = unit, .depth = depth };
@@ -144,11 +136,12 @@ enum dwt_status dwi_search_unit(struct image *image, struct unit *unit, enum dep
 	TRY(dwi_open_unit(image, unit));
 	if (unit->is_missing)
 		return DWT_OK;
+	dwi_count_unit_read(image);
 	unit->depth = UNSEARCHED;
 	unit->code.count = unit->sources.count = 0;
 	unit->variables[SPACE_STATIC].entries.count = 0;
 	unit->variables[SPACE_THREAD].entries.count = 0;
-	search.has_methods = !dwi_is_c_unit(&unit->die);
+	search.has_methods = !dwi_die_is_c(&unit->die);
 	status = dwi_tolerate(image,
 			      dwi_die_walk_tree(&unit->die, IMPORTS_SKIPPED, visit_die, &search));
 	dwi_map_free(&search.seen_sources);

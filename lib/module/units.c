@@ -5,6 +5,10 @@
 #include <dwarf.h>
 #include <dwtype/die.h>
 
+enum {
+	UNITS_KEPT_RESIDENT = 512
+};
+
 struct span_collector {
 	struct image *image;
 	struct unit *unit;
@@ -19,6 +23,17 @@ enum dwt_status dwi_tolerate(struct image *image, enum dwt_status status)
 			 "%s: part of its DWARF is damaged and is left out; copy or build it again",
 			 dwi_dwarf_file(image)->path);
 	return DWT_OK;
+}
+
+void dwi_count_unit_read(struct image *image)
+{
+	const struct elf_file *file = dwi_dwarf_file(image);
+	struct elf_section section;
+
+	/* The DIEs of a relocatable file were changed in place. */
+	if (++image->units->read_count % UNITS_KEPT_RESIDENT == 0 && !image->info.is_relocatable &&
+	    dwi_elf_find_debug_info(file, &section))
+		dwi_elf_release_pages(file, &section);
 }
 
 static struct unit *new_unit(struct image *image, const Dwarf_Die *die)
@@ -139,6 +154,7 @@ static enum dwt_status add_unit_spans(struct image *image, struct unit *unit)
 	struct span_collector collector = { image, unit };
 
 	TRY(dwi_tolerate(image, dwt_die_walk_ranges(&unit->outer, add_span, &collector)));
+	dwi_count_unit_read(image);
 	if (!may_hide_code(unit))
 		return DWT_OK;
 	TRY(dwi_search_unit(image, unit, ALL_SCOPES));
@@ -176,6 +192,7 @@ enum dwt_status dwi_image_walk_units(struct image *image,
 		die = (*unit)->die;
 		if (!(*unit)->is_missing)
 			TRY(visit(data, &die));
+		dwi_count_unit_read(image);
 	}
 	return DWT_OK;
 }

@@ -2,6 +2,7 @@
 #ifndef DWT_MODULE_UNITS_H
 #define DWT_MODULE_UNITS_H
 
+#include "die/naming.h"
 #include "module/internal.h"
 
 /* How much of a unit has been searched for functions and variables. */
@@ -54,6 +55,7 @@ struct unit_index {
 	VEC(struct unit *) all; /* compile units, in file order */
 	VEC(struct unit *) others;
 	struct map by_cu;
+	size_t read_count;
 
 	bool has_spans;
 	VEC(struct unit_span) spans;
@@ -87,6 +89,9 @@ enum dwt_status dwi_unit_of(struct image *image, Dwarf_Die *die, struct unit **u
 /* Sets unit->die, or unit->is_missing with a warning. */
 enum dwt_status dwi_open_unit(struct image *image, struct unit *unit);
 
+/* Now and then gives back the pages of DIEs, which would otherwise all stay in memory. */
+void dwi_count_unit_read(struct image *image);
+
 /* Lets a walk over DIEs go on after damage, with a warning. Only lack of memory stays an error. */
 enum dwt_status dwi_tolerate(struct image *image, enum dwt_status status);
 
@@ -94,8 +99,6 @@ enum dwt_status dwi_tolerate(struct image *image, enum dwt_status status);
 
 /* Fills the unit's code, variables and sources, to at least that depth. */
 enum dwt_status dwi_search_unit(struct image *image, struct unit *unit, enum depth depth);
-
-bool dwi_is_c_unit(Dwarf_Die *unit);
 
 /* names.c */
 

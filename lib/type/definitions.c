@@ -28,16 +28,53 @@ static uint64_t hash_name(const char *name)
 	return name ? dwi_hash_bytes(name, strlen(name)) : 0;
 }
 
-static enum dwt_status add_definition(struct indexing *indexing, Dwarf_Die *die, uint64_t name_hash)
+/* What tells definitions apart. One pass over the attributes reads it, as this is done millions of
+ * times. */
+struct outline {
+	const char *name;
+	Dwarf_Word line, size;
+	bool has_origin; /* from which it may inherit the others */
+};
+
+static int read_outline(Dwarf_Attribute *attribute, void *data)
 {
-	struct type_source *source = indexing->source;
-	uint64_t fingerprint = dwi_hash_word(indexing->scope_hash, name_hash);
-	struct definition *definition;
+	struct outline *outline = data;
+
+	if (attribute->code == DW_AT_name)
+		outline->name = dwarf_formstring(attribute);
+	else if (attribute->code == DW_AT_decl_line)
+		dwarf_formudata(attribute, &outline->line);
+	else if (attribute->code == DW_AT_byte_size)
+		dwarf_formudata(attribute, &outline->size);
+	else if (attribute->code == DW_AT_specification || attribute->code == DW_AT_abstract_origin)
+		outline->has_origin = true;
+	return outline->name && outline->line && outline->size ? DWARF_CB_ABORT : DWARF_CB_OK;
+}
+
+static struct outline outline_of(Dwarf_Die *die)
+{
+	struct outline outline = { 0 };
 	int line = 0;
 
+	dwarf_getattrs(die, read_outline, &outline, 0);
+	if (!outline.has_origin)
+		return outline;
 	dwarf_decl_line(die, &line);
-	fingerprint = dwi_hash_word(dwi_hash_word(fingerprint, line), dwarf_bytesize(die));
-	if (dwi_map_get(indexing->seen, fingerprint))
+	return (struct outline){ .name = dwarf_diename(die),
+				 .line = line,
+				 .size = dwarf_bytesize(die) };
+}
+
+static enum dwt_status add_definition(struct indexing *indexing, Dwarf_Die *die)
+{
+	struct type_source *source = indexing->source;
+	struct outline outline = outline_of(die);
+	uint64_t name_hash = hash_name(outline.name);
+	uint64_t fingerprint = dwi_hash_word(indexing->scope_hash, name_hash);
+	struct definition *definition;
+
+	fingerprint = dwi_hash_word(dwi_hash_word(fingerprint, outline.line), outline.size);
+	if (!name_hash || dwi_map_get(indexing->seen, fingerprint))
 		return DWT_OK;
 	definition = dwi_arena_alloc(&source->arena, 1, sizeof(*definition));
 	if (!definition)
@@ -54,16 +91,14 @@ static enum dwt_status index_die(void *data, Dwarf_Die *die)
 {
 	struct indexing inner = *(struct indexing *)data;
 	int tag = dwarf_tag(die);
-	uint64_t name_hash;
 
 	if (tag != DW_TAG_namespace && !dwi_is_aggregate_tag(tag))
 		return DWT_OK;
-	name_hash = hash_name(dwarf_diename(die));
-	if (name_hash && tag != DW_TAG_namespace && !dwarf_hasattr(die, DW_AT_declaration))
-		TRY(add_definition(data, die, name_hash));
+	if (tag != DW_TAG_namespace && !dwarf_hasattr(die, DW_AT_declaration))
+		TRY(add_definition(data, die));
 	if (!inner.has_nested_types || ++inner.depth > MAX_SCOPE_DEPTH)
 		return DWT_OK;
-	inner.scope_hash = dwi_hash_word(inner.scope_hash, name_hash);
+	inner.scope_hash = dwi_hash_word(inner.scope_hash, hash_name(dwarf_diename(die)));
 	return dwt_die_walk_children(die, index_die, &inner);
 }
 
@@ -72,7 +107,7 @@ static enum dwt_status index_unit(void *data, Dwarf_Die *unit)
 	struct indexing *indexing = data;
 	enum dwt_status status;
 
-	indexing->has_nested_types = !dwi_is_in_c_unit(unit);
+	indexing->has_nested_types = !dwi_die_is_c(unit);
 	status = dwt_die_walk_children(unit, index_die, indexing);
 	/* One damaged unit should not hide the others' types. */
 	return status == DWT_NO_MEMORY ? status : DWT_OK;
@@ -111,7 +146,7 @@ static void search_source(struct type_table *table, struct type_source *source,
 		if (dwi_types_qualified_name(table, &definition->die) != found->qualified_name)
 			continue;
 		/* C++ has one definition of a name, though compilers disagree on its line. */
-		if (found->count && !dwi_is_in_c_unit(&definition->die) &&
+		if (found->count && !dwi_die_is_c(&definition->die) &&
 		    dwarf_bytesize(&definition->die) == dwarf_bytesize(&found->die) &&
 		    !strstr(found->qualified_name, "(anonymous"))
 			continue;

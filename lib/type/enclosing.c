@@ -59,7 +59,7 @@ static void index_unit(struct type_table *table, Dwarf_Die *unit)
 {
 	struct indexing indexing = { .table = table,
 				     .unit = unit->addr,
-				     .has_nested_types = !dwi_is_in_c_unit(unit) };
+				     .has_nested_types = !dwi_die_is_c(unit) };
 
 	/* The unit's own entry only marks it as done. */
 	if (dwi_map_get(&table->embeddings, (uintptr_t)unit->addr))

@@ -95,6 +95,14 @@ static int compare_fields(const void *left_item, const void *right_item)
 	return order ? order : COMPARE(left->order, right->order);
 }
 
+static bool is_in_order(const struct field *fields, size_t count)
+{
+	for (size_t i = 1; i < count; i++)
+		if (compare_fields(&fields[i - 1], &fields[i]) > 0)
+			return false;
+	return true;
+}
+
 /* A member whose type is defined nowhere is taken to last until the next one. */
 static void measure_declared_field(const struct shape *shape, struct field *field)
 {
@@ -131,7 +139,8 @@ static void keep_fields(struct reading *reading)
 		count ? dwi_types_alloc(reading->table, count, sizeof(*shape->fields)) : NULL;
 	if (!shape->fields)
 		return;
-	VEC_SORT(&reading->fields, compare_fields);
+	if (!is_in_order(reading->fields.items, count))
+		VEC_SORT(&reading->fields, compare_fields);
 	memcpy(shape->fields, reading->fields.items, count * sizeof(*shape->fields));
 	shape->field_count = count;
 	while (shape->field_count && shape->virtual_base_count < UINT16_MAX &&

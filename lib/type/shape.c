@@ -13,18 +13,6 @@ bool dwi_is_aggregate_tag(int tag)
 	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
 }
 
-bool dwi_is_in_c_unit(Dwarf_Die *die)
-{
-	enum {
-		LANG_C17 = 0x2c
-	};
-	Dwarf_Die unit;
-	int language = dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
-
-	return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
-	       language == DW_LANG_C11 || language == LANG_C17;
-}
-
 static bool is_floating_point(Dwarf_Die *type)
 {
 	Dwarf_Attribute attribute;

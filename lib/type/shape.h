@@ -65,9 +65,6 @@ struct shape {
 
 bool dwi_is_aggregate_tag(int tag);
 
-/* Whether the DIE belongs to a unit written in C. */
-bool dwi_is_in_c_unit(Dwarf_Die *die);
-
 static inline bool dwi_shape_is_aggregate(const struct shape *shape)
 {
 	return shape->kind == DWT_TYPE_STRUCT || shape->kind == DWT_TYPE_UNION;

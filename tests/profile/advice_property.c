@@ -156,7 +156,7 @@ static void write_checks(struct text *text, const char *prefix, const struct dwt
 	const struct dwt_type *element = dwi_innermost_element(member->type);
 	const char *path = member->name ? format("%s%s", prefix, member->name) : NULL;
 
-	if (member->bit_size)
+	if (path && member->bit_size)
 		dwi_text_printf(
 			text,
 			"\tmemset(&v, 0, sizeof(v)); v.%s = 1; CHECK(first_bit(&v) == %" PRIu64

@@ -101,6 +101,7 @@ struct node {
 	uint8_t kind;		    /* enum node_kind */
 	bool is_live : 1;	    /* a join that something reads */
 	bool is_address : 1;	    /* some address is made from it */
+	bool needs_type : 1;	    /* an address, or something else whose type is asked for */
 	bool is_conflicted : 1;	    /* a join of different types */
 	bool has_untyped_input : 1; /* a join typed from only some of its inputs */
 };

@@ -312,7 +312,7 @@ void dwi_type_definitions(struct analysis *a)
 		VEC_FOR_EACH(index, &a->node_order) {
 			const struct node *node = node_at(a, *index);
 
-			if (node->kind != KIND_NUMBER && is_stale(a, node))
+			if (node->needs_type && node->kind != KIND_NUMBER && is_stale(a, node))
 				define(a, *index);
 		}
 	}

@@ -118,6 +118,8 @@ static void guess_for(struct analysis *a, const struct reference *reference)
 
 void dwi_guess_lost_this(struct analysis *a)
 {
+	if (!a->function->has_die || dwi_die_is_c(&a->die))
+		return;
 	VEC_FOR_EACH(reference, &a->references)
 		if (reference->operand.size && !(reference->operand.flags & MEMORY_PREFETCH))
 			guess_for(a, reference);

@@ -3,25 +3,41 @@
 
 #include "flow/typing.h"
 
-static void mark_address(struct analysis *a, struct value value)
+static void mark_needed(struct analysis *a, struct value value)
 {
-	if (!node_at(a, value.node)->is_address)
+	if (!node_at(a, value.node)->needs_type)
 		PUSH(a, &a->worklist, value.node);
-	node_at(a, value.node)->is_address = true;
+	node_at(a, value.node)->needs_type = true;
 }
 
-static void mark_sources_of_addresses(struct analysis *a)
+static void mark_sources(struct analysis *a, bool are_addresses)
 {
 	while (a->worklist.count) {
-		const struct node *node = node_at(a, a->worklist.items[--a->worklist.count]);
+		struct node *node = node_at(a, a->worklist.items[--a->worklist.count]);
 
+		node->is_address = are_addresses;
 		for (uint32_t i = 0; node->kind == KIND_JOIN && i < node->input_count; i++)
-			mark_address(a, node->inputs[i]);
+			mark_needed(a, node->inputs[i]);
 		if (node->kind == KIND_SUM || node->kind == KIND_SELECT || node->kind == KIND_LOAD)
-			mark_address(a, node->a);
+			mark_needed(a, node->a);
 		if (node->kind == KIND_SELECT || (node->kind == KIND_SUM && node->factor == 1))
-			mark_address(a, node->b);
+			mark_needed(a, node->b);
 	}
+}
+
+/* Besides addresses: a call's target, a subtracted pointer, and what may be stored in a union. */
+static void mark_other_needs(struct analysis *a)
+{
+	VEC_FOR_EACH(step, &a->steps)
+		if (step->target_node)
+			mark_needed(a, node_at(a, step->target_node)->result);
+	VEC_FOR_EACH(node, &a->nodes) {
+		if (node->op.kind == OP_STORE && node->op.size == sizeof(uint64_t) && !node->slot)
+			mark_needed(a, node->a);
+		else if (node->kind == KIND_SUM && node->factor == -1)
+			mark_needed(a, node->b);
+	}
+	mark_sources(a, false);
 }
 
 void dwi_link_references(struct analysis *a)
@@ -31,13 +47,14 @@ void dwi_link_references(struct analysis *a)
 		struct reference *reference = &a->references.items[i];
 		struct node *base = node_at(a, address_of(a, reference).node);
 
-		mark_address(a, address_of(a, reference));
+		mark_needed(a, address_of(a, reference));
 		if (reference->operand.size == 0 || reference->operand.flags & MEMORY_PREFETCH)
 			continue;
 		reference->next = base->first_reference;
 		base->first_reference = i;
 	}
-	mark_sources_of_addresses(a);
+	mark_sources(a, true);
+	mark_other_needs(a);
 	a->clock = 1;
 }
 

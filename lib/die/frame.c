@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "die/frame.h"
 #include "die/internal.h"
 
 /* libdw keeps its error numbers private, so only the message tells a miss from damage. */
@@ -37,7 +38,8 @@ static enum dwt_status read_rule(Dwarf_Frame *frame, unsigned *reg, int64_t *off
 	return DWT_OK;
 }
 
-enum dwt_status dwt_cfi_get_cfa(Dwarf_CFI *cfi, uint64_t link_pc, unsigned *reg, int64_t *offset)
+enum dwt_status dwi_cfi_get_rule(Dwarf_CFI *cfi, uint64_t link_pc, unsigned *reg, int64_t *offset,
+				 uint64_t *end)
 {
 	enum dwt_status status;
 	Dwarf_Frame *frame;
@@ -47,8 +49,17 @@ enum dwt_status dwt_cfi_get_cfa(Dwarf_CFI *cfi, uint64_t link_pc, unsigned *reg,
 	if (dwarf_cfi_addrframe(cfi, link_pc, &frame) != 0)
 		return status_of_failed_search();
 	status = read_rule(frame, reg, offset);
+	/* Not its start: after DW_CFA_restore_state, libdw gives that of the remembered row. */
+	dwarf_frame_info(frame, NULL, end, NULL);
 	free(frame);
 	return status;
+}
+
+enum dwt_status dwt_cfi_get_cfa(Dwarf_CFI *cfi, uint64_t link_pc, unsigned *reg, int64_t *offset)
+{
+	uint64_t end;
+
+	return dwi_cfi_get_rule(cfi, link_pc, reg, offset, &end);
 }
 
 enum dwt_status dwt_die_get_cfa(Dwarf *dwarf, Elf *code, uint64_t link_pc, unsigned *reg,

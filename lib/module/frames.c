@@ -1,7 +1,7 @@
-/* Call-frame information: the CFA at an address, and the list of FDEs that libdw keeps to itself.
- */
+/* Call-frame information: the CFA at an address, and the FDEs, which libdw keeps to itself. */
 #include <dwarf.h>
 
+#include "die/frame.h"
 #include "module/internal.h"
 
 enum {
@@ -51,25 +51,12 @@ void dwi_free_frames(struct image *image)
 
 static bool read_row(struct frame_index *frames, Dwarf_CFI *cfi, uint64_t pc)
 {
-	Dwarf_Frame *frame;
-	Dwarf_Addr end;
-	Dwarf_Op *ops;
-	size_t count;
-	bool is_simple;
+	uint64_t end = pc;
+	bool is_read = dwi_cfi_get_rule(cfi, pc, &frames->row_register, &frames->row_offset,
+					&end) == DWT_OK;
 
-	if (!cfi || dwarf_cfi_addrframe(cfi, pc, &frame) != 0)
-		return false;
-	is_simple = dwarf_frame_info(frame, NULL, &end, NULL) >= 0 &&
-		    dwarf_frame_cfa(frame, &ops, &count) == 0 && count == 1 &&
-		    ops[0].atom == DW_OP_bregx;
-	if (is_simple) {
-		/* After DW_CFA_restore_state, libdw gives the start of the remembered row. */
-		frames->row = (struct address_range){ pc, end };
-		frames->row_register = ops[0].number;
-		frames->row_offset = (int64_t)ops[0].number2;
-	}
-	free(frame);
-	return is_simple;
+	frames->row = (struct address_range){ pc, is_read ? end : pc };
+	return is_read;
 }
 
 enum dwt_status dwi_image_find_cfa(struct image *image, uint64_t pc, unsigned *dwarf_register,

@@ -22,6 +22,7 @@
 #define NO_INDEX UINT32_MAX
 
 enum {
+	WORD = 8, /* bytes in a pointer, a general register and a slot */
 	MAX_STEPS = 2000000,
 	MAX_SCOPE_DEPTH = 512,
 };

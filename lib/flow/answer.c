@@ -6,7 +6,6 @@
 #include "flow/typing.h"
 
 enum {
-	WORD = 8,
 	MAX_HUB_PREDECESSORS = 8,
 };
 

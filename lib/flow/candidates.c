@@ -92,22 +92,15 @@ static void keep_better(const struct analysis *a, const struct view *view, uint3
 static struct pointing rank_view(const struct analysis *a, const struct view *view, uint32_t step)
 {
 	struct pointing best = view->pointing;
-	uint32_t low = 0, high = view->binding_count;
+	uint32_t low;
 
 	if (view->source == SOURCE_DEFINITION)
 		return best;
-	while (low < high) {
-		uint32_t middle = low + (high - low) / 2;
-
-		if (view->bindings[middle].span.first_step <= step)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	rank_binding(a, view, &view->bindings[0], step, &best);
 	if (view->binding_count == 1)
 		return best;
 	keep_better(a, view, view->longest, step, &best);
+	low = dwi_bindings_up_to(view, step);
 	for (uint32_t i = low; i-- > low - MIN(low, NEARBY_BINDINGS);) {
 		/* Those further back can only do better by still being active. */
 		if (best.rank < RANK_EARLIER || i + 1 == low || view->is_in_frame ||

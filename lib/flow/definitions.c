@@ -5,7 +5,6 @@
 #include "flow/typing.h"
 
 enum {
-	WORD = 8,
 	MAX_SWEEPS = 8,
 };
 

@@ -2,7 +2,6 @@
 #include "flow/analysis.h"
 
 enum {
-	WORD = 8,
 	MAX_SLOTS = 1024,
 	MAX_SLOT_STATES = 1 << 22, /* slots times blocks */
 	MAX_FRAME_SIZE = 1 << 30,

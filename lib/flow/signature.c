@@ -7,7 +7,6 @@
 #include "type/locate.h"
 
 enum {
-	WORD = 8,
 	LARGEST_IN_REGISTERS = 2 * WORD,
 	MAX_ORIGIN_LINKS = 8,
 	MAX_PARTS_EXAMINED = 64,

@@ -117,6 +117,8 @@ static inline bool is_byte(const struct shape *shape)
 
 /* views.c */
 void dwi_link_references(struct analysis *a);
+/* How many of the view's bindings start at or before the step. */
+uint32_t dwi_bindings_up_to(const struct view *view, uint32_t step);
 /* Adds a fact or a use to the value's node, or to the frame if the value points there. */
 void dwi_add_view(struct analysis *a, struct value value, struct pointing pointing,
 		  enum source source, struct binding binding);

@@ -2,10 +2,6 @@
 #include "flow/callee.h"
 #include "flow/typing.h"
 
-enum {
-	WORD = 8
-};
-
 static void use_arguments(struct analysis *a, uint32_t index)
 {
 	const struct signature *signature = dwi_signature_at(a, index);

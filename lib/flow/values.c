@@ -8,7 +8,6 @@
 #include "flow/analysis.h"
 
 enum {
-	WORD = 8,
 	MAX_SWEEPS = 256,
 	/* Member arrays are reached as (i + 2) * 16 + 8; a larger constant is part of the index. */
 	MAX_FOLDED_INDEX = 4096,

@@ -66,19 +66,26 @@ static void *grown(struct analysis *a, const void *items, size_t count, size_t c
 	return count ? memcpy(room, items, count * size) : room;
 }
 
-/* False if the view already has that binding. */
-static bool bind(struct analysis *a, struct view *view, struct binding binding)
+uint32_t dwi_bindings_up_to(const struct view *view, uint32_t step)
 {
 	uint32_t low = 0, high = view->binding_count;
 
 	while (low < high) {
 		uint32_t middle = low + (high - low) / 2;
 
-		if (view->bindings[middle].span.first_step <= binding.span.first_step)
+		if (view->bindings[middle].span.first_step <= step)
 			low = middle + 1;
 		else
 			high = middle;
 	}
+	return low;
+}
+
+/* False if the view already has that binding. */
+static bool bind(struct analysis *a, struct view *view, struct binding binding)
+{
+	uint32_t low = dwi_bindings_up_to(view, binding.span.first_step);
+
 	if (low && view->bindings[low - 1].span.first_step == binding.span.first_step &&
 	    view->bindings[low - 1].span.end_step >= binding.span.end_step &&
 	    view->bindings[low - 1].variable == binding.variable)

@@ -118,8 +118,6 @@ static struct shape *create_shape(struct type_table *table, Dwarf_Die *type, uns
 	}
 	shape->die = *type;
 	shape->kind = kind_of(type);
-	shape->is_reference =
-		shape->kind == DWT_TYPE_POINTER && dwarf_tag(type) != DW_TAG_pointer_type;
 	if (shape->kind == DWT_TYPE_ARRAY)
 		read_array(table, shape, depth);
 	else if (dwi_shape_is_aggregate(shape) && dwarf_hasattr(type, DW_AT_declaration))

@@ -59,7 +59,6 @@ struct shape {
 	bool is_loading : 1;
 	bool has_target : 1;
 	bool is_raw_storage : 1;
-	bool is_reference : 1;
 	bool has_bit_fields : 1; /* at any depth */
 };
 

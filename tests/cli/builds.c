@@ -178,7 +178,7 @@ Test(builds, zlib_sections_and_detached_debug_files)
 	}
 }
 
-Test(pitfalls, row_6_addrx_globals)
+Test(pitfalls, globals_located_by_address_index)
 {
 	const char *elf = built("program", "clang-O2");
 
@@ -186,12 +186,12 @@ Test(pitfalls, row_6_addrx_globals)
 	check_file("program", elf);
 }
 
-Test(pitfalls, row_12_type_units_in_split_dwarf)
+Test(pitfalls, type_units_in_split_dwarf)
 {
 	CHECK_BUILDS("classes", "gcc-O2-split-types", "gcc-O2-dwarf4-split-types");
 }
 
-Test(pitfalls, row_12_type_units_in_a_dwp)
+Test(pitfalls, type_units_in_a_dwp)
 {
 	require_tool("dwp");
 	IN_SCRATCH("g++ -O2 -gdwarf-4 -gsplit-dwarf -fdebug-types-section -c %s/classes*.cpp && "
@@ -201,7 +201,7 @@ Test(pitfalls, row_12_type_units_in_a_dwp)
 				strverscmp(dwfl_version(NULL), "0.191") >= 0);
 }
 
-Test(pitfalls, row_13_dwz)
+Test(pitfalls, types_shared_through_dwz)
 {
 	require_tool("dwz");
 	IN_SCRATCH("cp %s program && cp %s classes && cp program a && cp classes b && "
@@ -232,12 +232,12 @@ Test(pitfalls, dwz_leaves_the_spelling_of_a_plain_struct)
 	}
 }
 
-Test(pitfalls, row_14_tombstones)
+Test(pitfalls, discarded_functions_claim_no_code)
 {
 	CHECK_BUILDS("program", "gcc-O2-gc");
 }
 
-Test(pitfalls, row_14_identical_code_folding)
+Test(pitfalls, folded_code_gets_no_member)
 {
 	const char *elf = built("folded", "clang-O2-lld-icf");
 	uint64_t address = symbol_address(elf, "weight_of");
@@ -247,20 +247,20 @@ Test(pitfalls, row_14_identical_code_folding)
 		members_in(output_of("dwtype resolve --format=jsonl %s %#lx", elf, address)));
 }
 
-Test(pitfalls, row_15_missing_or_partial_aranges)
+Test(pitfalls, missing_or_partial_aranges)
 {
 	IN_SCRATCH("objcopy -R .debug_aranges %s none", built("program", "gcc-O2"));
 	check_file("program", scratch_path("none"));
 	CHECK_BUILDS("program", "clang-O2-mixed");
 }
 
-Test(pitfalls, row_16_lto)
+Test(pitfalls, link_time_optimisation)
 {
 	CHECK_BUILDS("program", "gcc-O2-lto", "clang-O2-lto-lld");
 	CHECK_BUILDS("classes", "gcc-O2-lto", "clang-O2-lto-lld");
 }
 
-Test(pitfalls, row_17_cold_parts)
+Test(pitfalls, cold_parts_belong_to_their_function)
 {
 	const char *elf = built("program", "gcc-O2");
 	const char *rows = output_of("dwtype resolve --format=jsonl %s $(objdump -d "
@@ -271,7 +271,7 @@ Test(pitfalls, row_17_cold_parts)
 	cr_assert(strstr(rows, "\"function\":\"check_cache\""), "%s", rows);
 }
 
-Test(pitfalls, row_18_dwarf_5_file_0)
+Test(pitfalls, main_source_as_file_0)
 {
 	/* Only in the directory of its source does clang call the main file 0. */
 	require_tool("clang");
@@ -280,7 +280,7 @@ Test(pitfalls, row_18_dwarf_5_file_0)
 	check_file("program", scratch_path("program"));
 }
 
-Test(pitfalls, row_19_zstd_sections)
+Test(pitfalls, zstd_sections_are_read_or_explained)
 {
 	IN_SCRATCH("objcopy --compress-debug-sections=zstd %s packed", built("program", "gcc-O2"));
 	check_or_blame_elfutils("program", scratch_path("packed"), false);
@@ -333,7 +333,7 @@ static struct dwt_access sample_in(struct dwt_context *context, const char *elf,
 	return access;
 }
 
-Test(pitfalls, row_20_file_offset_differs_from_address)
+Test(pitfalls, file_offset_differs_from_address)
 {
 	const char *elf = built("program", "clang19-O2-lld-icf-gc");
 	struct dwt_context *context = map_code(elf);
@@ -342,7 +342,7 @@ Test(pitfalls, row_20_file_offset_differs_from_address)
 	dwt_context_destroy(context);
 }
 
-Test(pitfalls, row_21_bss_has_no_file_offset)
+Test(pitfalls, bss_has_no_file_offset)
 {
 	const char *elf = built("program", "gcc-O2");
 	struct dwt_context *context = map_code(elf);
@@ -358,7 +358,7 @@ Test(pitfalls, row_21_bss_has_no_file_offset)
 	dwt_context_destroy(context);
 }
 
-Test(pitfalls, row_22_offsets_that_no_load_bias_applies_to)
+Test(pitfalls, offsets_that_no_load_bias_applies_to)
 {
 	const char *elf = built("program", "gcc-O2");
 	struct dwt_context *context = map_code(elf);

@@ -36,13 +36,13 @@ Test(c, thread_local_variables)
 		CHECK_CASES("program", "pitfalls.c", prefix, GCC, CLANG, AARCH64);                 \
 	}
 
-C_PITFALL(row_1_register_plus_offset_as_a_value, "register_plus_offset")
-C_PITFALL(row_2_half_open_ranges, "range_ends")
-C_PITFALL(row_3_pieces, "pieces")
-C_PITFALL(row_4_stale_tracking_state, "stale_")
-C_PITFALL(row_5_entry_values, "entry_value")
-C_PITFALL(row_8_packed_bit_fields, "packed_bits_")
-C_PITFALL(row_9_flexible_arrays, "flexible_")
+C_PITFALL(register_plus_offset_as_a_value, "register_plus_offset")
+C_PITFALL(half_open_ranges, "range_ends")
+C_PITFALL(variables_in_pieces, "pieces")
+C_PITFALL(stale_tracking_state, "stale_")
+C_PITFALL(entry_values, "entry_value")
+C_PITFALL(packed_bit_fields, "packed_bits_")
+C_PITFALL(flexible_arrays, "flexible_")
 
 Test(aarch64, addressing_modes_and_atomics)
 {
@@ -63,9 +63,9 @@ CXX_TOPIC(cxx, references, "reference_")
 CXX_TOPIC(cxx, unnamed_temporaries, "temporary_")
 CXX_TOPIC(cxx, landing_pads, "landing_pad")
 CXX_TOPIC(cxx, lambdas, "lambda_")
-CXX_TOPIC(pitfalls, row_7_inheritance_and_virtual_calls, "bases_")
-CXX_TOPIC(pitfalls, row_10_static_members, "static_member_")
-CXX_TOPIC(pitfalls, row_11_types_only_declared, "declared_")
+CXX_TOPIC(pitfalls, inheritance_and_virtual_calls, "bases_")
+CXX_TOPIC(pitfalls, static_members, "static_member_")
+CXX_TOPIC(pitfalls, types_only_declared, "declared_")
 
 Test(cxx, containers_iterators_and_smart_pointers)
 {

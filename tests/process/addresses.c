@@ -1,6 +1,6 @@
 /* What sampled and recomputed data addresses add to an access. */
 #include "../../testdata/process/data.h"
-#include "process/world.h"
+#include "support/world.h"
 
 enum {
 	X86_RDI = 5

@@ -1,4 +1,4 @@
-#include "process/world.h"
+#include "support/world.h"
 
 TestSuite(commentary, .init = start_world, .fini = end_world);
 

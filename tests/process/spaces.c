@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "process/context.h"
-#include "process/world.h"
+#include "support/world.h"
 
 static const char high[] = "struct limits +8 high";
 

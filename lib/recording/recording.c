@@ -8,7 +8,7 @@
 #include "base/sized.h"
 #include "format/perf.h"
 #include "process/context.h"
-#include "process/event.h"
+#include "recording/event.h"
 
 static const char kernel_prefix[] = "[kernel.kallsyms]";
 

@@ -1,4 +1,4 @@
-#include "process/event.h"
+#include "recording/event.h"
 
 #include <inttypes.h>
 #include <linux/hw_breakpoint.h>

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "../../testdata/process/data.h"
-#include "process/world.h"
+#include "support/world.h"
 
 #define PERF "perf record -q -N --no-bpf-event"
 

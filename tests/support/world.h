@@ -1,6 +1,6 @@
 /* A context that collects its warnings, and fixtures mapped into it as a loader would. */
-#ifndef DWT_TESTS_PROCESS_WORLD_H
-#define DWT_TESTS_PROCESS_WORLD_H
+#ifndef DWT_TESTS_SUPPORT_WORLD_H
+#define DWT_TESTS_SUPPORT_WORLD_H
 
 #include <criterion/criterion.h>
 #include <dwtype/dwtype.h>

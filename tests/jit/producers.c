@@ -1,5 +1,5 @@
 /* Recordings of real JIT compilers, read after they have exited. */
-#include "process/world.h"
+#include "support/world.h"
 
 TestSuite(jit_producers, .init = start_world, .fini = end_world);
 

@@ -1,7 +1,7 @@
 /* From synthetic recordings to samples and answers. */
 #include <linux/hw_breakpoint.h>
 
-#include "process/world.h"
+#include "support/world.h"
 
 #define KERNEL_SLIDE UINT64_C(0x1e00000)
 #define MODULE_BASE UINT64_C(0xffffffffc0a00000)

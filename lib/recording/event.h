@@ -1,6 +1,6 @@
 /* What a perf event's samples mean: where they land, and which of their fields to believe. */
-#ifndef DWT_PROCESS_EVENT_H
-#define DWT_PROCESS_EVENT_H
+#ifndef DWT_RECORDING_EVENT_H
+#define DWT_RECORDING_EVENT_H
 
 #include <dwtype/recording.h>
 

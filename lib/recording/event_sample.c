@@ -1,7 +1,7 @@
 /* From the fields of a perf sample to those of struct dwt_sample. */
 #include <linux/perf_event.h>
 
-#include "process/event.h"
+#include "recording/event.h"
 
 /* Of perf_mem_data_src, where older headers lack them. */
 enum {

@@ -6,7 +6,7 @@
 #include "format/jit_bytes.h"
 #include "process/context.h"
 #include "process/jit_timeline.h"
-#include "process/world.h"
+#include "support/world.h"
 
 enum {
 	PID = 77,

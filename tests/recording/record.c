@@ -1,5 +1,5 @@
 /* What `dwtype record` makes of a perf that accepts only some events, or none. */
-#include "process/world.h"
+#include "support/world.h"
 
 /* The mock accepts command lines that match the pattern, and logs the last one that it does. */
 static struct command_result record_with(const char *pattern, const char *refusal,

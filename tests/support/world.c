@@ -1,4 +1,4 @@
-#include "process/world.h"
+#include "support/world.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -11,7 +11,7 @@ enum {
 };
 
 /* What shows that the list has changed. It has no padding. */
-struct descriptor {
+struct jit_list_head {
 	uint64_t action, relevant, first, seqlock;
 };
 
@@ -28,7 +28,7 @@ static uint64_t read_pointer(const struct jit_list *list, struct reader *reader)
 
 /* A plain descriptor may be the last thing in its mapping, so a failed read is no error. */
 static void read_android_extension(struct jit_list *list, uint64_t address,
-				   struct descriptor *descriptor)
+				   struct jit_list_head *descriptor)
 {
 	uint8_t bytes[ANDROID_EXTENSION_SIZE] = { 0 };
 	struct reader reader = dwi_reader(bytes, sizeof(bytes), list->big_endian);
@@ -43,14 +43,14 @@ static void read_android_extension(struct jit_list *list, uint64_t address,
 }
 
 static enum dwt_status read_descriptor(struct environment *env, struct jit_list *list,
-				       struct descriptor *descriptor)
+				       struct jit_list_head *descriptor)
 {
 	uint8_t bytes[8 + 2 * 8] = { 0 };
 	size_t size = 8 + 2 * pointer_size(list);
 	struct reader reader = dwi_reader(bytes, size, false);
 	uint32_t version;
 
-	*descriptor = (struct descriptor){ 0 };
+	*descriptor = (struct jit_list_head){ 0 };
 	if (!list->read(list->read_data, list->descriptor, bytes, size))
 		return FAIL(env, DWT_IO_ERROR,
 			    "%s: cannot read the JIT descriptor at %#" PRIx64
@@ -161,7 +161,7 @@ enum dwt_status dwi_jit_list_read(struct environment *env, struct jit_list *list
 	list->entries.count = 0;
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
 		size_t earlier = list->entries.count;
-		struct descriptor before, after;
+		struct jit_list_head before, after;
 		struct map visited = { 0 };
 		enum dwt_status status;
 		bool is_confirmed;

@@ -27,14 +27,14 @@ enum record_type {
 	RECORD_UNWINDING_INFO,
 };
 
-struct record {
+struct dump_record {
 	uint32_t type;
 	uint64_t time;
 	struct reader body;
 };
 
 /* Which code was last put at an address: what a MOVE refers to. */
-struct placement {
+struct code_position {
 	uint64_t address;
 	size_t index;
 };
@@ -70,7 +70,8 @@ static enum dwt_status read_header(struct environment *env, const char *path, st
 }
 
 /* DWT_NOT_FOUND if the bytes end before the record does. */
-static enum dwt_status read_record(const struct jitdump *dump, size_t offset, struct record *record)
+static enum dwt_status read_record(const struct jitdump *dump, size_t offset,
+				   struct dump_record *record)
 {
 	struct reader rest =
 		dwi_reader(dump->bytes + offset, dump->size - offset, dump->big_endian);
@@ -90,7 +91,7 @@ static enum dwt_status read_record(const struct jitdump *dump, size_t offset, st
 static struct reader open_lines(const struct jitdump *dump, size_t offset, uint64_t *address,
 				uint64_t *count)
 {
-	struct record record;
+	struct dump_record record;
 
 	read_record(dump, offset, &record);
 	*address = dwi_read_u64(&record.body);
@@ -119,7 +120,7 @@ static void attach_lines(struct jitdump *dump, struct jitdump_code *code)
 
 static enum dwt_status place_code(struct jitdump *dump, const struct jitdump_code *code)
 {
-	struct placement *placement;
+	struct code_position *placement;
 
 	if (code->size > UINT64_MAX - code->address)
 		return DWT_MALFORMED;
@@ -134,7 +135,7 @@ static enum dwt_status place_code(struct jitdump *dump, const struct jitdump_cod
 	return DWT_OK;
 }
 
-static enum dwt_status read_load(struct jitdump *dump, struct record *record)
+static enum dwt_status read_load(struct jitdump *dump, struct dump_record *record)
 {
 	struct jitdump_code code = { .since = record->time, .until = UINT64_MAX };
 	struct reader *body = &record->body;
@@ -159,9 +160,9 @@ static enum dwt_status read_load(struct jitdump *dump, struct record *record)
 	return DWT_OK;
 }
 
-static enum dwt_status read_move(struct jitdump *dump, struct record *record)
+static enum dwt_status read_move(struct jitdump *dump, struct dump_record *record)
 {
-	const struct placement *placement;
+	const struct code_position *placement;
 	struct jitdump_code moved;
 	uint64_t from, to;
 	size_t index;
@@ -184,7 +185,7 @@ static enum dwt_status read_move(struct jitdump *dump, struct record *record)
 	return DWT_OK;
 }
 
-static enum dwt_status apply_record(struct jitdump *dump, struct record *record)
+static enum dwt_status apply_record(struct jitdump *dump, struct dump_record *record)
 {
 	switch (record->type) {
 	case RECORD_LOAD:
@@ -206,7 +207,7 @@ static enum dwt_status apply_record(struct jitdump *dump, struct record *record)
 static enum dwt_status read_records(struct jitdump *dump)
 {
 	while (!dump->is_closed && dump->next_record < dump->size) {
-		struct record record;
+		struct dump_record record;
 		size_t size;
 
 		TRY(read_record(dump, dump->next_record, &record));

@@ -37,7 +37,7 @@ enum {
 	ATTR_USE_CLOCKID = 25,
 };
 
-struct section {
+struct perf_section {
 	uint64_t offset, size;
 };
 
@@ -321,15 +321,16 @@ struct header_file {
 	struct arena arena;
 };
 
-static struct section read_section(struct reader *bytes)
+static struct perf_section read_section(struct reader *bytes)
 {
 	uint64_t offset = dwi_read_u64(bytes);
 
-	return (struct section){ offset, dwi_read_u64(bytes) };
+	return (struct perf_section){ offset, dwi_read_u64(bytes) };
 }
 
 /* DWT_NOT_FOUND if the file does not hold all of the section. */
-static enum dwt_status load(struct header_file *file, struct section section, struct reader *bytes)
+static enum dwt_status load(struct header_file *file, struct perf_section section,
+			    struct reader *bytes)
 {
 	struct environment *env = file->reader->env;
 	void *copy;
@@ -354,7 +355,7 @@ static enum dwt_status load(struct header_file *file, struct section section, st
 	return DWT_OK;
 }
 
-static enum dwt_status load_events(struct header_file *file, struct section section,
+static enum dwt_status load_events(struct header_file *file, struct perf_section section,
 				   uint64_t entry_size)
 {
 	struct reader entries, ids;
@@ -388,12 +389,13 @@ static enum dwt_status load_features(struct header_file *file, uint64_t offset, 
 	const uint64_t wanted = 1 << FEATURE_BUILD_ID | 1 << FEATURE_RELEASE |
 				1 << FEATURE_ARCHITECTURE | 1 << FEATURE_CPU_COUNT |
 				1 << FEATURE_EVENT_NAMES | 1 << FEATURE_CACHES;
-	struct section table = { offset, (uint64_t)__builtin_popcountll(present) * SECTION_BYTES };
+	struct perf_section table = { offset,
+				      (uint64_t)__builtin_popcountll(present) * SECTION_BYTES };
 	struct reader sections, bytes;
 
 	TRY(load(file, table, &sections));
 	for (; present; present &= present - 1) {
-		struct section section = read_section(&sections);
+		struct perf_section section = read_section(&sections);
 		unsigned feature = __builtin_ctzll(present);
 
 		if (!(wanted >> feature & 1))
@@ -405,7 +407,8 @@ static enum dwt_status load_features(struct header_file *file, uint64_t offset, 
 }
 
 /* Finds the records, and reads the features that follow them. */
-static enum dwt_status load_data(struct header_file *file, struct section data, uint64_t features)
+static enum dwt_status load_data(struct header_file *file, struct perf_section data,
+				 uint64_t features)
 {
 	struct perf_reader *reader = file->reader;
 	struct perf_stream *stream = file->stream;
@@ -435,10 +438,10 @@ static enum dwt_status load_data(struct header_file *file, struct section data, 
 static enum dwt_status read_file_header(struct header_file *file)
 {
 	struct reader header;
-	struct section events, data;
+	struct perf_section events, data;
 	uint64_t size, entry_size;
 
-	TRY(load(file, (struct section){ 0, MIN(file->size, FILE_HEADER_BYTES) }, &header));
+	TRY(load(file, (struct perf_section){ 0, MIN(file->size, FILE_HEADER_BYTES) }, &header));
 	dwi_read_u64(&header);
 	size = dwi_read_u64(&header);
 	entry_size = dwi_read_u64(&header);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-struct span {
+struct file_span {
 	const char *next, *end;
 };
 
@@ -11,7 +11,7 @@ static bool is_blank(char character)
 	return character == ' ' || character == '\t' || character == '\r';
 }
 
-static void trim(struct span *text)
+static void trim(struct file_span *text)
 {
 	while (text->next < text->end && is_blank(*text->next))
 		text->next++;
@@ -19,7 +19,7 @@ static void trim(struct span *text)
 		text->end--;
 }
 
-static void skip_prefix(struct span *text, const char *prefix)
+static void skip_prefix(struct file_span *text, const char *prefix)
 {
 	size_t length = strlen(prefix);
 
@@ -36,7 +36,7 @@ static int hex_digit(char character)
 }
 
 /* A hexadecimal number and the blanks after it. The bytes have no NUL that strtoull could use. */
-static bool read_number(struct span *line, uint64_t *number)
+static bool read_number(struct file_span *line, uint64_t *number)
 {
 	const char *start;
 
@@ -56,7 +56,7 @@ static bool read_number(struct span *line, uint64_t *number)
 	return true;
 }
 
-static bool read_entry(struct span line, struct perf_map_entry *entry)
+static bool read_entry(struct file_span line, struct perf_map_entry *entry)
 {
 	if (!read_number(&line, &entry->address) || !read_number(&line, &entry->size))
 		return false;
@@ -66,9 +66,9 @@ static bool read_entry(struct span line, struct perf_map_entry *entry)
 	       !memchr(entry->name, '\0', entry->name_length);
 }
 
-static struct span take_line(struct span *rest)
+static struct file_span take_line(struct file_span *rest)
 {
-	struct span line = { rest->next, rest->next };
+	struct file_span line = { rest->next, rest->next };
 
 	while (line.end < rest->end && *line.end != '\n' && *line.end != '\r')
 		line.end++;
@@ -85,14 +85,14 @@ dwi_perf_map_walk(struct environment *env, const char *path, const void *bytes, 
 		  void *data)
 {
 	size_t bad_lines = 0, first_bad_line = 0;
-	struct span rest;
+	struct file_span rest;
 
 	if (!size)
 		return DWT_OK;
-	rest = (struct span){ bytes, (const char *)bytes + size };
+	rest = (struct file_span){ bytes, (const char *)bytes + size };
 	skip_prefix(&rest, "\xef\xbb\xbf");
 	for (size_t number = 1; rest.next < rest.end; number++) {
-		struct span line = take_line(&rest);
+		struct file_span line = take_line(&rest);
 		struct perf_map_entry entry;
 
 		if (read_entry(line, &entry)) {

@@ -13,6 +13,7 @@ enum dwt_status dwt_context_create(const struct dwt_options *options, struct dwt
 	status = dwi_environment_init(&created->env, options);
 	if (status == DWT_OK)
 		status = dwi_resolver_create(&created->env, &created->resolver);
+	created->jit = (struct jit){ .env = &created->env, .resolver = created->resolver };
 	if (status == DWT_OK)
 		*context = created;
 	else
@@ -29,6 +30,7 @@ void dwt_context_destroy(struct dwt_context *context)
 	dwi_spaces_free(&context->spaces);
 	dwi_pool_free(&context->files.by_name);
 	dwi_pool_free(&context->files.modules);
+	dwi_pool_free(&context->files.jit_descriptors);
 	dwi_resolver_destroy(context->resolver);
 	dwi_environment_free(&context->env);
 	free(context);

@@ -91,7 +91,7 @@ static enum agreement compare(const struct dwt_access *instruction, const struct
 }
 
 /* Makes `global` the access as the variable at that run-time address describes it. */
-static enum dwt_status describe(const struct placement *data, uint64_t address,
+static enum dwt_status describe(const struct module_placement *data, uint64_t address,
 				const struct dwt_access *instruction, struct dwt_access *global)
 {
 	*global = *instruction;
@@ -101,7 +101,7 @@ static enum dwt_status describe(const struct placement *data, uint64_t address,
 }
 
 /* Of the accesses that overlap a breakpoint's word, finds the one that the instruction makes. */
-static enum dwt_status find_watched_start(const struct placement *data,
+static enum dwt_status find_watched_start(const struct module_placement *data,
 					  const struct dwt_access *instruction, uint64_t *start)
 {
 	uint64_t watched = instruction->data_address;
@@ -122,8 +122,8 @@ static enum dwt_status find_watched_start(const struct placement *data,
 	return DWT_OK;
 }
 
-static enum dwt_status apply_global(const struct dwt_sample *sample, const struct placement *data,
-				    struct dwt_access *access)
+static enum dwt_status apply_global(const struct dwt_sample *sample,
+				    const struct module_placement *data, struct dwt_access *access)
 {
 	bool has_type = access->type;
 	uint64_t start = access->data_address;
@@ -169,9 +169,10 @@ static bool is_frame_traffic(enum dwt_reason reason)
 }
 
 enum dwt_status dwi_apply_data_address(struct dwt_context *context, const struct dwt_sample *sample,
-				       const struct placement *code, struct dwt_access *access)
+				       const struct module_placement *code,
+				       struct dwt_access *access)
 {
-	struct placement data = *code;
+	struct module_placement data = *code;
 
 	if ((access->flags & DWT_ACCESS_RECOMPUTED) &&
 	    !is_plausible(context, sample, access->data_address)) {

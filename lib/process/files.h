@@ -30,8 +30,9 @@ struct mapped_file {
 };
 
 struct files {
-	struct pool by_name; /* of mapped files */
-	struct pool modules; /* by the identity of their file on disk */
+	struct pool by_name;	     /* of mapped files */
+	struct pool modules;	     /* by the identity of their file on disk */
+	struct pool jit_descriptors; /* what each mapped file defines, once it has been searched */
 };
 
 /* The one record of that file; NULL when out of memory. */

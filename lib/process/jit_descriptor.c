@@ -1,13 +1,14 @@
 /* Finding __jit_debug_descriptor in a process's mapped files, without opening their DWARF. */
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "module/elf_file.h"
-#include "process/jit_process.h"
+#include "process/context.h"
 
 /* What one mapped file defines. */
-struct definition {
+struct jit_definition {
 	const struct mapped_file *file;
 	uint64_t link_address;
 	uint64_t code_offset, code_address; /* of its first executable segment */
@@ -33,7 +34,7 @@ static bool find_symbol(const struct elf_file *file, unsigned table, uint64_t *a
 	return false;
 }
 
-static bool find_code_segment(const struct elf_file *file, struct definition *definition)
+static bool find_code_segment(const struct elf_file *file, struct jit_definition *definition)
 {
 	GElf_Phdr segment;
 
@@ -54,7 +55,7 @@ static enum dwt_jit_layout layout_for(const GElf_Ehdr *header)
 	return header->e_machine == EM_386 ? DWT_JIT_LAYOUT_32_PACKED : DWT_JIT_LAYOUT_32_PADDED;
 }
 
-static enum dwt_status search_file(struct environment *env, struct definition *definition)
+static enum dwt_status search_file(struct environment *env, struct jit_definition *definition)
 {
 	const struct file_name *name = &definition->file->name;
 	struct elf_file file;
@@ -88,23 +89,22 @@ static bool is_wanted(const char *path, const char *const *libraries)
 	return false;
 }
 
-enum dwt_status dwi_jit_walk_descriptors(struct dwt_context *context,
-					 const struct dwt_jit_source *source,
-					 enum dwt_status (*visit)(void *data, uint64_t address,
-								  enum dwt_jit_layout layout),
-					 void *data)
+enum dwt_status dwi_walk_jit_descriptors(void *data, const struct dwt_jit_source *source,
+					 jit_descriptor_visitor *visit, void *visit_data)
 {
+	struct dwt_context *context = data;
 	size_t count;
-	const struct region *regions = dwi_space_regions(&context->spaces, source->pid, &count);
+	const struct mapped_region *regions =
+		dwi_space_regions(&context->spaces, source->pid, &count);
 
 	for (size_t i = 0; i < count; i++) {
-		const struct region *region = &regions[i];
-		struct definition *found;
+		const struct mapped_region *region = &regions[i];
+		struct jit_definition *found;
 
 		if (!region->file || !region->is_executable ||
 		    !is_wanted(region->file->name.path, source->libraries))
 			continue;
-		found = dwi_pool_intern(&context->jit.descriptors, &region->file,
+		found = dwi_pool_intern(&context->files.jit_descriptors, &region->file,
 					sizeof(region->file), sizeof(*found));
 		if (!found)
 			return FAIL_NO_MEMORY(&context->env);
@@ -114,7 +114,7 @@ enum dwt_status dwi_jit_walk_descriptors(struct dwt_context *context,
 		 */
 		if (found->is_defined &&
 		    found->code_offset - region->file_offset < region->end - region->start)
-			TRY(visit(data,
+			TRY(visit(visit_data,
 				  region->start + (found->code_offset - region->file_offset) +
 					  (found->link_address - found->code_address),
 				  found->layout));

@@ -75,29 +75,29 @@ static enum dwt_status find_file(struct dwt_context *context, const struct dwt_m
 enum dwt_status dwt_process_map(struct dwt_context *context, const struct dwt_mapping *mapping)
 {
 	struct dwt_mapping ours;
-	struct region region;
+	struct mapped_region region;
 
 	if (SIZED_READ(mapping, &ours) != DWT_OK)
 		return FAIL(&context->env, DWT_INVALID_ARGUMENT, "set the mapping's struct_size");
-	region = (struct region){ .start = ours.start,
-				  .end = dwi_range_end(ours.start, ours.size),
-				  .file_offset = ours.file_offset,
-				  .since = ours.time,
-				  .is_executable = !(ours.flags & DWT_MAPPING_DATA),
-				  .is_stack = ours.path && !strcmp(ours.path, "[stack]") };
+	region = (struct mapped_region){ .start = ours.start,
+					 .end = dwi_range_end(ours.start, ours.size),
+					 .file_offset = ours.file_offset,
+					 .since = ours.time,
+					 .is_executable = !(ours.flags & DWT_MAPPING_DATA),
+					 .is_stack = ours.path && !strcmp(ours.path, "[stack]") };
 	/* An executable stack is told even where other data mappings are not. */
 	region.is_stack &= !region.is_executable;
 	if (ours.path && !is_anonymous(&ours))
 		TRY(find_file(context, &ours, &region.file));
 	if (region.file)
-		TRY(dwi_jit_note_mapping(context, ours.pid, region.file->name.path));
+		TRY(dwi_jit_note_mapping(&context->jit, ours.pid, region.file->name.path));
 	return dwi_space_map(context, ours.pid, &region);
 }
 
 enum dwt_status dwt_process_map_kernel(struct dwt_context *context, const struct dwt_kernel *kernel)
 {
 	struct environment *env = &context->env;
-	struct kernel described = { .image = { .end = UINT64_MAX, .is_executable = true } };
+	struct mapped_kernel described = { .image = { .end = UINT64_MAX, .is_executable = true } };
 	struct dwt_kernel ours;
 	struct build_id id;
 

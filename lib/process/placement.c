@@ -19,7 +19,7 @@ static enum dwt_status refuse_file(struct environment *env, struct mapped_file *
 
 static enum dwt_status find_kernel_slide(struct dwt_context *context, struct image *image)
 {
-	struct kernel *kernel = &context->kernel;
+	struct mapped_kernel *kernel = &context->kernel;
 	const char *path = dwi_image_info(image)->path;
 	struct environment *env = &context->env;
 	struct symbol symbol = { .address = kernel->symbol_address };
@@ -49,7 +49,7 @@ static enum dwt_status find_kernel_slide(struct dwt_context *context, struct ima
 	return DWT_OK;
 }
 
-static enum dwt_status find_bias(struct dwt_context *context, struct region *region)
+static enum dwt_status find_bias(struct dwt_context *context, struct mapped_region *region)
 {
 	struct image *image = dwi_module_image(region->file->module);
 	enum dwt_status status;
@@ -68,8 +68,8 @@ static enum dwt_status find_bias(struct dwt_context *context, struct region *reg
 	return status == DWT_NO_MEMORY ? status : DWT_OK;
 }
 
-static enum dwt_status place_in_file(struct dwt_context *context, struct region *region,
-				     struct placement *placement)
+static enum dwt_status place_in_file(struct dwt_context *context, struct mapped_region *region,
+				     struct module_placement *placement)
 {
 	struct mapped_file *file = region->file;
 
@@ -77,7 +77,7 @@ static enum dwt_status place_in_file(struct dwt_context *context, struct region 
 		TRY(dwi_file_open(context, file));
 	if (file->module && !region->has_bias && !region->fits_no_segment)
 		TRY(find_bias(context, region));
-	*placement = (struct placement){
+	*placement = (struct module_placement){
 		.module = region->has_bias ? file->module : NULL,
 		.reason = region->fits_no_segment ? DWT_REASON_BUILD_ID_MISMATCH : file->problem,
 		.bias = region->bias,
@@ -86,8 +86,8 @@ static enum dwt_status place_in_file(struct dwt_context *context, struct region 
 	return DWT_OK;
 }
 
-static enum dwt_status place_code_in_file(struct dwt_context *context, struct region *region,
-					  struct placement *placement)
+static enum dwt_status place_code_in_file(struct dwt_context *context, struct mapped_region *region,
+					  struct module_placement *placement)
 {
 	TRY(place_in_file(context, region, placement));
 	if (region->file->warning)
@@ -96,14 +96,14 @@ static enum dwt_status place_code_in_file(struct dwt_context *context, struct re
 	return DWT_OK;
 }
 
-static bool is_in_extent(const struct placement *placement, uint64_t address)
+static bool is_in_extent(const struct module_placement *placement, uint64_t address)
 {
 	struct address_range extent = dwi_image_extent(dwi_module_image(placement->module));
 
 	return address - placement->bias - extent.low < extent.high - extent.low;
 }
 
-bool dwi_placement_spans(const struct placement *placement, uint64_t address)
+bool dwi_placement_spans(const struct module_placement *placement, uint64_t address)
 {
 	/* The kernel loads a module's data apart from its code, and tells only where that is. */
 	return placement->module && is_in_extent(placement, address) &&
@@ -111,9 +111,10 @@ bool dwi_placement_spans(const struct placement *placement, uint64_t address)
 }
 
 static enum dwt_status place_kernel_code(struct dwt_context *context, uint64_t time,
-					 uint64_t address, struct placement *placement)
+					 uint64_t address, struct module_placement *placement)
 {
-	struct region *region = dwi_space_find(&context->spaces, DWT_KERNEL_PID, time, address);
+	struct mapped_region *region =
+		dwi_space_find(&context->spaces, DWT_KERNEL_PID, time, address);
 
 	if (region && region->file)
 		return place_code_in_file(context, region, placement);
@@ -125,16 +126,16 @@ static enum dwt_status place_kernel_code(struct dwt_context *context, uint64_t t
 		return DWT_OK;
 	TRY(place_code_in_file(context, &context->kernel.image, placement));
 	if (placement->module && !is_in_extent(placement, address))
-		*placement = (struct placement){ .reason = DWT_REASON_NO_MAPPING };
+		*placement = (struct module_placement){ .reason = DWT_REASON_NO_MAPPING };
 	return DWT_OK;
 }
 
 enum dwt_status dwi_place_code(struct dwt_context *context, const struct dwt_sample *sample,
-			       uint64_t address, struct placement *placement)
+			       uint64_t address, struct module_placement *placement)
 {
-	struct region *region;
+	struct mapped_region *region;
 
-	*placement = (struct placement){ .reason = DWT_REASON_NO_MAPPING };
+	*placement = (struct module_placement){ .reason = DWT_REASON_NO_MAPPING };
 	if (sample->flags & DWT_SAMPLE_KERNEL)
 		return place_kernel_code(context, sample->time, address, placement);
 	region = dwi_space_find(&context->spaces, sample->pid, sample->time, address);
@@ -143,14 +144,14 @@ enum dwt_status dwi_place_code(struct dwt_context *context, const struct dwt_sam
 	/* What is left is code made at run time, or in a mapping that nobody told. */
 	if (region)
 		placement->reason = DWT_REASON_NO_DEBUG_INFO;
-	return dwi_jit_place_code(context, sample, address, placement);
+	return dwi_jit_place_code(&context->jit, sample, address, placement);
 }
 
 enum dwt_status dwi_place_data(struct dwt_context *context, const struct dwt_sample *sample,
-			       uint64_t address, struct placement *placement)
+			       uint64_t address, struct module_placement *placement)
 {
-	struct region *near[2] = { NULL, NULL };
-	const struct region *holder = NULL;
+	struct mapped_region *near[2] = { NULL, NULL };
+	const struct mapped_region *holder = NULL;
 
 	if (!dwi_is_kernel_address(address)) {
 		dwi_space_find_code_near(&context->spaces, sample->pid, sample->time, address,
@@ -169,6 +170,6 @@ enum dwt_status dwi_place_data(struct dwt_context *context, const struct dwt_sam
 		if (dwi_placement_spans(placement, address))
 			return DWT_OK;
 	}
-	*placement = (struct placement){ .reason = DWT_REASON_NO_MAPPING };
-	return dwi_jit_place_data(context, sample, address, placement);
+	*placement = (struct module_placement){ .reason = DWT_REASON_NO_MAPPING };
+	return dwi_jit_place_data(&context->jit, sample, address, placement);
 }

@@ -43,10 +43,10 @@ static void refuse(struct dwt_access *access, enum dwt_reason reason, const char
 
 /* An access made inside memcpy or its like belongs to the argument of its caller. */
 static enum dwt_status charge_caller(struct dwt_context *context, const struct dwt_sample *sample,
-				     const struct placement *code, struct dwt_access *access)
+				     const struct module_placement *code, struct dwt_access *access)
 {
 	struct routine_access routine;
-	struct placement caller;
+	struct module_placement caller;
 	enum dwt_status status =
 		dwi_find_routine_caller(code->module, code->bias, sample, access, &routine);
 
@@ -78,14 +78,14 @@ static void prefetch_answer(const struct dwt_context *context, const struct dwt_
 }
 
 static bool is_answer_to(const struct known_answer *known, const struct dwt_sample *sample,
-			 const struct placement *code)
+			 const struct module_placement *code)
 {
 	return known->module == code->module && known->link_pc == sample->ip - code->bias &&
 	       known->skid == sample->skid && known->direction == sample->direction;
 }
 
 static enum dwt_status backtrack(struct dwt_context *context, const struct dwt_sample *sample,
-				 const struct placement *code, struct dwt_access *access)
+				 const struct module_placement *code, struct dwt_access *access)
 {
 	uint64_t link_pc = sample->ip - code->bias;
 	size_t slot = answer_slot(sample, link_pc);
@@ -113,7 +113,8 @@ static enum dwt_status backtrack(struct dwt_context *context, const struct dwt_s
 
 static enum dwt_status resolve_instruction(struct dwt_context *context,
 					   const struct dwt_sample *sample,
-					   const struct placement *code, struct dwt_access *access)
+					   const struct module_placement *code,
+					   struct dwt_access *access)
 {
 	if (!code->module) {
 		refuse(access, code->reason, code->path);
@@ -133,7 +134,7 @@ static enum dwt_status resolve_instruction(struct dwt_context *context,
 static enum dwt_status resolve(struct dwt_context *context, const struct dwt_sample *sample,
 			       struct dwt_access *access)
 {
-	struct placement code;
+	struct module_placement code;
 
 	if (sample->flags & (DWT_SAMPLE_OTHER_ARCH | DWT_SAMPLE_GUEST)) {
 		refuse(access,

@@ -18,22 +18,22 @@ enum {
  * Disjoint regions by falling address. The unused room is a gap where the last change was, since
  * the next one is mostly beside it. A fork shares its parent's layout until either changes it.
  */
-struct layout {
+struct region_list {
 	size_t users;
 	bool has_stack; /* so data mappings are told as well as executable ones */
-	struct region *slots;
+	struct mapped_region *slots;
 	size_t count, gap_start, gap_size;
 };
 
 struct past_region {
 	uint64_t until;
-	struct region region;
+	struct mapped_region region;
 };
 
 /* A process from its fork or exec to the next one. */
 struct life {
 	uint64_t since;
-	struct layout *layout; /* NULL if nothing is mapped */
+	struct region_list *layout; /* NULL if nothing is mapped */
 	VEC(struct past_region) past;
 };
 
@@ -42,14 +42,14 @@ struct process {
 	VEC(struct life) lives;
 };
 
-static struct region *region_at(const struct layout *layout, size_t index)
+static struct mapped_region *region_at(const struct region_list *layout, size_t index)
 {
 	return &layout->slots[index + (index < layout->gap_start ? 0 : layout->gap_size)];
 }
 
-static void move_gap(struct layout *layout, size_t start)
+static void move_gap(struct region_list *layout, size_t start)
 {
-	struct region *low = layout->slots + MIN(start, layout->gap_start);
+	struct mapped_region *low = layout->slots + MIN(start, layout->gap_start);
 	size_t size =
 		(MAX(start, layout->gap_start) - MIN(start, layout->gap_start)) * sizeof(*low);
 
@@ -70,7 +70,7 @@ static struct life *present_life(const struct process *process)
 	return &process->lives.items[process->lives.count - 1];
 }
 
-static void release_layout(struct spaces *spaces, struct layout *layout)
+static void release_layout(struct spaces *spaces, struct region_list *layout)
 {
 	if (!layout || --layout->users)
 		return;
@@ -126,9 +126,9 @@ static struct process *change_process(struct spaces *spaces, int32_t pid, uint64
 /* Gives the life a layout that no other has, with room for a region that splits another. */
 static bool own_layout(struct spaces *spaces, struct life *life)
 {
-	struct layout *old = life->layout, *own;
+	struct region_list *old = life->layout, *own;
 	size_t count = old ? old->count : 0, gap_size = count / 2 + 4;
-	struct region *slots;
+	struct mapped_region *slots;
 
 	if (old && old->users == 1 && old->gap_size >= 2)
 		return true;
@@ -141,7 +141,7 @@ static bool own_layout(struct spaces *spaces, struct life *life)
 	}
 	for (size_t i = 0; i < count; i++)
 		slots[i] = *region_at(old, i);
-	*own = (struct layout){ 1, old && old->has_stack, slots, count, count, gap_size };
+	*own = (struct region_list){ 1, old && old->has_stack, slots, count, count, gap_size };
 	spaces->region_count += count;
 	release_layout(spaces, old);
 	life->layout = own;
@@ -149,7 +149,7 @@ static bool own_layout(struct spaces *spaces, struct life *life)
 }
 
 /* How many regions start above the address. */
-static size_t count_above(const struct layout *layout, uint64_t address)
+static size_t count_above(const struct region_list *layout, uint64_t address)
 {
 	size_t low = 0, high = layout->count;
 
@@ -164,9 +164,10 @@ static size_t count_above(const struct layout *layout, uint64_t address)
 	return low;
 }
 
-static struct region part_of(const struct region *region, uint64_t start, uint64_t end)
+static struct mapped_region part_of(const struct mapped_region *region, uint64_t start,
+				    uint64_t end)
 {
-	struct region part = *region;
+	struct mapped_region part = *region;
 
 	part.start = MAX(start, region->start);
 	part.end = MIN(end, region->end);
@@ -176,11 +177,11 @@ static struct region part_of(const struct region *region, uint64_t start, uint64
 
 /* Puts `added`, or nothing if it is NULL, in place of all from start to end. */
 static bool replace_range(struct spaces *spaces, struct life *life, uint64_t time, uint64_t start,
-			  uint64_t end, const struct region *added)
+			  uint64_t end, const struct mapped_region *added)
 {
-	struct layout *layout = life->layout;
+	struct region_list *layout = life->layout;
 	size_t first = count_above(layout, end - 1), overlapped = 0, piece_count = 0;
-	struct region pieces[3], *old;
+	struct mapped_region pieces[3], *old;
 
 	move_gap(layout, first);
 	old = region_at(layout, first);
@@ -213,7 +214,7 @@ static bool replace_range(struct spaces *spaces, struct life *life, uint64_t tim
 }
 
 static enum dwt_status change_range(struct dwt_context *context, int32_t pid, uint64_t time,
-				    uint64_t start, uint64_t end, const struct region *added)
+				    uint64_t start, uint64_t end, const struct mapped_region *added)
 {
 	struct spaces *spaces = &context->spaces;
 	struct process *process;
@@ -231,7 +232,8 @@ static enum dwt_status change_range(struct dwt_context *context, int32_t pid, ui
 	return DWT_OK;
 }
 
-enum dwt_status dwi_space_map(struct dwt_context *context, int32_t pid, const struct region *region)
+enum dwt_status dwi_space_map(struct dwt_context *context, int32_t pid,
+			      const struct mapped_region *region)
 {
 	return change_range(context, pid, region->since, region->start, region->end, region);
 }
@@ -243,7 +245,7 @@ enum dwt_status dwt_process_unmap(struct dwt_context *context, int32_t pid, uint
 }
 
 static enum dwt_status start_life(struct dwt_context *context, int32_t pid, uint64_t time,
-				  struct layout *layout)
+				  struct region_list *layout)
 {
 	struct process *process = change_process(&context->spaces, pid, time);
 
@@ -267,19 +269,19 @@ enum dwt_status dwt_process_fork(struct dwt_context *context, int32_t pid, uint6
 
 	if (pid == parent_pid)
 		return DWT_OK;
-	TRY(dwi_jit_note_fork(context, pid, time, parent_pid));
+	TRY(dwi_jit_note_fork(&context->jit, pid, time, parent_pid));
 	return start_life(context, pid, time, parent ? present_life(parent)->layout : NULL);
 }
 
 enum dwt_status dwt_process_exec(struct dwt_context *context, int32_t pid, uint64_t time)
 {
-	dwi_jit_note_exec(context, pid, time);
+	dwi_jit_note_exec(&context->jit, pid, time);
 	return start_life(context, pid, time, NULL);
 }
 
 void dwt_process_exit(struct dwt_context *context, int32_t pid)
 {
-	dwi_jit_note_exit(context, pid);
+	dwi_jit_note_exit(&context->jit, pid);
 	free_process(&context->spaces, dwi_map_remove(&context->spaces.by_pid, (uint32_t)pid));
 }
 
@@ -302,13 +304,13 @@ static const struct life *find_life(const struct spaces *spaces, int32_t pid, ui
 	return life->layout ? life : NULL;
 }
 
-static struct region *find_past(const struct life *life, uint64_t time, uint64_t address)
+static struct mapped_region *find_past(const struct life *life, uint64_t time, uint64_t address)
 {
 	size_t i = dwi_count_at_most(life->past.items, life->past.count, sizeof(struct past_region),
 				     time);
 
 	for (; i < life->past.count; i++) {
-		struct region *region = &life->past.items[i].region;
+		struct mapped_region *region = &life->past.items[i].region;
 
 		if (region->start <= address && address < region->end)
 			return region->since <= time ? region : NULL;
@@ -316,8 +318,8 @@ static struct region *find_past(const struct life *life, uint64_t time, uint64_t
 	return NULL;
 }
 
-struct region *dwi_space_find(const struct spaces *spaces, int32_t pid, uint64_t time,
-			      uint64_t address)
+struct mapped_region *dwi_space_find(const struct spaces *spaces, int32_t pid, uint64_t time,
+				     uint64_t address)
 {
 	const struct life *life = find_life(spaces, pid, &time);
 	size_t index;
@@ -326,7 +328,7 @@ struct region *dwi_space_find(const struct spaces *spaces, int32_t pid, uint64_t
 		return NULL;
 	index = count_above(life->layout, address);
 	if (index < life->layout->count) {
-		struct region *region = region_at(life->layout, index);
+		struct mapped_region *region = region_at(life->layout, index);
 
 		if (address < region->end && region->since <= time)
 			return region;
@@ -334,7 +336,7 @@ struct region *dwi_space_find(const struct spaces *spaces, int32_t pid, uint64_t
 	return find_past(life, time, address);
 }
 
-const struct region *dwi_space_regions(struct spaces *spaces, int32_t pid, size_t *count)
+const struct mapped_region *dwi_space_regions(struct spaces *spaces, int32_t pid, size_t *count)
 {
 	uint64_t present = 0;
 	const struct life *life = find_life(spaces, pid, &present);
@@ -346,16 +348,16 @@ const struct region *dwi_space_regions(struct spaces *spaces, int32_t pid, size_
 	return life->layout->slots;
 }
 
-static bool is_file_code(const struct region *region, uint64_t time)
+static bool is_file_code(const struct mapped_region *region, uint64_t time)
 {
 	return region->file && region->is_executable && region->since <= time;
 }
 
 void dwi_space_find_code_near(const struct spaces *spaces, int32_t pid, uint64_t time,
-			      uint64_t address, struct region *near[2])
+			      uint64_t address, struct mapped_region *near[2])
 {
 	const struct life *life = find_life(spaces, pid, &time);
-	struct region *next;
+	struct mapped_region *next;
 	size_t above, end;
 
 	near[0] = near[1] = NULL;
@@ -376,7 +378,7 @@ void dwi_space_find_code_near(const struct spaces *spaces, int32_t pid, uint64_t
 bool dwi_space_may_hold(const struct spaces *spaces, int32_t pid, uint64_t time, uint64_t address)
 {
 	const struct life *life = find_life(spaces, pid, &time);
-	const struct layout *layout = life ? life->layout : NULL;
+	const struct region_list *layout = life ? life->layout : NULL;
 
 	if (!layout || !layout->has_stack || !layout->count)
 		return true;

@@ -3,10 +3,11 @@
 #define DWT_PROCESS_SPACE_H
 
 #include "base/map.h"
+#include "jit/placement.h"
 #include "process/files.h"
 
 /* A mapping as it was made, or the part of it that is left. */
-struct region {
+struct mapped_region {
 	uint64_t start, end;
 	uint64_t file_offset; /* of start */
 	uint64_t since;
@@ -23,25 +24,20 @@ struct spaces {
 	size_t region_count; /* in all, to hold to a limit */
 };
 
-static inline uint64_t dwi_range_end(uint64_t start, uint64_t size)
-{
-	return start + MIN(size, UINT64_MAX - start);
-}
-
 /* Puts the region in place of what it overlaps, from its own time on. */
 enum dwt_status dwi_space_map(struct dwt_context *context, int32_t pid,
-			      const struct region *region);
+			      const struct mapped_region *region);
 
 /* What pid had mapped at address at that time, or NULL. Time 0 is the present. */
-struct region *dwi_space_find(const struct spaces *spaces, int32_t pid, uint64_t time,
-			      uint64_t address);
+struct mapped_region *dwi_space_find(const struct spaces *spaces, int32_t pid, uint64_t time,
+				     uint64_t address);
 
 /*
  * The executable mappings of files that may hold a global at address: the nearest one below it,
  * and the one above if its file has enough before the code. Either may be NULL.
  */
 void dwi_space_find_code_near(const struct spaces *spaces, int32_t pid, uint64_t time,
-			      uint64_t address, struct region *near[2]);
+			      uint64_t address, struct mapped_region *near[2]);
 
 /*
  * False if the address lies beyond all that pid had mapped, and data mappings are known. Gaps
@@ -50,7 +46,7 @@ void dwi_space_find_code_near(const struct spaces *spaces, int32_t pid, uint64_t
 bool dwi_space_may_hold(const struct spaces *spaces, int32_t pid, uint64_t time, uint64_t address);
 
 /* All that pid has mapped now, and how many those are. Regions found earlier may move. */
-const struct region *dwi_space_regions(struct spaces *spaces, int32_t pid, size_t *count);
+const struct mapped_region *dwi_space_regions(struct spaces *spaces, int32_t pid, size_t *count);
 
 void dwi_spaces_free(struct spaces *spaces);
 

@@ -13,7 +13,7 @@
 static const char kernel_prefix[] = "[kernel.kallsyms]";
 
 /* What the samples that perf makes of one SPE operation have in common. */
-struct operation {
+struct spe_operation {
 	uint64_t time, ip, address, tid;
 };
 
@@ -28,7 +28,7 @@ struct dwt_recording {
 	bool is_held; /* the record is read and not yet used: there was no memory for that */
 	struct dwt_sample sample;
 	struct sample_storage storage;
-	struct operation last_operation;
+	struct spe_operation last_operation;
 	uint64_t repeated_samples;
 	bool has_forced_skid;
 	enum dwt_skid forced_skid;
@@ -37,7 +37,7 @@ struct dwt_recording {
 /* Takes note of what the reader has learnt since the last time. */
 static enum dwt_status catch_up(struct dwt_recording *recording)
 {
-	struct recording_origin *origin = &recording->context->origin;
+	struct recording_origin *origin = &recording->context->jit.origin;
 	struct environment *env = &recording->context->env;
 	const struct perf_info *info = recording->info;
 
@@ -71,8 +71,8 @@ static enum dwt_status start(struct dwt_context *context, struct perf_reader *re
 	recording->reader = reader;
 	recording->info = dwi_perf_info(reader);
 	recording->sample.struct_size = sizeof(recording->sample);
-	context->origin = (struct recording_origin){ .path = is_path ? recording->name : NULL };
-	dwi_jit_start_recording(context);
+	dwi_jit_start_recording(&context->jit, (struct recording_origin){
+						       .path = is_path ? recording->name : NULL });
 	status = recording->name ? catch_up(recording) : FAIL_NO_MEMORY(&context->env);
 	if (status == DWT_OK)
 		*started = recording;
@@ -179,8 +179,8 @@ static enum dwt_status apply_change(struct dwt_recording *recording,
 static bool repeats_operation(struct dwt_recording *recording, const struct perf_record *record,
 			      const struct event_policy *policy)
 {
-	struct operation operation = { record->time, record->sample.ip, record->sample.address,
-				       record->tid };
+	struct spe_operation operation = { record->time, record->sample.ip, record->sample.address,
+					   record->tid };
 
 	if (policy->is_spe_subset ||
 	    (record->event->index != recording->sample.event &&

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "format/jit_bytes.h"
+#include "jit/timeline.h"
 #include "process/context.h"
-#include "process/jit_timeline.h"
 #include "support/world.h"
 
 enum {
@@ -37,10 +37,10 @@ TestSuite(jit, .init = start_world, .fini = end_world);
 /* As dwt_recording_open() leaves the context. */
 static void act_as_recording(const char *path, bool is_monotonic)
 {
-	dwi_jit_start_recording(context);
-	context->origin = (struct recording_origin){ .path = path,
-						     .has_clock = is_monotonic,
-						     .clock = CLOCK_MONOTONIC };
+	dwi_jit_start_recording(&context->jit,
+				(struct recording_origin){ .path = path,
+							   .has_clock = is_monotonic,
+							   .clock = CLOCK_MONOTONIC });
 }
 
 /* The member, else the function, else the reason. */
@@ -314,7 +314,7 @@ Test(jit, another_clock_gives_only_addresses_that_were_used_once)
 Test(jit, the_cpu_counter_is_turned_into_perfs_clock)
 {
 	act_as_recording(NULL, false);
-	context->origin.time_conversion =
+	context->jit.origin.time_conversion =
 		(struct perf_time_conversion){ .shift = 3, .multiplier = 4, .zero = 1000 };
 	map_dump(scratch_path("jit-77.dump"), 1);
 	cr_assert_str_eq(name_at(CODE, 1049), "no-mapping");

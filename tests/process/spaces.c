@@ -107,7 +107,7 @@ Test(spaces, agrees_with_a_page_table_at_every_past_time)
 	for (unsigned time = 1; time < STEPS; time++)
 		for (unsigned i = 0; i < PIDS * PAGE_COUNT; i++) {
 			unsigned pid = i / PAGE_COUNT, page = i % PAGE_COUNT;
-			const struct region *found =
+			const struct mapped_region *found =
 				dwi_space_find(&context->spaces, pid, time, page);
 
 			if ((found ? found->file_offset + page - found->start + 1 : 0) !=

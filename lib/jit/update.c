@@ -5,12 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/sized.h"
 #include "format/jit_list.h"
-#include "process/jit_process.h"
+#include "jit/process.h"
 
-struct update {
-	struct dwt_context *context;
+struct jit_update {
+	struct jit *jit;
 	struct jit_process *process;
 	const struct dwt_jit_source *source;
 	uint64_t time;
@@ -22,13 +21,13 @@ struct update {
 
 static bool read_live(void *data, uint64_t address, void *buffer, size_t size)
 {
-	const struct update *update = data;
+	const struct jit_update *update = data;
 
 	return address <= INT64_MAX &&
 	       pread(update->memory, buffer, size, (off_t)address) == (ssize_t)size;
 }
 
-static enum dwt_status open_live(struct update *update)
+static enum dwt_status open_live(struct jit_update *update)
 {
 	char path[32];
 
@@ -39,14 +38,14 @@ static enum dwt_status open_live(struct update *update)
 	/* A process that has gone has no descriptor left, which the reads will show. */
 	if (update->memory >= 0 || errno == ENOENT || errno == ESRCH)
 		return DWT_OK;
-	return FAIL(&update->context->env, DWT_IO_ERROR,
+	return FAIL(update->jit->env, DWT_IO_ERROR,
 		    "%s: %s, so its JIT code is unknown; run as root, or after `sysctl "
 		    "kernel.yama.ptrace_scope=0`",
 		    path, strerror(errno));
 }
 
 /* Whether the image's section headers are whole, and of the one kind whose code is decoded. */
-static bool read_elf_header(const struct update *update, Elf64_Ehdr *header)
+static bool read_elf_header(const struct jit_update *update, Elf64_Ehdr *header)
 {
 	size_t size = update->buffer.count;
 
@@ -59,7 +58,7 @@ static bool read_elf_header(const struct update *update, Elf64_Ehdr *header)
 }
 
 /* ART and LuaJIT leave the machine code out of their images. Appends it to the buffer's. */
-static bool embed_code(struct update *update, const struct jit_list *list)
+static bool embed_code(struct jit_update *update, const struct jit_list *list)
 {
 	Elf64_Ehdr header;
 	Elf64_Shdr section;
@@ -87,7 +86,7 @@ static bool embed_code(struct update *update, const struct jit_list *list)
 }
 
 /* Adds the image that is in the buffer. */
-static enum dwt_status register_image(struct update *update, uint64_t identity,
+static enum dwt_status register_image(struct jit_update *update, uint64_t identity,
 				      struct jit_image **image)
 {
 	struct jit_process *process = update->process;
@@ -98,20 +97,20 @@ static enum dwt_status register_image(struct update *update, uint64_t identity,
 				     .until = UINT64_MAX,
 				     .bytes = update->buffer.items };
 
-	TRY(dwi_jit_add_image(update->context, process, &saved, true, image));
+	TRY(dwi_jit_add_image(update->jit, process, &saved, true, image));
 	(*image)->identity = identity;
 	if (dwi_map_put(&process->registered, identity, *image))
 		return DWT_OK;
 	(*image)->saved.until = 0;
-	dwi_jit_forget_images(update->context, process);
-	return FAIL_NO_MEMORY(&update->context->env);
+	dwi_jit_forget_images(update->jit, process);
+	return FAIL_NO_MEMORY(update->jit->env);
 }
 
 /*
  * An entry with a seqlock is known by it. Any other may have been freed and made again at the
  * same address since the last update, so only its image's bytes tell.
  */
-static enum dwt_status note_entry(struct update *update, const struct jit_list *list,
+static enum dwt_status note_entry(struct jit_update *update, const struct jit_list *list,
 				  const struct jit_entry *entry)
 {
 	const struct map *registered = &update->process->registered;
@@ -121,7 +120,7 @@ static enum dwt_status note_entry(struct update *update, const struct jit_list *
 
 	if (!image) {
 		if (!VEC_RESERVE(&update->buffer, entry->size))
-			return FAIL_NO_MEMORY(&update->context->env);
+			return FAIL_NO_MEMORY(update->jit->env);
 		if (!dwi_jit_list_copy(list, entry, update->buffer.items))
 			return DWT_OK;
 		if (!has_seqlock)
@@ -131,7 +130,7 @@ static enum dwt_status note_entry(struct update *update, const struct jit_list *
 	if (!image) {
 		update->buffer.count = entry->size;
 		if (!embed_code(update, list))
-			return FAIL_NO_MEMORY(&update->context->env);
+			return FAIL_NO_MEMORY(update->jit->env);
 		TRY(register_image(update, identity, &image));
 	}
 	image->last_update = update->process->update_count;
@@ -139,7 +138,7 @@ static enum dwt_status note_entry(struct update *update, const struct jit_list *
 }
 
 /* The oldest first, so that a newer image of the same code wins. Fails only for lack of memory. */
-static enum dwt_status note_entries(struct update *update, const struct jit_list *list)
+static enum dwt_status note_entries(struct jit_update *update, const struct jit_list *list)
 {
 	for (size_t i = list->entries.count; i-- > 0;)
 		TRY(note_entry(update, list, &list->entries.items[i]));
@@ -148,7 +147,7 @@ static enum dwt_status note_entries(struct update *update, const struct jit_list
 
 static enum dwt_status read_list(void *data, uint64_t descriptor, enum dwt_jit_layout layout)
 {
-	struct update *update = data;
+	struct jit_update *update = data;
 	const struct dwt_jit_source *source = update->source;
 	struct jit_list list = { .name = update->name,
 				 .read = source->read ? source->read : read_live,
@@ -158,7 +157,7 @@ static enum dwt_status read_list(void *data, uint64_t descriptor, enum dwt_jit_l
 	enum dwt_status status;
 
 	TRY(open_live(update));
-	status = dwi_jit_list_read(&update->context->env, &list);
+	status = dwi_jit_list_read(update->jit->env, &list);
 	update->has_descriptor |= status == DWT_OK;
 	if ((status == DWT_OK || status == DWT_MALFORMED) && note_entries(update, &list) != DWT_OK)
 		status = DWT_NO_MEMORY;
@@ -169,7 +168,7 @@ static enum dwt_status read_list(void *data, uint64_t descriptor, enum dwt_jit_l
 	return status;
 }
 
-static void end_removed_images(struct update *update)
+static void end_removed_images(struct jit_update *update)
 {
 	struct jit_process *process = update->process;
 
@@ -183,30 +182,27 @@ static void end_removed_images(struct update *update)
 		}
 	}
 	if (!update->time)
-		dwi_jit_forget_images(update->context, process);
+		dwi_jit_forget_images(update->jit, process);
 }
 
-enum dwt_status dwt_jit_update(struct dwt_context *context, const struct dwt_jit_source *source,
-			       uint64_t time, size_t *image_count)
+enum dwt_status dwi_jit_update(struct jit *jit, const struct dwt_jit_source *source,
+			       struct jit_descriptor_search search, uint64_t time,
+			       size_t *image_count)
 {
-	struct dwt_jit_source ours;
-	struct update update = { .context = context, .source = &ours, .time = time, .memory = -1 };
+	struct jit_update update = { .jit = jit, .source = source, .time = time, .memory = -1 };
 	enum dwt_status status;
 
-	if (SIZED_READ(source, &ours) != DWT_OK || ours.layout > DWT_JIT_LAYOUT_32_PADDED)
-		return FAIL(&context->env, DWT_INVALID_ARGUMENT,
-			    "set the JIT source's struct_size, and a known layout");
-	update.process = dwi_jit_process(context, ours.pid);
+	update.process = dwi_jit_process(jit, source->pid);
 	if (!update.process)
 		return DWT_NO_MEMORY;
 	VEC_FOR_EACH(dump, &update.process->dumps)
 		dump->is_current = false;
 	update.process->perf_map.is_current = false;
 	update.process->update_count++;
-	snprintf(update.name, sizeof(update.name), "process %d", ours.pid);
-	status = ours.runtime_descriptor
-			 ? read_list(&update, ours.runtime_descriptor, ours.layout)
-			 : dwi_jit_walk_descriptors(context, &ours, read_list, &update);
+	snprintf(update.name, sizeof(update.name), "process %d", source->pid);
+	status = source->runtime_descriptor
+			 ? read_list(&update, source->runtime_descriptor, source->layout)
+			 : search.walk(search.data, source, read_list, &update);
 	if (update.memory >= 0)
 		close(update.memory);
 	VEC_FREE(&update.buffer);
@@ -216,7 +212,7 @@ enum dwt_status dwt_jit_update(struct dwt_context *context, const struct dwt_jit
 	if (image_count)
 		*image_count = update.process->registered.count;
 	if (status == DWT_OK && !update.has_descriptor)
-		return FAIL(&context->env, DWT_NOT_FOUND,
+		return FAIL(jit->env, DWT_NOT_FOUND,
 			    "%s: no mapped file defines __jit_debug_descriptor", update.name);
 	return status;
 }

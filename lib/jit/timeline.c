@@ -1,4 +1,4 @@
-#include "process/jit_timeline.h"
+#include "jit/timeline.h"
 
 #include <string.h>
 

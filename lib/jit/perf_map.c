@@ -2,10 +2,10 @@
 #include <unistd.h>
 
 #include "format/perf_map.h"
-#include "process/jit_process.h"
+#include "jit/process.h"
 
 struct map_reading {
-	struct dwt_context *context;
+	struct jit *jit;
 	struct jit_perf_map *map;
 };
 
@@ -16,11 +16,11 @@ static enum dwt_status add_entry(void *data, const struct perf_map_entry *entry)
 	const size_t key_size = offsetof(struct jit_function, module);
 	struct pool *functions = &reading->map->functions;
 
-	key.name = dwi_jit_string(&reading->context->env.strings, entry->name, entry->name_length);
+	key.name = dwi_jit_string(&reading->jit->env->strings, entry->name, entry->name_length);
 	if (!key.name)
 		return DWT_NO_MEMORY;
 	/* A line that is repeated is no rival to itself. */
-	if (reading->context->jit.is_recorded && dwi_pool_find(functions, &key, key_size))
+	if (reading->jit->is_recorded && dwi_pool_find(functions, &key, key_size))
 		return DWT_OK;
 	function = dwi_pool_intern(functions, &key, key_size, sizeof(key));
 	if (!function || !dwi_timeline_add(&reading->map->timeline,
@@ -31,10 +31,10 @@ static enum dwt_status add_entry(void *data, const struct perf_map_entry *entry)
 	return DWT_OK;
 }
 
-static enum dwt_status read_map(struct dwt_context *context, struct jit_process *process)
+static enum dwt_status read_map(struct jit *jit, struct jit_process *process)
 {
-	struct map_reading reading = { .context = context, .map = &process->perf_map };
-	struct environment *env = &context->env;
+	struct map_reading reading = { .jit = jit, .map = &process->perf_map };
+	struct environment *env = jit->env;
 	struct jit_perf_map *map = reading.map;
 	struct file_view view = { 0 };
 	char name[32], path[PATH_MAX];
@@ -57,22 +57,22 @@ static enum dwt_status read_map(struct dwt_context *context, struct jit_process 
 	return status;
 }
 
-enum dwt_status dwi_jit_place_in_perf_map(struct dwt_context *context, struct jit_process *process,
-					  struct jit_query query, struct placement *placement)
+enum dwt_status dwi_jit_place_in_perf_map(struct jit *jit, struct jit_process *process,
+					  struct jit_query query,
+					  struct module_placement *placement)
 {
 	struct jit_perf_map *map = &process->perf_map;
 	const struct timeline_range *range;
 
 	if (!map->is_current)
-		TRY(dwi_jit_tolerate(&context->env, read_map(context, process)));
+		TRY(dwi_jit_tolerate(jit->env, read_map(jit, process)));
 	map->is_current = true;
 	/* In a live process, the last line for an address tells what is there now. */
-	TRY(dwi_jit_find(context, &map->timeline, query, !context->jit.is_recorded, &range,
-			 placement));
+	TRY(dwi_jit_find(jit, &map->timeline, query, !jit->is_recorded, &range, placement));
 	if (range)
-		*placement = (struct placement){ .reason = DWT_REASON_JIT_NO_TYPES,
-						 .path = map->path,
-						 .flags = DWT_ACCESS_JIT,
-						 .jit_function = range->item.pointer };
+		*placement = (struct module_placement){ .reason = DWT_REASON_JIT_NO_TYPES,
+							.path = map->path,
+							.flags = DWT_ACCESS_JIT,
+							.jit_function = range->item.pointer };
 	return DWT_OK;
 }

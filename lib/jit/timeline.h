@@ -1,6 +1,6 @@
 /* Address ranges that overwrite each other over time. A zeroed timeline is empty. */
-#ifndef DWT_PROCESS_JIT_TIMELINE_H
-#define DWT_PROCESS_JIT_TIMELINE_H
+#ifndef DWT_JIT_TIMELINE_H
+#define DWT_JIT_TIMELINE_H
 
 #include <dwtype/status.h>
 

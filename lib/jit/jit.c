@@ -7,27 +7,27 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "process/jit_process.h"
+#include "jit/process.h"
 
 enum {
 	MAX_ANCESTORS = 16, /* that are asked for inherited code */
 };
 
-static struct jit_process *find_process(const struct dwt_context *context, int32_t pid)
+static struct jit_process *find_process(const struct jit *jit, int32_t pid)
 {
-	return dwi_map_get(&context->jit.processes, (uint32_t)pid);
+	return dwi_map_get(&jit->processes, (uint32_t)pid);
 }
 
-struct jit_process *dwi_jit_process(struct dwt_context *context, int32_t pid)
+struct jit_process *dwi_jit_process(struct jit *jit, int32_t pid)
 {
-	struct jit_process *process = find_process(context, pid);
+	struct jit_process *process = find_process(jit, pid);
 
 	if (process)
 		return process;
 	process = calloc(1, sizeof(*process));
-	if (!process || !dwi_map_put(&context->jit.processes, (uint32_t)pid, process)) {
+	if (!process || !dwi_map_put(&jit->processes, (uint32_t)pid, process)) {
 		free(process);
-		(void)FAIL_NO_MEMORY(&context->env);
+		(void)FAIL_NO_MEMORY(jit->env);
 		return NULL;
 	}
 	process->pid = pid;
@@ -74,25 +74,24 @@ void dwi_jit_free(struct jit *jit)
 	for (size_t cursor = 0; (process = dwi_map_next(&jit->processes, &cursor));)
 		free_process(process);
 	dwi_map_free(&jit->processes);
-	dwi_pool_free(&jit->descriptors);
 	dwi_view_close(&jit->archive);
-	*jit = (struct jit){ 0 };
+	*jit = (struct jit){ .env = jit->env, .resolver = jit->resolver };
 }
 
-void dwi_jit_start_recording(struct dwt_context *context)
+void dwi_jit_start_recording(struct jit *jit, struct recording_origin origin)
 {
 	struct jit_process *process;
 
-	for (size_t cursor = 0; (process = dwi_map_next(&context->jit.processes, &cursor));)
-		drop_modules(context->resolver, process);
-	dwi_jit_free(&context->jit);
-	context->jit.is_recorded = true;
+	for (size_t cursor = 0; (process = dwi_map_next(&jit->processes, &cursor));)
+		drop_modules(jit->resolver, process);
+	dwi_jit_free(jit);
+	jit->origin = origin;
+	jit->is_recorded = true;
 }
 
-enum dwt_status dwi_jit_note_fork(struct dwt_context *context, int32_t pid, uint64_t time,
-				  int32_t parent_pid)
+enum dwt_status dwi_jit_note_fork(struct jit *jit, int32_t pid, uint64_t time, int32_t parent_pid)
 {
-	struct jit_process *process = dwi_jit_process(context, pid);
+	struct jit_process *process = dwi_jit_process(jit, pid);
 
 	if (!process)
 		return DWT_NO_MEMORY;
@@ -102,52 +101,52 @@ enum dwt_status dwi_jit_note_fork(struct dwt_context *context, int32_t pid, uint
 	return DWT_OK;
 }
 
-void dwi_jit_note_exec(struct dwt_context *context, int32_t pid, uint64_t time)
+void dwi_jit_note_exec(struct jit *jit, int32_t pid, uint64_t time)
 {
-	struct jit_process *process = find_process(context, pid);
+	struct jit_process *process = find_process(jit, pid);
 
 	if (process)
 		process->inherits_until = MIN(process->inherits_until, time);
 }
 
-void dwi_jit_note_exit(struct dwt_context *context, int32_t pid)
+void dwi_jit_note_exit(struct jit *jit, int32_t pid)
 {
-	struct jit_process *process = find_process(context, pid);
+	struct jit_process *process = find_process(jit, pid);
 
 	/* In a recording, its children may need its code, and saved images are read only once. */
-	if (!process ||
-	    (context->jit.is_recorded && (process->images.count || process->dumps.count)))
+	if (!process || (jit->is_recorded && (process->images.count || process->dumps.count)))
 		return;
-	dwi_map_remove(&context->jit.processes, (uint32_t)pid);
-	drop_modules(context->resolver, process);
+	dwi_map_remove(&jit->processes, (uint32_t)pid);
+	drop_modules(jit->resolver, process);
 	free_process(process);
 }
 
-bool dwi_jit_is_monotonic(const struct dwt_context *context, struct jit_query query)
+bool dwi_jit_is_monotonic(const struct jit *jit, struct jit_query query)
 {
-	return !context->jit.is_recorded || (query.time && context->origin.has_clock &&
-					     context->origin.clock == CLOCK_MONOTONIC);
+	return !jit->is_recorded ||
+	       (query.time && jit->origin.has_clock && jit->origin.clock == CLOCK_MONOTONIC);
 }
 
-enum dwt_status dwi_jit_find(struct dwt_context *context, struct timeline *timeline,
-			     struct jit_query query, bool is_timed,
-			     const struct timeline_range **range, struct placement *placement)
+enum dwt_status dwi_jit_find(struct jit *jit, struct timeline *timeline, struct jit_query query,
+			     bool is_timed, const struct timeline_range **range,
+			     struct module_placement *placement)
 {
 	struct timeline_match match;
 
 	if (dwi_timeline_find(timeline, query.address,
 			      is_timed && query.time ? query.time : UINT64_MAX, &match) != DWT_OK)
-		return FAIL_NO_MEMORY(&context->env);
+		return FAIL_NO_MEMORY(jit->env);
 	*range = is_timed || match.rivals == 1 ? match.range : NULL;
 	if (is_timed || match.rivals <= 1)
 		return DWT_OK;
-	*placement = (struct placement){ .reason = DWT_REASON_JIT_REUSED, .flags = DWT_ACCESS_JIT };
-	if (!context->jit.has_told_of_clock)
-		dwi_warn(&context->env,
+	*placement = (struct module_placement){ .reason = DWT_REASON_JIT_REUSED,
+						.flags = DWT_ACCESS_JIT };
+	if (!jit->has_told_of_clock)
+		dwi_warn(jit->env,
 			 "JIT code has reused addresses, and no times tell it apart; have the "
 			 "runtime write a jitdump, and record with `dwtype record` or `perf record "
 			 "-k mono`");
-	context->jit.has_told_of_clock = true;
+	jit->has_told_of_clock = true;
 	return DWT_OK;
 }
 
@@ -203,7 +202,7 @@ enum dwt_status dwi_jit_tolerate(struct environment *env, enum dwt_status status
 	return DWT_OK;
 }
 
-static bool has_types(const struct placement *placement, uint64_t address)
+static bool has_types(const struct module_placement *placement, uint64_t address)
 {
 	struct image *image = placement->module ? dwi_module_image(placement->module) : NULL;
 	size_t available;
@@ -212,16 +211,16 @@ static bool has_types(const struct placement *placement, uint64_t address)
 }
 
 /* From the source that tells the most to the one that tells the least. */
-static enum dwt_status place_code_in(struct dwt_context *context, struct jit_process *process,
-				     struct jit_query query, struct placement *placement)
+static enum dwt_status place_code_in(struct jit *jit, struct jit_process *process,
+				     struct jit_query query, struct module_placement *placement)
 {
-	TRY(dwi_jit_place_in_images(context, process, query, placement));
+	TRY(dwi_jit_place_in_images(jit, process, query, placement));
 	if (has_types(placement, query.address))
 		return DWT_OK;
-	TRY(dwi_jit_place_in_dumps(context, process, query, placement));
+	TRY(dwi_jit_place_in_dumps(jit, process, query, placement));
 	if (placement->flags & DWT_ACCESS_JIT)
 		return DWT_OK;
-	return dwi_jit_place_in_perf_map(context, process, query, placement);
+	return dwi_jit_place_in_perf_map(jit, process, query, placement);
 }
 
 static bool inherits(const struct jit_process *process, uint64_t time)
@@ -230,24 +229,24 @@ static bool inherits(const struct jit_process *process, uint64_t time)
 		    : process->inherits_until == UINT64_MAX;
 }
 
-typedef enum dwt_status place_function(struct dwt_context *context, struct jit_process *process,
-				       struct jit_query query, struct placement *placement);
+typedef enum dwt_status place_function(struct jit *jit, struct jit_process *process,
+				       struct jit_query query, struct module_placement *placement);
 
-static enum dwt_status place_in_family(struct dwt_context *context, const struct dwt_sample *sample,
+static enum dwt_status place_in_family(struct jit *jit, const struct dwt_sample *sample,
 				       uint64_t address, place_function *place,
-				       struct placement *placement)
+				       struct module_placement *placement)
 {
 	struct jit_query query = { address, sample->time };
 	int32_t pid = sample->pid;
 
-	if (!context->jit.has_tried_archive)
-		TRY(dwi_jit_load_archive(context));
+	if (!jit->has_tried_archive)
+		TRY(dwi_jit_load_archive(jit));
 	for (int generation = 0; generation < MAX_ANCESTORS; generation++) {
-		struct jit_process *process = dwi_jit_process(context, pid);
+		struct jit_process *process = dwi_jit_process(jit, pid);
 
 		if (!process)
 			return DWT_NO_MEMORY;
-		TRY(place(context, process, query, placement));
+		TRY(place(jit, process, query, placement));
 		if ((placement->flags & DWT_ACCESS_JIT) || !inherits(process, query.time))
 			break;
 		pid = process->parent_pid;
@@ -256,32 +255,30 @@ static enum dwt_status place_in_family(struct dwt_context *context, const struct
 	return DWT_OK;
 }
 
-enum dwt_status dwi_jit_place_code(struct dwt_context *context, const struct dwt_sample *sample,
-				   uint64_t address, struct placement *placement)
+enum dwt_status dwi_jit_place_code(struct jit *jit, const struct dwt_sample *sample,
+				   uint64_t address, struct module_placement *placement)
 {
-	struct jit *jit = &context->jit;
-
-	TRY(place_in_family(context, sample, address, place_code_in, placement));
+	TRY(place_in_family(jit, sample, address, place_code_in, placement));
 	if (!jit->is_recorded || jit->has_told_of_unknown_code ||
 	    (placement->flags & DWT_ACCESS_JIT) || placement->reason == DWT_REASON_NO_MAPPING)
 		return DWT_OK;
 	jit->has_told_of_unknown_code = true;
-	dwi_warn(&context->env,
+	dwi_warn(jit->env,
 		 "process %d ran code made at run time that nothing describes; record with "
 		 "`dwtype record`, or have the runtime write a jitdump, as `node --perf-prof` does",
 		 sample->pid);
 	return DWT_OK;
 }
 
-enum dwt_status dwi_jit_place_data(struct dwt_context *context, const struct dwt_sample *sample,
-				   uint64_t address, struct placement *placement)
+enum dwt_status dwi_jit_place_data(struct jit *jit, const struct dwt_sample *sample,
+				   uint64_t address, struct module_placement *placement)
 {
-	if (!context->jit.has_images)
+	if (!jit->has_images)
 		return DWT_OK;
-	return place_in_family(context, sample, address, dwi_jit_place_in_images, placement);
+	return place_in_family(jit, sample, address, dwi_jit_place_in_images, placement);
 }
 
-void dwi_jit_complete(const struct placement *code, uint64_t ip, struct dwt_access *access)
+void dwi_jit_complete(const struct module_placement *code, uint64_t ip, struct dwt_access *access)
 {
 	const struct jit_function *function = code->jit_function;
 	size_t row;

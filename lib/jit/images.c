@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "process/jit_process.h"
+#include "jit/process.h"
 
 static bool add_range(struct jit_process *process, struct jit_image *image, uint64_t address,
 		      uint64_t size)
@@ -45,7 +45,7 @@ static bool is_forgotten(const void *image)
 	return ((const struct jit_image *)image)->saved.until == 0;
 }
 
-void dwi_jit_forget_images(struct dwt_context *context, struct jit_process *process)
+void dwi_jit_forget_images(struct jit *jit, struct jit_process *process)
 {
 	size_t kept = 0;
 
@@ -56,13 +56,13 @@ void dwi_jit_forget_images(struct dwt_context *context, struct jit_process *proc
 			continue;
 		}
 		if ((*image)->module)
-			dwi_resolver_drop(context->resolver, (*image)->module);
+			dwi_resolver_drop(jit->resolver, (*image)->module);
 		free(*image);
 	}
 	process->images.count = kept;
 }
 
-enum dwt_status dwi_jit_add_image(struct dwt_context *context, struct jit_process *process,
+enum dwt_status dwi_jit_add_image(struct jit *jit, struct jit_process *process,
 				  const struct saved_image *saved, bool copies,
 				  struct jit_image **image)
 {
@@ -72,9 +72,9 @@ enum dwt_status dwi_jit_add_image(struct dwt_context *context, struct jit_proces
 
 	if (!added || !VEC_PUSH(&process->images, added)) {
 		free(added);
-		return FAIL_NO_MEMORY(&context->env);
+		return FAIL_NO_MEMORY(jit->env);
 	}
-	context->jit.has_images = true;
+	jit->has_images = true;
 	added->saved = *saved;
 	if (copies)
 		added->saved.bytes = memcpy(added->copy, saved->bytes, saved->size);
@@ -85,11 +85,11 @@ enum dwt_status dwi_jit_add_image(struct dwt_context *context, struct jit_proces
 	elf_end(elf);
 	if (!has_ranges) {
 		added->saved.until = 0;
-		dwi_jit_forget_images(context, process);
-		return FAIL_NO_MEMORY(&context->env);
+		dwi_jit_forget_images(jit, process);
+		return FAIL_NO_MEMORY(jit->env);
 	}
 	if (!added->first_address)
-		dwi_warn(&context->env,
+		dwi_warn(jit->env,
 			 "process %d: a JIT image is no ELF file that tells its addresses, and is "
 			 "skipped; have the runtime write a jitdump",
 			 process->pid);
@@ -97,7 +97,7 @@ enum dwt_status dwi_jit_add_image(struct dwt_context *context, struct jit_proces
 	return DWT_OK;
 }
 
-static enum dwt_status open_module(struct dwt_context *context, struct jit_image *image)
+static enum dwt_status open_module(struct jit *jit, struct jit_image *image)
 {
 	struct image *opened;
 	enum dwt_status status;
@@ -107,12 +107,12 @@ static enum dwt_status open_module(struct dwt_context *context, struct jit_image
 		return DWT_OK;
 	snprintf(name, sizeof(name), "[jit %d %#" PRIx64 "]", image->saved.pid,
 		 image->first_address);
-	status = dwi_image_open_memory(&context->env, name, image->saved.bytes, image->saved.size,
+	status = dwi_image_open_memory(jit->env, name, image->saved.bytes, image->saved.size,
 				       &opened);
 	if (status == DWT_OK)
-		status = dwi_resolver_add(context->resolver, opened, &image->module);
+		status = dwi_resolver_add(jit->resolver, opened, &image->module);
 	image->is_unusable = status != DWT_OK && status != DWT_NO_MEMORY;
-	return dwi_jit_tolerate(&context->env, status);
+	return dwi_jit_tolerate(jit->env, status);
 }
 
 /* Whether the query falls between two updates, of which the second found the address reused. */
@@ -129,14 +129,14 @@ static bool is_contested(struct jit_process *process, const struct jit_image *im
 		       image->saved.seen;
 }
 
-enum dwt_status dwi_jit_place_in_images(struct dwt_context *context, struct jit_process *process,
-					struct jit_query query, struct placement *placement)
+enum dwt_status dwi_jit_place_in_images(struct jit *jit, struct jit_process *process,
+					struct jit_query query, struct module_placement *placement)
 {
-	bool is_timed = dwi_jit_is_monotonic(context, query);
+	bool is_timed = dwi_jit_is_monotonic(jit, query);
 	const struct timeline_range *range;
 	struct jit_image *image;
 
-	TRY(dwi_jit_find(context, &process->image_timeline, query, is_timed, &range, placement));
+	TRY(dwi_jit_find(jit, &process->image_timeline, query, is_timed, &range, placement));
 	if (!range)
 		return DWT_OK;
 	image = range->item.pointer;
@@ -144,13 +144,13 @@ enum dwt_status dwi_jit_place_in_images(struct dwt_context *context, struct jit_
 	    (!query.time || query.time >= image->saved.until))
 		return DWT_OK;
 	if (is_timed && is_contested(process, image, query)) {
-		*placement = (struct placement){ .reason = DWT_REASON_JIT_REUSED,
-						 .flags = DWT_ACCESS_JIT };
+		*placement = (struct module_placement){ .reason = DWT_REASON_JIT_REUSED,
+							.flags = DWT_ACCESS_JIT };
 		return DWT_OK;
 	}
-	TRY(open_module(context, image));
+	TRY(open_module(jit, image));
 	if (image->module)
-		*placement = (struct placement){
+		*placement = (struct module_placement){
 			.module = image->module,
 			.path = dwi_image_info(dwi_module_image(image->module))->path,
 			.flags = DWT_ACCESS_JIT,

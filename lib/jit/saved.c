@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "process/jit_process.h"
+#include "jit/process.h"
 
 static enum dwt_status name_beside(struct environment *env, const char *recording,
 				   const char *suffix, char path[PATH_MAX])
@@ -43,10 +43,10 @@ static enum dwt_status add_saved_image(void *data, const struct saved_image *sav
 	return process ? dwi_jit_add_image(data, process, saved, false, &image) : DWT_NO_MEMORY;
 }
 
-static enum dwt_status read_archive(struct dwt_context *context, const char *recording)
+static enum dwt_status read_archive(struct jit *jit, const char *recording)
 {
-	struct file_view *view = &context->jit.archive;
-	struct environment *env = &context->env;
+	struct file_view *view = &jit->archive;
+	struct environment *env = jit->env;
 	struct recording_stamp stamp;
 	char path[PATH_MAX];
 
@@ -55,32 +55,32 @@ static enum dwt_status read_archive(struct dwt_context *context, const char *rec
 	TRY(stamp_recording(env, recording, &stamp));
 	TRY(dwi_view_file(env, path, view));
 	return dwi_jit_archive_walk(env, path, view->bytes, view->size, stamp, add_saved_image,
-				    context);
+				    jit);
 }
 
-static void forget_all_images(struct dwt_context *context)
+static void forget_all_images(struct jit *jit)
 {
 	struct jit_process *process;
 
-	for (size_t cursor = 0; (process = dwi_map_next(&context->jit.processes, &cursor));) {
+	for (size_t cursor = 0; (process = dwi_map_next(&jit->processes, &cursor));) {
 		VEC_FOR_EACH(image, &process->images)
 			(*image)->saved.until = 0;
 		dwi_map_free(&process->registered);
-		dwi_jit_forget_images(context, process);
+		dwi_jit_forget_images(jit, process);
 	}
 }
 
-enum dwt_status dwi_jit_load_archive(struct dwt_context *context)
+enum dwt_status dwi_jit_load_archive(struct jit *jit)
 {
 	enum dwt_status status = DWT_OK;
 
-	if (context->jit.is_recorded && context->origin.path)
-		status = read_archive(context, context->origin.path);
+	if (jit->is_recorded && jit->origin.path)
+		status = read_archive(jit, jit->origin.path);
 	/* The next sample starts over. */
 	if (status == DWT_NO_MEMORY)
-		forget_all_images(context);
-	context->jit.has_tried_archive = status != DWT_NO_MEMORY;
-	return dwi_jit_tolerate(&context->env, status);
+		forget_all_images(jit);
+	jit->has_tried_archive = status != DWT_NO_MEMORY;
+	return dwi_jit_tolerate(jit->env, status);
 }
 
 static size_t count_images(const struct jit *jit)
@@ -119,23 +119,23 @@ static enum dwt_status fail_to_write(struct environment *env, const char *path)
 		    strerror(errno));
 }
 
-enum dwt_status dwt_jit_save(struct dwt_context *context, const char *recording_path)
+enum dwt_status dwi_jit_save(struct jit *jit, const char *recording_path)
 {
-	struct environment *env = &context->env;
+	struct environment *env = jit->env;
 	char path[PATH_MAX], temporary[PATH_MAX];
 	struct recording_stamp stamp;
 	enum dwt_status status;
 	int fd;
 
 	TRY(name_beside(env, recording_path, ".jit", path));
-	if (!count_images(&context->jit))
+	if (!count_images(jit))
 		return unlink(path) == 0 || errno == ENOENT ? DWT_OK : fail_to_write(env, path);
 	TRY(stamp_recording(env, recording_path, &stamp));
 	TRY(name_beside(env, recording_path, ".jit.XXXXXX", temporary));
 	fd = mkostemp(temporary, O_CLOEXEC);
 	if (fd < 0)
 		return fail_to_write(env, path);
-	if (write_archive(&context->jit, fd, stamp) && rename(temporary, path) == 0)
+	if (write_archive(jit, fd, stamp) && rename(temporary, path) == 0)
 		return DWT_OK;
 	status = fail_to_write(env, path);
 	unlink(temporary);

@@ -1,8 +1,25 @@
-/* Resolving an instruction by its run-time address, wherever its code comes from. */
+/* The calls of <dwtype/jit.h>, which need both JIT code and the mapped files. */
 #include <dwtype/jit.h>
 
 #include "base/sized.h"
 #include "process/context.h"
+
+enum dwt_status dwt_jit_update(struct dwt_context *context, const struct dwt_jit_source *source,
+			       uint64_t time, size_t *image_count)
+{
+	const struct jit_descriptor_search search = { dwi_walk_jit_descriptors, context };
+	struct dwt_jit_source ours;
+
+	if (SIZED_READ(source, &ours) != DWT_OK || ours.layout > DWT_JIT_LAYOUT_32_PADDED)
+		return FAIL(&context->env, DWT_INVALID_ARGUMENT,
+			    "set the JIT source's struct_size, and a known layout");
+	return dwi_jit_update(&context->jit, &ours, search, time, image_count);
+}
+
+enum dwt_status dwt_jit_save(struct dwt_context *context, const char *recording_path)
+{
+	return dwi_jit_save(&context->jit, recording_path);
+}
 
 enum dwt_status dwt_process_resolve(struct dwt_context *context, int32_t pid, uint64_t time,
 				    uint64_t runtime_pc, struct dwt_access *accesses,
@@ -11,7 +28,7 @@ enum dwt_status dwt_process_resolve(struct dwt_context *context, int32_t pid, ui
 	const struct dwt_sample sample = { .pid = pid, .time = time, .ip = runtime_pc };
 	struct dwt_access found[DWT_MAX_ACCESSES] = { { .struct_size = sizeof(*found) } };
 	size_t stride = capacity ? accesses->struct_size : 0, found_count = 1;
-	struct placement code;
+	struct module_placement code;
 
 	*count = 0;
 	TRY(dwi_place_code(context, &sample, runtime_pc, &code));

@@ -1,6 +1,6 @@
 /* One process's JIT code, from its three sources. All addresses are run-time ones. */
-#ifndef DWT_PROCESS_JIT_PROCESS_H
-#define DWT_PROCESS_JIT_PROCESS_H
+#ifndef DWT_JIT_PROCESS_H
+#define DWT_JIT_PROCESS_H
 
 #include <dwtype/jit.h>
 
@@ -8,8 +8,8 @@
 
 #include "format/jit_archive.h"
 #include "format/jitdump.h"
-#include "process/context.h"
-#include "process/jit_timeline.h"
+#include "jit/jit.h"
+#include "jit/timeline.h"
 
 /* An ELF file that was registered through the GDB JIT interface. */
 struct jit_image {
@@ -74,21 +74,18 @@ struct jit_query {
 /* jit.c */
 
 /* Made if it is new; NULL, with the last error set, when out of memory. */
-struct jit_process *dwi_jit_process(struct dwt_context *context, int32_t pid);
+struct jit_process *dwi_jit_process(struct jit *jit, int32_t pid);
 
 /* Whether the query's time can be compared with those of CLOCK_MONOTONIC. */
-bool dwi_jit_is_monotonic(const struct dwt_context *context, struct jit_query query);
+bool dwi_jit_is_monotonic(const struct jit *jit, struct jit_query query);
 
 /*
  * The range at the query's address, or NULL. Without times that can be compared, an address that
  * was used more than once has none, and the placement gets that reason.
  */
-enum dwt_status dwi_jit_find(struct dwt_context *context, struct timeline *timeline,
-			     struct jit_query query, bool is_timed,
-			     const struct timeline_range **range, struct placement *placement);
-
-/* The path under the sysroot. */
-const char *dwi_jit_rooted(const struct environment *env, const char *path, char buffer[PATH_MAX]);
+enum dwt_status dwi_jit_find(struct jit *jit, struct timeline *timeline, struct jit_query query,
+			     bool is_timed, const struct timeline_range **range,
+			     struct module_placement *placement);
 
 /* Maps the file in place of what the view held, unless that fails. */
 enum dwt_status dwi_view_file(struct environment *env, const char *path, struct file_view *view);
@@ -102,35 +99,27 @@ enum dwt_status dwi_jit_tolerate(struct environment *env, enum dwt_status status
 
 /* Each of these replaces the placement, and sets DWT_ACCESS_JIT, if it knows the address. */
 
-enum dwt_status dwi_jit_place_in_images(struct dwt_context *context, struct jit_process *process,
-					struct jit_query query, struct placement *placement);
-enum dwt_status dwi_jit_place_in_dumps(struct dwt_context *context, struct jit_process *process,
-				       struct jit_query query, struct placement *placement);
-enum dwt_status dwi_jit_place_in_perf_map(struct dwt_context *context, struct jit_process *process,
-					  struct jit_query query, struct placement *placement);
+enum dwt_status dwi_jit_place_in_images(struct jit *jit, struct jit_process *process,
+					struct jit_query query, struct module_placement *placement);
+enum dwt_status dwi_jit_place_in_dumps(struct jit *jit, struct jit_process *process,
+				       struct jit_query query, struct module_placement *placement);
+enum dwt_status dwi_jit_place_in_perf_map(struct jit *jit, struct jit_process *process,
+					  struct jit_query query,
+					  struct module_placement *placement);
 
-/* jit_images.c */
+/* images.c */
 
 /* Adds an image, with a copy of its bytes if asked. One that is no ELF file covers nothing. */
-enum dwt_status dwi_jit_add_image(struct dwt_context *context, struct jit_process *process,
+enum dwt_status dwi_jit_add_image(struct jit *jit, struct jit_process *process,
 				  const struct saved_image *saved, bool copies,
 				  struct jit_image **image);
 
 /* Frees the images that were removed at time 0, which no sample can see any more. */
-void dwi_jit_forget_images(struct dwt_context *context, struct jit_process *process);
+void dwi_jit_forget_images(struct jit *jit, struct jit_process *process);
 
-/* jit_saved.c */
+/* saved.c */
 
 /* Adds the images that were saved beside the recording. Fails only for lack of memory. */
-enum dwt_status dwi_jit_load_archive(struct dwt_context *context);
-
-/* jit_descriptor.c */
-
-/* Visits each place where the process's mapped files put __jit_debug_descriptor. */
-enum dwt_status dwi_jit_walk_descriptors(struct dwt_context *context,
-					 const struct dwt_jit_source *source,
-					 enum dwt_status (*visit)(void *data, uint64_t address,
-								  enum dwt_jit_layout layout),
-					 void *data);
+enum dwt_status dwi_jit_load_archive(struct jit *jit);
 
 #endif

@@ -3,6 +3,7 @@
 #define DWT_PROCESS_CONTEXT_H
 
 #include <dwtype/context.h>
+#include <dwtype/process.h>
 #include <dwtype/sample.h>
 
 #include "base/environment.h"
@@ -29,6 +30,10 @@ struct dwt_context {
 	uint64_t last_bias; /* of the code that answers was last asked about */
 	struct jit jit;
 };
+
+/* As dwt_process_map(), for a mapping of our size. bias is NULL unless it is known already. */
+enum dwt_status dwi_process_map(struct dwt_context *context, const struct dwt_mapping *mapping,
+				const uint64_t *bias);
 
 /* Finds the module whose code the sample's process ran at address. Fails only for lack of memory.
  */

@@ -72,26 +72,35 @@ static enum dwt_status find_file(struct dwt_context *context, const struct dwt_m
 	return DWT_OK;
 }
 
+enum dwt_status dwi_process_map(struct dwt_context *context, const struct dwt_mapping *mapping,
+				const uint64_t *bias)
+{
+	struct mapped_region region = { .start = mapping->start,
+					.end = dwi_range_end(mapping->start, mapping->size),
+					.file_offset = mapping->file_offset,
+					.since = mapping->time,
+					.bias = bias ? *bias : 0,
+					.has_bias = bias,
+					.is_executable = !(mapping->flags & DWT_MAPPING_DATA),
+					.is_stack = mapping->path &&
+						    !strcmp(mapping->path, "[stack]") };
+
+	/* An executable stack is told even where other data mappings are not. */
+	region.is_stack &= !region.is_executable;
+	if (mapping->path && !is_anonymous(mapping))
+		TRY(find_file(context, mapping, &region.file));
+	if (region.file)
+		TRY(dwi_jit_note_mapping(&context->jit, mapping->pid, region.file->name.path));
+	return dwi_space_map(context, mapping->pid, &region);
+}
+
 enum dwt_status dwt_process_map(struct dwt_context *context, const struct dwt_mapping *mapping)
 {
 	struct dwt_mapping ours;
-	struct mapped_region region;
 
 	if (SIZED_READ(mapping, &ours) != DWT_OK)
 		return FAIL(&context->env, DWT_INVALID_ARGUMENT, "set the mapping's struct_size");
-	region = (struct mapped_region){ .start = ours.start,
-					 .end = dwi_range_end(ours.start, ours.size),
-					 .file_offset = ours.file_offset,
-					 .since = ours.time,
-					 .is_executable = !(ours.flags & DWT_MAPPING_DATA),
-					 .is_stack = ours.path && !strcmp(ours.path, "[stack]") };
-	/* An executable stack is told even where other data mappings are not. */
-	region.is_stack &= !region.is_executable;
-	if (ours.path && !is_anonymous(&ours))
-		TRY(find_file(context, &ours, &region.file));
-	if (region.file)
-		TRY(dwi_jit_note_mapping(&context->jit, ours.pid, region.file->name.path));
-	return dwi_space_map(context, ours.pid, &region);
+	return dwi_process_map(context, &ours, NULL);
 }
 
 enum dwt_status dwt_process_map_kernel(struct dwt_context *context, const struct dwt_kernel *kernel)

@@ -1,6 +1,8 @@
 
 $(call fixture,process/data.c,gcc-O2 clang-O2 gcc-O2-nopie gcc-O2-lld,process/data.h,\
 	-fcf-protection=none -Xlinker --build-id)
+flags.sections := -c -ffunction-sections -fcf-protection=none
+$(call fixture,process/data.c,gcc-O2-sections,process/data.h)
 $(call fixture,process/ring.c,gcc-O2-pthread)
 
 flags.vmlinux := -nostdlib -static -fno-pie -no-pie -mcmodel=kernel -fcf-protection=none \

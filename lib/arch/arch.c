@@ -1,18 +1,51 @@
 #include "arch/arch.h"
 
 #include <elf.h>
+#include <string.h>
 
-#include "arch/aarch64.h"
-#include "arch/x86.h"
+#include "arch/aarch64/machine.h"
+#include "arch/x86_64/machine.h"
+#include "base/util.h"
+
+static const struct arch *const machines[] = { &dwi_arch_x86, &dwi_arch_aarch64 };
 
 const struct arch *dwi_arch_for_machine(unsigned machine)
 {
-	switch (machine) {
-	case EM_X86_64:
-		return &dwi_arch_x86;
-	case EM_AARCH64:
-		return &dwi_arch_aarch64;
-	default:
-		return NULL;
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(machines); i++)
+		if (machines[i]->machine == machine)
+			return machines[i];
+	return NULL;
+}
+
+const struct arch *dwi_arch_for_perf_name(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(machines); i++)
+		for (size_t j = 0; j < ARRAY_SIZE(machines[i]->perf.names); j++)
+			if (machines[i]->perf.names[j] && !strcmp(machines[i]->perf.names[j], name))
+				return machines[i];
+	return NULL;
+}
+
+const struct arch *dwi_arch_for_perf_registers(uint64_t mask)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(machines); i++)
+		if (machines[i]->perf.has_registers(mask))
+			return machines[i];
+	return NULL;
+}
+
+bool dwi_is_mapping_symbol(unsigned machine, const char *name)
+{
+	return name[0] == '$' && machine != EM_X86_64;
+}
+
+uint64_t dwi_function_address(unsigned machine, uint64_t symbol_value)
+{
+	/* On 32-bit Arm the lowest bit marks Thumb code. */
+	return machine == EM_ARM ? symbol_value & ~UINT64_C(1) : symbol_value;
+}
+
+bool dwi_packs_wide_members(unsigned machine)
+{
+	return machine == EM_386;
 }

@@ -1,142 +1,65 @@
-/* Machine code as a few neutral operations, and what each architecture's ABI says. */
+/*
+ * All that dwtype knows of a machine. Each has a folder here, and no file outside lib/arch names
+ * a machine or one of its registers.
+ *
+ * To add a machine:
+ *
+ *  1. Make the folder lib/arch/NAME. In machine.c, define its struct arch.
+ *  2. Write the decoder, which turns bytes into the operations of instruction.h. What it does not
+ *     model must clobber the registers that it writes. emit.h has the helpers.
+ *  3. In abi.c, say where arguments and results go (abi.h).
+ *  4. In linking.c, list the relocations of object files and of the dynamic linker, read the
+ *     entries of the PLT, and place the TLS block (linking.h).
+ *  5. Fill in what the Linux kernel patches, and perf's order of registers: see below.
+ *  6. Add the struct to `machines` in arch.c, and the files to Makemodule.am.
+ *  7. Test it: compare the decoder with objdump as tests/arch/aarch64.c does, and add a cross
+ *     compiler to testdata/fixtures.mk, so that the other suites run on its code too.
+ *  8. Give it a row in docs/support.md.
+ *
+ * The analysis takes pointers to have 8 bytes, lowest byte first.
+ */
 #ifndef DWT_ARCH_ARCH_H
 #define DWT_ARCH_ARCH_H
 
-#include <dwtype/access.h>
+#include "arch/abi.h"
+#include "arch/instruction.h"
+#include "arch/linking.h"
 
-/* General registers keep their DWARF numbers, 0 to 31. A zero register is a constant instead. */
-enum {
-	REG_VECTOR0 = 32, /* 32 of them; operations see only their low 8 bytes */
-	REG_TEMP0 = 64,	  /* dead between instructions */
-	REG_TEMP1,
-	REG_THREAD,  /* the base of %fs; tpidr_el0 */
-	REG_PER_CPU, /* the base of %gs; tpidr_el1 and tpidr_el2 */
-	REG_TASK,    /* sp_el0, where the AArch64 kernel keeps `current` */
-	REG_COUNT,
-	REG_NONE = 0xff,
+/* Some hardened builds replace indirect jumps and returns by jumps to small routines. */
+enum thunk {
+	THUNK_NONE,
+	THUNK_INDIRECT, /* goes on to the address in a register */
+	THUNK_RETURN,
 };
 
-#define REG_BIT(reg) (UINT64_C(1) << (reg))
+/* What the Linux kernel does to its own code on this machine. */
+struct kernel_patching {
+	/* The size of an entry of __ex_table in older kernels, if it has since grown; else 0. */
+	uint8_t old_fixup_size;
+	/* Whether loading a module changes even the small constants in its instructions. */
+	bool relocates_small_constants;
 
-/*
- * Each operation is exact: it computes in 64 bits, keeps the low `size` bytes and zero-extends
- * them. A write that leaves part of the register as it was has OP_PARTIAL. Where an operation
- * reads `operand`, that is register b, or imm if b is REG_NONE.
- */
-enum op_kind {
-	OP_CONSTANT,	/* dst = imm */
-	OP_ADDRESS,	/* dst = imm, a link-time address formed from the PC */
-	OP_COPY,	/* dst = the low `size` bytes of a, extended as OP_SIGNED says */
-	OP_ADD,		/* dst = a + b * scale + imm; b may be REG_NONE; scale is -1 to subtract */
-	OP_MULTIPLY,	/* dst = a * operand; also a left shift by a constant, and negation */
-	OP_SHIFT_RIGHT, /* dst = the low `size` bytes of a >> imm; arithmetic with OP_SIGNED */
-	OP_AND,		/* dst = a & operand */
-	OP_OR,		/* dst = a | operand */
-	OP_XOR,		/* dst = a ^ operand */
-	OP_SELECT,	/* dst = a or operand, on some condition */
-	OP_LOAD,	/* dst = `size` bytes at memory[memory] + imm, extended as OP_SIGNED says */
-	OP_STORE,   /* `size` bytes at memory[memory] + imm = a; unknown data if a is REG_NONE */
-	OP_COMPARE, /* sets the flags from the low `size` bytes of a and of operand; no dst */
-	OP_CLOBBER, /* dst = something unknown */
+	/*
+	 * A test of a processor feature jumps out of its function, to code in this section that
+	 * jumps back to one of two places. NULL if the machine has no such tests.
+	 */
+	const char *feature_section;
+	/* Where the code at address jumps if it starts with a jump to such a test; else 0. */
+	uint64_t (*read_jump)(struct reader code, uint64_t address);
+	/* The two places that the test at address leads to; false if it is no test. */
+	bool (*read_feature_test)(struct reader code, uint64_t address, uint64_t targets[2]);
 };
 
-enum op_flags {
-	OP_SIGNED = 1 << 0,
-	OP_PARTIAL = 1 << 1, /* only the low `size` bytes of dst are as the operation says */
-};
-
-struct op {
-	int64_t imm;
-	int32_t scale;
-	uint8_t kind;	/* enum op_kind */
-	uint8_t flags;	/* enum op_flags */
-	uint8_t size;	/* 1, 2, 4 or 8; more only in a load or store of a vector register */
-	uint8_t memory; /* which memory operand a load or store goes through */
-	uint8_t dst, a, b;
-};
-
-enum data_class {
-	DATA_INTEGER, /* through a general register, or as an immediate */
-	DATA_FLOAT,   /* scalar floating point, or packed floating-point arithmetic */
-	DATA_ANY,     /* a vector move or packed integer work: it says nothing about the type */
-};
-
-enum memory_flags {
-	MEMORY_STACK = 1 << 0,	     /* implied by push, pop, call, ret or leave */
-	MEMORY_ATOMIC = 1 << 1,	     /* locked, exclusive or atomic */
-	MEMORY_PC_RELATIVE = 1 << 2, /* displacement is the link-time address; no base */
-	MEMORY_REPEATED = 1 << 3,    /* a rep string operation, or a length known at run time */
-	MEMORY_INEXACT = 1 << 4,     /* adds an offset that is not described, as a gather does */
-	MEMORY_PREFETCH = 1 << 5,    /* a hint: size is 1 */
-	MEMORY_ADDRESS_32 = 1 << 6,  /* the sum is cut to 32 bits */
-	MEMORY_INDEX_U32 = 1 << 7,   /* the index is its low half, zero-extended */
-	MEMORY_INDEX_S32 = 1 << 8,   /* the index is its low half, sign-extended */
-	MEMORY_STRING =
-		1 << 9, /* ops step its base upwards; x86's direction flag can reverse that */
-};
-
-/* segment + base + index * scale + displacement, from the registers before the instruction. */
-struct memory_operand {
-	int64_t displacement;
-	uint16_t size;
-	uint16_t flags; /* enum memory_flags */
-	uint8_t segment, base,
-		index; /* each may be REG_NONE; segment is REG_THREAD or REG_PER_CPU */
-	uint8_t scale;
-	uint8_t direction;  /* enum dwt_direction */
-	uint8_t data_class; /* enum data_class */
-};
-
-enum control {
-	CONTROL_NEXT,
-	CONTROL_JUMP,
-	CONTROL_BRANCH, /* to target, or on to the next instruction */
-	CONTROL_CALL,	/* its operations leave the stack pointer as it is after the return */
-	CONTROL_RETURN,
-	CONTROL_TRAP, /* ud2, int3, hlt, brk, udf */
-};
-
-/* When a branch is taken, after an OP_COMPARE of unsigned a with operand. */
-enum condition {
-	CONDITION_OTHER,
-	CONDITION_ABOVE,
-	CONDITION_ABOVE_OR_EQUAL,
-	CONDITION_BELOW,
-	CONDITION_BELOW_OR_EQUAL,
-};
-
-/* The same for tests of equality. A register compared with itself leaves the flags unknown. */
-enum equality {
-	EQUALITY_OTHER,
-	EQUALITY_EQUAL,
-	EQUALITY_DIFFERENT,
-};
-
-enum {
-	MAX_OPS = 8,
-	MAX_MEMORY_OPERANDS = 2,
-};
-
-/*
- * In order: memory addresses are formed, ops run one after another, then `clobbers` takes effect.
- * A read-modify-write is a load into a temporary, arithmetic and a store, on one operand. A
- * register pair is one operand, with two loads or stores. lea and nop have no memory operand.
- */
-struct instruction {
-	uint64_t address;
-	uint64_t target;   /* of a direct jump, branch or call */
-	uint64_t reads;	   /* registers that it uses in ways which ops and memory do not show */
-	uint64_t clobbers; /* registers that it changes in ways which ops do not show */
-	uint8_t length;
-	uint8_t control;	 /* enum control */
-	uint8_t condition;	 /* enum condition */
-	uint8_t equality;	 /* enum equality */
-	uint8_t target_register; /* holds an indirect target after ops; REG_NONE if direct */
-	bool is_padding;	 /* a nop of any length */
-	uint8_t memory_count;
-	uint8_t op_count;
-	struct memory_operand memory[MAX_MEMORY_OPERANDS]; /* explicit operands first */
-	struct op ops[MAX_OPS];
+/* How perf describes this machine's samples. */
+struct perf_machine {
+	const char *names[2]; /* in a recording's header */
+	/* The DWARF number of each register in perf's order, or REG_NONE. */
+	const uint8_t *registers;
+	uint8_t register_count;
+	uint8_t pc; /* in perf's order */
+	/* Whether a set of sampled registers looks like this machine's. */
+	bool (*has_registers)(uint64_t mask);
+	bool watchpoint_traps_early; /* before the access, not after it */
 };
 
 struct arch {
@@ -154,6 +77,10 @@ struct arch {
 	uint8_t (*register_from_dwarf)(uint64_t dwarf_number);
 	/* A run-time pointer without its tag and authentication bits. */
 	uint64_t (*strip_pointer)(uint64_t pointer);
+	/* What sort of thunk a symbol is, and its register or REG_NONE. May be NULL. */
+	enum thunk (*find_thunk)(const char *symbol, uint8_t *reg);
+	/* Whether one OP_ADDRESS gives a symbol's address, and not only that of its page. */
+	bool forms_whole_addresses;
 
 	uint8_t stack_pointer;
 	uint8_t frame_pointer;
@@ -164,9 +91,36 @@ struct arch {
 	uint8_t results[2];
 	uint8_t indirect_result; /* points at room for a large result; may be arguments[0] */
 	uint64_t callee_saved;	 /* includes the stack pointer */
+	const struct abi *abi;
+
+	/* Whether the first word at the thread pointer holds that pointer. */
+	bool thread_points_to_itself;
+	/* Where the stack protector's guard is, from the thread's or CPU's base; 0 if a symbol. */
+	uint8_t canary_offset;
+
+	const struct linking *linking;
+	struct kernel_patching kernel;
+	struct perf_machine perf;
 };
 
-/* NULL unless machine is EM_X86_64 or EM_AARCH64. */
+/* The machine of that ELF e_machine; NULL if its code is not decoded. */
 const struct arch *dwi_arch_for_machine(unsigned machine);
+
+/* The machine that perf has this name for, or NULL. */
+const struct arch *dwi_arch_for_perf_name(const char *name);
+
+/* The machine whose sampled registers these seem to be, or NULL. */
+const struct arch *dwi_arch_for_perf_registers(uint64_t mask);
+
+/* The rest hold for any ELF e_machine, decoded or not. */
+
+/* Whether the symbol only tells a disassembler where code and data lie, as "$x" does. */
+bool dwi_is_mapping_symbol(unsigned machine, const char *name);
+
+/* Where a function starts, given the value of its symbol. */
+uint64_t dwi_function_address(unsigned machine, uint64_t symbol_value);
+
+/* Whether this 32-bit machine aligns a 64-bit member to only 4 bytes. */
+bool dwi_packs_wide_members(unsigned machine);
 
 #endif

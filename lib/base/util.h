@@ -1,6 +1,8 @@
-/* Small macros that every layer uses. */
+/* Small macros and functions that every layer uses. */
 #ifndef DWT_BASE_UTIL_H
 #define DWT_BASE_UTIL_H
+
+#include <string.h>
 
 #include <dwtype/status.h>
 
@@ -19,5 +21,15 @@
 		if (try_status != DWT_OK)                                                          \
 			return try_status;                                                         \
 	} while (0)
+
+static inline bool dwi_starts_with(const char *string, const char *prefix)
+{
+	return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+static inline uint64_t dwi_round_up(uint64_t value, uint64_t multiple)
+{
+	return multiple > 1 ? (value + multiple - 1) / multiple * multiple : value;
+}
 
 #endif

@@ -1,5 +1,4 @@
 /* Writes down what the analysis found, in the form that outlives it. */
-#include <elf.h>
 #include <string.h>
 
 #include "flow/callee.h"
@@ -37,8 +36,8 @@ bool dwi_is_canary_address(struct analysis *a, struct value address)
 	const struct node *base = node_at(a, address.node);
 	struct slot slot;
 
-	if (form.region > REGION_FRAME && form.stride == 0 && form.offset == X86_CANARY_OFFSET &&
-	    a->arch->machine == EM_X86_64)
+	if (form.region > REGION_FRAME && form.stride == 0 && a->arch->canary_offset &&
+	    form.offset == a->arch->canary_offset)
 		return true;
 	if (base->kind == KIND_LOAD && base->b.node == NODE_IMAGE)
 		return dwi_flow_check(a, dwi_image_find_slot(a->image, base->b.offset, &slot)) &&

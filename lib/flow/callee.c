@@ -64,7 +64,9 @@ static void find_signature(struct analysis *a, const struct instruction *instruc
 	Dwarf_Die die;
 
 	callee->role = dwi_role_of(callee->symbol);
-	if (a->function->has_die && callee->role == ROLE_NONE &&
+	if (callee->symbol && a->arch->find_thunk)
+		callee->thunk = a->arch->find_thunk(callee->symbol, &callee->thunk_register);
+	if (a->function->has_die && callee->role == ROLE_NONE && callee->thunk == THUNK_NONE &&
 	    find_callee_die(a, instruction, definition, callee->symbol, &die) &&
 	    dwarf_tag(&die) == DW_TAG_subprogram)
 		callee->signature = dwi_signature_of(a, &die);

@@ -29,6 +29,8 @@ struct callee {
 	const struct signature *signature; /* may be NULL */
 	const char *symbol;		   /* may be NULL */
 	enum role role;
+	enum thunk thunk;
+	uint8_t thunk_register;
 	bool is_local; /* called directly, so the compiler may know which registers it keeps */
 };
 

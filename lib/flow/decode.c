@@ -1,5 +1,4 @@
 /* Turns each instruction into a step, and all that it does into operations, a node each. */
-#include <elf.h>
 #include <string.h>
 
 #include "flow/callee.h"
@@ -191,18 +190,18 @@ static void emit_transfer(struct analysis *a, const struct instruction *instruct
 			  struct step *step)
 {
 	struct callee callee = identify_callee(a, instruction);
-	int reg = instruction->target_register == REG_NONE ? -1 : instruction->target_register;
+	uint8_t reg = instruction->target_register;
 
 	if (callee.role == ROLE_KEEPS_REGISTERS)
 		return;
-	if (callee.role == ROLE_RETURN_THUNK && step->control == CONTROL_JUMP) {
+	if (callee.thunk == THUNK_RETURN && step->control == CONTROL_JUMP) {
 		step->control = CONTROL_RETURN;
 		emit_return(a, step);
 		return;
 	}
-	if (callee.role == ROLE_INDIRECT_THUNK && a->arch->machine == EM_X86_64)
-		reg = dwi_thunk_register(callee.symbol);
-	if (reg >= 0 && (!callee.symbol || callee.role == ROLE_INDIRECT_THUNK))
+	if (callee.thunk == THUNK_INDIRECT)
+		reg = callee.thunk_register;
+	if (reg != REG_NONE && (!callee.symbol || callee.thunk == THUNK_INDIRECT))
 		step->target_node = emit_peek(a, reg);
 	step->callee = callee.signature;
 	emit_arguments(a, step, callee.role);

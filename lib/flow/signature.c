@@ -1,6 +1,5 @@
 /* Which registers carry pointers into and out of a function, and to what. */
 #include <dwarf.h>
-#include <elf.h>
 #include <string.h>
 
 #include "flow/callee.h"
@@ -145,7 +144,7 @@ struct reading {
 	struct shape *shape; /* of the current parameter */
 	const char *name;
 	uint64_t entry;
-	unsigned next; /* the next argument register, by the ABI */
+	struct abi_cursor cursor;
 	bool has_code;
 	bool follows_abi;
 };
@@ -173,38 +172,47 @@ static enum dwt_status read_entry_location(void *data, const struct dwt_location
 	return DWT_OK;
 }
 
-static void take_register(struct reading *reading, struct shape *pointee)
+static struct abi_type classify(struct analysis *a, struct shape *shape)
 {
-	if (reading->next < reading->a->arch->argument_count &&
-	    !reading->signature->parameters[reading->next].pointee)
-		reading->signature->parameters[reading->next] =
-			(struct parameter){ .pointee = pointee, .name = reading->name };
-	reading->next++;
+	struct abi_type type = { ARGUMENT_UNKNOWN, shape->size };
+
+	if (shape->kind == DWT_TYPE_FLOAT)
+		type.class = ARGUMENT_FLOAT;
+	else if (!dwi_shape_is_aggregate(shape))
+		type.class =
+			shape->size && shape->size <= WORD ? ARGUMENT_INTEGER : ARGUMENT_UNKNOWN;
+	else if (is_passed_by_address(a, shape))
+		type.class = ARGUMENT_BY_ADDRESS;
+	else if (shape->size > LARGEST_IN_REGISTERS)
+		type.class = ARGUMENT_LARGE;
+	else
+		type.class = is_in_general_registers(a, shape) ? ARGUMENT_WORDS : ARGUMENT_MIXED;
+	return type;
+}
+
+/* What the function's own record says of a register stands. */
+static void assign_register(struct reading *reading, uint8_t reg, struct shape *pointee)
+{
+	for (unsigned i = 0; i < MAX_PARAMETERS && reg != REG_NONE; i++)
+		if (dwi_parameter_register(reading->a->arch, i) == reg &&
+		    !reading->signature->parameters[i].pointee)
+			reading->signature->parameters[i] =
+				(struct parameter){ .pointee = pointee, .name = reading->name };
 }
 
 static void assign_by_abi(struct reading *reading)
 {
 	struct analysis *a = reading->a;
-	struct shape *shape = reading->shape;
-	bool is_large = shape->size > LARGEST_IN_REGISTERS;
+	struct abi_type type = classify(a, reading->shape);
+	struct abi_place place = a->arch->abi->place_argument(&reading->cursor, &type);
 
-	if (shape->kind == DWT_TYPE_FLOAT)
-		return;
-	if (!dwi_shape_is_aggregate(shape) && shape->size && shape->size <= WORD) {
-		take_register(reading, dwi_shape_pointee(a->types, shape));
-	} else if (is_passed_by_address(a, shape)) {
-		take_register(reading, shape);
-	} else if (dwi_shape_is_aggregate(shape) && is_large && a->arch->machine == EM_X86_64) {
-		/* It goes on the stack. */
-	} else if (dwi_shape_is_aggregate(shape) && !is_large &&
-		   is_in_general_registers(a, shape) &&
-		   reading->next + (shape->size > WORD) < a->arch->argument_count) {
-		for (uint64_t offset = 0; offset < shape->size; offset += WORD)
-			take_register(reading, dwi_pointee_at(a, shape, offset));
-	} else {
-		/* Vectors, floating-point aggregates, empty classes: leave the rest unknown. */
-		reading->follows_abi = false;
-	}
+	reading->follows_abi = place.passing != PASSED_UNKNOWN;
+	if (place.passing == PASSED_BY_ADDRESS)
+		assign_register(reading, place.registers[0], reading->shape);
+	for (unsigned i = 0; place.passing == PASSED_IN_WORDS && i < ABI_MAX_WORDS; i++)
+		if (place.registers[i] != REG_NONE)
+			assign_register(reading, place.registers[i],
+					dwi_pointee_at(a, reading->shape, (uint64_t)i * WORD));
 }
 
 static enum dwt_status read_parameter(void *data, Dwarf_Die *child)
@@ -234,23 +242,22 @@ static void read_result(struct reading *reading, Dwarf_Die *function)
 	struct signature *signature = reading->signature;
 	struct shape *shape =
 		dwi_shape_complete(a->types, dwi_shape_of_type_of(a->types, function));
-	bool is_x86 = a->arch->machine == EM_X86_64;
+	struct abi_place place;
+	struct abi_type type;
 
 	if (!shape)
 		return;
 	signature->result_count = shape->size > WORD || shape->is_declaration ? 2 : 1;
 	if (!reading->follows_abi && dwi_shape_is_aggregate(shape))
 		return;
-	if (!dwi_shape_is_aggregate(shape)) {
-		signature->results[0] = dwi_shape_pointee(a->types, shape);
-	} else if (shape->size > LARGEST_IN_REGISTERS || is_passed_by_address(a, shape)) {
-		signature->parameters[is_x86 ? reading->next++ : MAX_PARAMETERS - 1].pointee =
-			shape;
-		signature->results[0] = is_x86 ? shape : NULL;
-	} else if (is_in_general_registers(a, shape)) {
-		signature->results[0] = dwi_pointee_at(a, shape, 0);
-		signature->results[1] = dwi_pointee_at(a, shape, WORD);
+	type = classify(a, shape);
+	place = a->arch->abi->place_result(&reading->cursor, &type);
+	if (place.passing == PASSED_BY_ADDRESS) {
+		assign_register(reading, place.registers[0], shape);
+		signature->results[0] = place.registers[1] == REG_NONE ? NULL : shape;
 	}
+	for (unsigned i = 0; place.passing == PASSED_IN_WORDS && i < RESULT_COUNT; i++)
+		signature->results[i] = dwi_pointee_at(a, shape, (uint64_t)i * WORD);
 }
 
 /* Rust has no stable ABI, and compilers change that of a clone or of a function local to a unit. */

@@ -2,7 +2,6 @@
  * Gives each register and slot a value at each step, to a fixed point. Blocks start from what
  * their visited predecessors agree on; a location on which they differ gets a join for good.
  */
-#include <elf.h>
 #include <string.h>
 
 #include "flow/analysis.h"
@@ -179,8 +178,7 @@ static struct value load(struct analysis *a, struct node *node)
 	node->a = garbage;
 	if (node->op.size < WORD)
 		return born(a, node, KIND_LOAD, 0);
-	/* x86-64 cannot read the thread pointer, so the first word there holds it. */
-	if (address.node == NODE_THREAD && address.offset == 0 && a->arch->machine == EM_X86_64)
+	if (address.node == NODE_THREAD && address.offset == 0 && a->arch->thread_points_to_itself)
 		return address;
 	if (address.node == NODE_IMAGE && load_from_got(a, address.offset, &value))
 		return value;

@@ -6,9 +6,6 @@
 enum {
 	JUMP_ENTRY_SIZE = 16,
 	FIXUP_ENTRY_SIZE = 12,
-	OLD_AARCH64_FIXUP_ENTRY_SIZE = 8,
-	X86_JMP = 0xe9,
-	X86_JMP_SIZE = 5,
 };
 
 struct kernel_edge {
@@ -18,7 +15,7 @@ struct kernel_edge {
 
 struct edge_index {
 	VEC(struct kernel_edge) edges;
-	struct image_section feature_tests; /* .altinstr_aux */
+	struct image_section feature_tests;
 };
 
 struct edge_walk {
@@ -138,25 +135,28 @@ static bool add_table(struct image *image, const struct image_section *table, si
 	return true;
 }
 
-/* Before 5.16 AArch64 had no third field, so that its place holds the next address of code. */
+/* In the older, shorter form, an entry's third field would be the next address of code. */
 static size_t fixup_entry_size(struct image *image, const struct image_section *table)
 {
-	uint64_t third = table->address + OLD_AARCH64_FIXUP_ENTRY_SIZE;
+	size_t old_size = image->info.arch->kernel.old_fixup_size;
+	uint64_t third = table->address + old_size;
 	struct reader reader = dwi_reader_at(image, third);
 	uint64_t target = third + dwi_read_int(&reader, sizeof(int32_t));
 
-	if (image->info.machine == EM_AARCH64 &&
+	if (old_size &&
 	    (table->size % FIXUP_ENTRY_SIZE || (target < third && target % sizeof(int32_t) == 0 &&
 						dwi_is_live_code(image, target, target + 1))))
-		return OLD_AARCH64_FIXUP_ENTRY_SIZE;
+		return old_size;
 	return FIXUP_ENTRY_SIZE;
 }
 
 static bool add_kernel_edges(struct image *image)
 {
+	const char *feature_section = image->info.arch->kernel.feature_section;
 	struct image_section jumps, fixups;
 
-	dwi_image_find_section(image, ".altinstr_aux", &image->kernel_edges->feature_tests);
+	if (feature_section)
+		dwi_image_find_section(image, feature_section, &image->kernel_edges->feature_tests);
 	return find_table(image, "__jump_table", "__start___jump_table", "__stop___jump_table",
 			  &jumps) == DWT_OK &&
 	       find_table(image, "__ex_table", "__start___ex_table", "__stop___ex_table",
@@ -192,51 +192,25 @@ static enum dwt_status visit_jump(const struct edge_walk *walk, uint64_t from, u
 	return walk->visit(walk->data, &edge);
 }
 
-/* static_cpu_has() jumps out of its function to `testb $bit, flags; jnz yes; jmp no`. */
-static enum dwt_status walk_feature_test(const struct edge_walk *walk, uint64_t from, uint64_t test)
-{
-	struct reader code = dwi_reader_at(walk->image, test);
-	const uint8_t *start = code.next;
-	uint64_t yes, no;
-
-	if (dwi_read_u8(&code) != 0xf6)
-		return DWT_OK;
-	if (dwi_read_u8(&code) == 0x04)
-		dwi_read_u8(&code); /* an absolute address has a SIB byte */
-	dwi_read_bytes(&code, sizeof(int32_t) + sizeof(uint8_t));
-	if (dwi_read_u16(&code) != 0x850f)
-		return DWT_OK;
-	yes = dwi_read_int(&code, sizeof(int32_t));
-	yes += test + (code.next - start);
-	if (dwi_read_u8(&code) != X86_JMP)
-		return DWT_OK;
-	no = dwi_read_int(&code, sizeof(int32_t));
-	no += test + (code.next - start);
-	if (code.failed)
-		return DWT_OK;
-	TRY(visit_jump(walk, from, yes));
-	return visit_jump(walk, from, no);
-}
-
-/* Bytes that look like a jump to the very start of such a test are one. */
+/* Bytes that look like a jump to the very start of a feature test are one. */
 static enum dwt_status walk_feature_tests(const struct edge_walk *walk, struct address_range range)
 {
+	const struct kernel_patching *patching = &walk->image->info.arch->kernel;
 	const struct image_section *tests = &walk->image->kernel_edges->feature_tests;
 	struct reader code = dwi_reader_at(walk->image, range.low);
-	size_t size = MIN(code.left, range.high - range.low);
+	size_t size = tests->size ? MIN(code.left, range.high - range.low) : 0;
+	uint64_t targets[2];
 
-	if (!tests->size || walk->image->info.machine != EM_X86_64)
-		return DWT_OK;
-	for (size_t i = 0; i + X86_JMP_SIZE <= size; i++) {
-		struct reader operand;
-		uint64_t target;
+	for (size_t i = 0; i < size; i++) {
+		uint64_t from = range.low + i;
+		uint64_t test =
+			patching->read_jump(dwi_reader(code.next + i, size - i, false), from);
 
-		if (code.next[i] != X86_JMP)
+		if (!test || test - tests->address >= tests->size ||
+		    !patching->read_feature_test(dwi_reader_at(walk->image, test), test, targets))
 			continue;
-		operand = dwi_reader(code.next + i + 1, sizeof(int32_t), false);
-		target = range.low + i + X86_JMP_SIZE + dwi_read_int(&operand, sizeof(int32_t));
-		if (target - tests->address < tests->size)
-			TRY(walk_feature_test(walk, range.low + i, target));
+		TRY(visit_jump(walk, from, targets[0]));
+		TRY(visit_jump(walk, from, targets[1]));
 	}
 	return DWT_OK;
 }
@@ -260,7 +234,8 @@ dwi_image_walk_hidden_edges(struct image *image, const struct function *function
 {
 	struct edge_walk walk = { image, visit, data };
 
-	for (size_t i = 0; i < function->range_count && !image->only_function; i++)
+	for (size_t i = 0; i < function->range_count && !image->only_function && image->info.arch;
+	     i++)
 		TRY(image->info.is_kernel ? walk_kernel_edges(&walk, function->ranges[i])
 					  : walk_landing_pads(&walk, function->ranges[i]));
 	return DWT_OK;

@@ -35,6 +35,7 @@ static enum dwt_status load(struct image *image, enum origin origin)
 		.path = file->path,
 		.build_id = file->build_id,
 		.machine = file->header.e_machine,
+		.arch = dwi_arch_for_machine(file->header.e_machine),
 		.is_fixed = type != ET_DYN,
 		.is_relocatable = type == ET_REL,
 		.is_kernel = is_kernel(file),
@@ -142,6 +143,7 @@ enum dwt_status dwi_image_open_code(struct environment *env, const char *name, u
 		.env = env,
 		.info = { .path = path,
 			  .machine = machine,
+			  .arch = dwi_arch_for_machine(machine),
 			  .is_fixed = true,
 			  .debug_problem = "JIT code: it comes without DWARF; have the runtime "
 					   "register it through the GDB JIT interface" },

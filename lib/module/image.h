@@ -8,6 +8,7 @@
 
 #include <elfutils/libdw.h>
 
+#include "arch/arch.h"
 #include "base/environment.h"
 
 struct image;
@@ -21,6 +22,7 @@ struct image_info {
 	const char *path; /* in the environment's strings */
 	struct build_id build_id;
 	uint16_t machine;
+	const struct arch *arch;   /* NULL if the machine's code is not decoded */
 	bool is_fixed;		   /* loaded where it was linked, so a constant can be an address */
 	bool is_relocatable;	   /* ET_REL: its code and DWARF are presented relocated */
 	bool is_kernel;		   /* vmlinux or a kernel module */
@@ -194,14 +196,6 @@ enum dwt_status dwi_image_find_declaration(struct image *image, Dwarf_Die *unit,
 
 /* Where the image's TLS block starts, from the thread pointer, if it is the executable. */
 int64_t dwi_image_tls_start(const struct image *image);
-
-/* What the dynamic linker writes into a word: a GOT slot, or a pointer in constant data. */
-enum slot_kind {
-	SLOT_ADDRESS,
-	SLOT_TLS_OFFSET,     /* from the thread pointer */
-	SLOT_TLS_INDEX,	     /* the pair that __tls_get_addr takes */
-	SLOT_TLS_DESCRIPTOR, /* its function returns the offset from the thread pointer */
-};
 
 struct slot {
 	enum slot_kind kind;

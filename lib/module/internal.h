@@ -50,11 +50,6 @@ static inline bool dwi_range_holds(struct address_range range, uint64_t address)
 	return range.low <= address && address < range.high;
 }
 
-static inline bool dwi_starts_with(const char *string, const char *prefix)
-{
-	return strncmp(string, prefix, strlen(prefix)) == 0;
-}
-
 static inline uint64_t dwi_hash_name(const char *name)
 {
 	return dwi_hash_bytes(name, strlen(name));

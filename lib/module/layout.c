@@ -3,13 +3,7 @@
 
 enum {
 	SMALLEST_PAGE = 4096,
-	AARCH64_THREAD_HEADER_SIZE = 16,
 };
-
-static uint64_t round_up(uint64_t value, uint64_t alignment)
-{
-	return alignment ? (value + alignment - 1) / alignment * alignment : value;
-}
 
 static bool find_segment(const struct image *image, unsigned type, GElf_Phdr *segment)
 {
@@ -187,9 +181,9 @@ enum dwt_status dwi_image_find_section(struct image *image, const char *name,
 
 int64_t dwi_image_tls_start(const struct image *image)
 {
-	if (image->info.machine == EM_AARCH64)
-		return (int64_t)round_up(AARCH64_THREAD_HEADER_SIZE, image->tls_alignment);
-	return (int64_t)-round_up(image->tls_size, image->tls_alignment);
+	const struct arch *arch = image->info.arch;
+
+	return arch ? arch->linking->tls_start(image->tls_size, image->tls_alignment) : 0;
 }
 
 /*
@@ -200,7 +194,7 @@ static unsigned rate_segment(const GElf_Phdr *segment, struct span mapped, bool 
 {
 	struct span content = dwi_span(segment->p_offset, segment->p_filesz);
 	uint64_t first_page = content.low - content.low % SMALLEST_PAGE;
-	uint64_t pages_end = round_up(content.high, SMALLEST_PAGE);
+	uint64_t pages_end = dwi_round_up(content.high, SMALLEST_PAGE);
 
 	if (segment->p_type != PT_LOAD || mapped.high <= content.low || content.high <= mapped.low)
 		return 0;

@@ -3,10 +3,9 @@
  * relocates only DWARF; we also need the code, with an address for each undefined symbol.
  *
  * The layout: code from 0, as objdump shows .text and in the order in which the kernel loads a
- * module; room for each undefined symbol, within reach of an AArch64 branch; data; a GOT.
+ * module; room for each undefined symbol, within reach of any direct call; data; a GOT.
  */
 #include "module/internal.h"
-#include "module/relocation.h"
 
 enum {
 	PAGE = 4096,
@@ -57,12 +56,6 @@ struct job {
 	uint64_t symbol_address;
 };
 
-static uint64_t align(uint64_t address, uint64_t alignment)
-{
-	return alignment > 1 && address % alignment ? address + alignment - address % alignment
-						    : address;
-}
-
 static enum placement placement_of(const struct image *image, const struct elf_section *section)
 {
 	uint64_t flags = section->header.sh_flags;
@@ -91,7 +84,7 @@ static uint64_t place_sections(struct image *image, const struct elf_file *file,
 			continue;
 		if (placement == THREAD_DATA)
 			image->tls_alignment = MAX(image->tls_alignment, header->sh_addralign);
-		header->sh_addr = align(address, header->sh_addralign);
+		header->sh_addr = dwi_round_up(address, header->sh_addralign);
 		address = header->sh_addr + header->sh_size;
 		gelf_update_shdr(section.scn, header);
 	}
@@ -144,7 +137,8 @@ static bool place_imports(struct link *link, const struct elf_file *file, uint64
 			return false;
 		import->address = address;
 		/* The gap keeps `array - 8` from landing in the symbol before. */
-		address += align(symbol.entry.st_size, link->import_room) + 2 * link->import_room;
+		address += dwi_round_up(symbol.entry.st_size, link->import_room) +
+			   2 * link->import_room;
 	}
 	link->data_start = address;
 	return true;
@@ -159,18 +153,18 @@ static bool lay_out(struct image *image, const struct elf_file *file, bool is_lo
 
 	if (is_loaded) {
 		image->extent = measure_loaded(image, file);
-		link->code_start = align(image->extent.high, PAGE);
+		link->code_start = dwi_round_up(image->extent.high, PAGE);
 	}
 	address = place_sections(image, file, RESIDENT_CODE, is_loaded, link->code_start);
 	if (is_first && image->info.is_kernel)
 		image->extent = (struct address_range){ 0, address };
 	address = place_sections(image, file, INIT_CODE, is_loaded, address);
-	if (is_first && !place_imports(link, file, align(address, PAGE) + GAP_AFTER_CODE))
+	if (is_first && !place_imports(link, file, dwi_round_up(address, PAGE) + GAP_AFTER_CODE))
 		return false;
 	address = place_sections(image, file, DATA, is_loaded, link->data_start);
 	image->tls_size = place_sections(image, file, THREAD_DATA, is_loaded, 0);
 	if (is_first)
-		link->got_start = align(address, PAGE) + PAGE;
+		link->got_start = dwi_round_up(address, PAGE) + PAGE;
 	return true;
 }
 
@@ -228,8 +222,7 @@ static uint64_t make_slot(const struct job *job, enum referent referent, uint64_
 static bool find_referent(const struct job *job, enum referent referent, uint64_t addend,
 			  uint64_t *address)
 {
-	/* AArch64 adds the addend to what the slot holds, x86-64 to the slot's address. */
-	uint64_t inner_addend = job->image->info.machine == EM_AARCH64 ? addend : 0;
+	uint64_t inner_addend = job->image->info.arch->linking->has_addend_in_slot ? addend : 0;
 
 	if (referent == TO_SYMBOL) {
 		*address = job->symbol_address + addend;
@@ -249,7 +242,7 @@ static bool find_referent(const struct job *job, enum referent referent, uint64_
 static bool apply(struct job *job, const GElf_Rela *entry)
 {
 	const struct relocation_rule *rule =
-		dwi_relocation_rule(job->image->info.machine, GELF_R_TYPE(entry->r_info));
+		dwi_relocation_rule(job->image->info.arch->linking, GELF_R_TYPE(entry->r_info));
 	uint64_t place = job->target.header.sh_addr + entry->r_offset, value;
 	size_t index = GELF_R_SYM(entry->r_info);
 
@@ -274,20 +267,21 @@ static bool apply(struct job *job, const GElf_Rela *entry)
 	return true;
 }
 
-static bool can_relocate(const struct elf_file *file, const struct elf_section *relocations)
+static bool can_relocate(const struct image *image, const struct elf_file *file,
+			 const struct elf_section *relocations)
 {
 	return relocations->header.sh_type == SHT_RELA &&
 	       file->header.e_ident[EI_CLASS] == ELFCLASS64 &&
-	       file->header.e_ident[EI_DATA] == ELFDATA2LSB &&
-	       (file->header.e_machine == EM_X86_64 || file->header.e_machine == EM_AARCH64);
+	       file->header.e_ident[EI_DATA] == ELFDATA2LSB && image->info.arch &&
+	       file->header.e_machine == image->info.machine;
 }
 
 /* Only plain content is changed, never a table that libelf or we have already checked. */
-static Elf_Data *open_content(const struct elf_section *target)
+static Elf_Data *open_content(const struct linking *linking, const struct elf_section *target)
 {
 	unsigned type = target->header.sh_type;
 
-	if (type != SHT_PROGBITS && type != SHT_X86_64_UNWIND)
+	if (type != SHT_PROGBITS && (!type || type != linking->unwind_section_type))
 		return NULL;
 	if ((target->header.sh_flags & SHF_COMPRESSED) && elf_compress(target->scn, 0, 0) < 0)
 		return NULL;
@@ -303,12 +297,12 @@ static bool relocate_section(struct job *job, const struct elf_section *relocati
 
 	if (!entries || !dwi_elf_section_at(job->file, relocations->header.sh_info, &job->target))
 		return true;
-	if (!can_relocate(job->file, relocations)) {
+	if (!can_relocate(job->image, job->file, relocations)) {
 		if (strstr(job->target.name, "debug_"))
 			job->image->link->has_unrelocated_debug = true;
 		return true;
 	}
-	job->content = open_content(&job->target);
+	job->content = open_content(job->image->info.arch->linking, &job->target);
 	for (int i = 0; job->content && gelf_getrela(entries, i, &entry); i++)
 		if (!apply(job, &entry))
 			return false;

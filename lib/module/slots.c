@@ -6,22 +6,11 @@ enum {
 	EXECUTABLE_TLS_MODULE = 1,
 };
 
-enum action {
-	IGNORED,
-	ADD_BASE,
-	ADD_BASE_IN_PLACE, /* RELR: the addend is in the word */
-	CALL_RESOLVER,
-	BIND_SYMBOL,
-	BIND_TLS_OFFSET,
-	BIND_TLS_MODULE,
-	BIND_TLS_DESCRIPTOR,
-};
-
 struct relocation {
 	struct span span;
 	uint64_t addend;
 	uint32_t symbol;
-	enum action action;
+	enum load_action action;
 };
 
 struct slot_index {
@@ -29,31 +18,9 @@ struct slot_index {
 	struct elf_symbols symbols;
 };
 
-static const struct {
-	unsigned x86_64, aarch64;
-	enum action action;
-} actions[] = {
-	{ R_X86_64_RELATIVE, R_AARCH64_RELATIVE, ADD_BASE },
-	{ R_X86_64_IRELATIVE, R_AARCH64_IRELATIVE, CALL_RESOLVER },
-	{ R_X86_64_64, R_AARCH64_ABS64, BIND_SYMBOL },
-	{ R_X86_64_GLOB_DAT, R_AARCH64_GLOB_DAT, BIND_SYMBOL },
-	{ R_X86_64_JUMP_SLOT, R_AARCH64_JUMP_SLOT, BIND_SYMBOL },
-	{ R_X86_64_TPOFF64, R_AARCH64_TLS_TPREL, BIND_TLS_OFFSET },
-	{ R_X86_64_DTPMOD64, R_AARCH64_TLS_DTPMOD, BIND_TLS_MODULE },
-	{ R_X86_64_TLSDESC, R_AARCH64_TLSDESC, BIND_TLS_DESCRIPTOR },
-};
-
-static enum action action_of(unsigned machine, unsigned type)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(actions); i++)
-		if ((machine == EM_X86_64 && type == actions[i].x86_64) ||
-		    (machine == EM_AARCH64 && type == actions[i].aarch64))
-			return actions[i].action;
-	return IGNORED;
-}
-
 static bool add_explicit(struct image *image, Elf_Data *data)
 {
+	const struct arch *arch = image->info.arch;
 	GElf_Rela entry;
 
 	for (int i = 0; gelf_getrela(data, i, &entry); i++) {
@@ -61,7 +28,8 @@ static bool add_explicit(struct image *image, Elf_Data *data)
 			.span = dwi_span(entry.r_offset, 1),
 			.addend = entry.r_addend,
 			.symbol = GELF_R_SYM(entry.r_info),
-			.action = action_of(image->info.machine, GELF_R_TYPE(entry.r_info)),
+			.action = arch ? dwi_load_action(arch->linking, GELF_R_TYPE(entry.r_info))
+				       : LOAD_IGNORED,
 		};
 
 		if (!VEC_PUSH(&image->slots->relocations, relocation))
@@ -73,7 +41,7 @@ static bool add_explicit(struct image *image, Elf_Data *data)
 static bool add_in_place(struct image *image, uint64_t address)
 {
 	struct relocation relocation = { .span = dwi_span(address, 1),
-					 .action = ADD_BASE_IN_PLACE };
+					 .action = LOAD_ADD_BASE_IN_PLACE };
 
 	return VEC_PUSH(&image->slots->relocations, relocation);
 }
@@ -180,27 +148,27 @@ static enum dwt_status describe_relocated(struct image *image, const struct relo
 {
 	slot->target = relocation->addend;
 	switch (relocation->action) {
-	case IGNORED:
+	case LOAD_IGNORED:
 		return DWT_NOT_FOUND;
-	case ADD_BASE_IN_PLACE:
+	case LOAD_ADD_BASE_IN_PLACE:
 		slot->target = word_at(image, relocation->span.low);
 		return DWT_OK;
-	case CALL_RESOLVER:
+	case LOAD_CALL_RESOLVER:
 		return describe_indirect(image, relocation->addend, slot);
-	case BIND_TLS_OFFSET:
+	case LOAD_BIND_TLS_OFFSET:
 		slot->kind = SLOT_TLS_OFFSET;
 		break;
-	case BIND_TLS_MODULE:
+	case LOAD_BIND_TLS_MODULE:
 		slot->kind = SLOT_TLS_INDEX;
 		/* Without a symbol, the linker has put the offset in the pair's second word. */
 		if (!relocation->symbol)
 			slot->target = word_at(image, relocation->span.low + dwi_word_size(image));
 		break;
-	case BIND_TLS_DESCRIPTOR:
+	case LOAD_BIND_TLS_DESCRIPTOR:
 		slot->kind = SLOT_TLS_DESCRIPTOR;
 		break;
-	case ADD_BASE:
-	case BIND_SYMBOL:
+	case LOAD_ADD_BASE:
+	case LOAD_BIND_SYMBOL:
 		break;
 	}
 	return bind_symbol(image, relocation->symbol, slot);

@@ -4,7 +4,7 @@
 /* Assemblers' own marks, and the padding that the kernel puts before each function. */
 static bool is_noise(const struct image *image, const char *name)
 {
-	return !name[0] || (name[0] == '$' && image->info.machine != EM_X86_64) ||
+	return !name[0] || dwi_is_mapping_symbol(image->info.machine, name) ||
 	       (name[0] == '.' && name[1] == 'L') ||
 	       (image->info.is_kernel && dwi_starts_with(name, "__pfx_"));
 }
@@ -83,8 +83,8 @@ static bool add_symbol(struct image *image, const struct elf_file *file,
 	if (!entry.is_defined && !image->info.is_relocatable)
 		return dwi_map_put(&image->symbols->imports, dwi_hash_name(entry.name), image);
 	address = dwi_symbol_address(image, file, symbol);
-	if (entry.is_function && image->info.machine == EM_ARM)
-		address &= ~UINT64_C(1); /* it marks Thumb code */
+	if (entry.is_function)
+		address = dwi_function_address(image->info.machine, address);
 	entry.span = dwi_span(address, MAX(symbol->entry.st_size, 1));
 	if (entry.is_local)
 		note_object_file(image->symbols, &entry);

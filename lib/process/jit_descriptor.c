@@ -52,7 +52,8 @@ static enum dwt_jit_layout layout_for(const GElf_Ehdr *header)
 {
 	if (header->e_ident[EI_CLASS] == ELFCLASS64)
 		return DWT_JIT_LAYOUT_64;
-	return header->e_machine == EM_386 ? DWT_JIT_LAYOUT_32_PACKED : DWT_JIT_LAYOUT_32_PADDED;
+	return dwi_packs_wide_members(header->e_machine) ? DWT_JIT_LAYOUT_32_PACKED
+							 : DWT_JIT_LAYOUT_32_PADDED;
 }
 
 static enum dwt_status search_file(struct environment *env, struct jit_definition *definition)

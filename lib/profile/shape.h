@@ -30,11 +30,6 @@ struct shape {
 	uint64_t stated; /* the alignment that the declaration must state, or 0 */
 };
 
-static inline uint64_t dwi_round_up(uint64_t value, uint64_t multiple)
-{
-	return multiple > 1 ? (value + multiple - 1) / multiple * multiple : value;
-}
-
 /* A base or a vtable pointer, which the compiler puts first. */
 static inline bool dwi_is_leading(const struct dwt_member *member)
 {

@@ -5,11 +5,6 @@
 #include <linux/perf_event.h>
 #include <stdio.h>
 
-enum {
-	X86_SEGMENT_REGISTERS = 0xf << 12, /* which the kernel refuses to sample on x86-64 */
-	X86_IP = 1 << 8,
-};
-
 static const char *const hardware_names[] = {
 	"cycles",   "instructions",  "cache-references", "cache-misses",
 	"branches", "branch-misses", "bus-cycles",
@@ -40,22 +35,13 @@ static const char *make_name(struct environment *env, const struct perf_event *e
 	return dwi_pool_string(&env->strings, name);
 }
 
-static enum recorded_machine find_machine(const char *architecture, const struct perf_event *event)
+static const struct arch *find_arch(const char *architecture, const struct perf_event *event)
 {
-	uint64_t mask = event->user_register_mask | event->interrupt_register_mask;
-
-	if (architecture && (!strcmp(architecture, "x86_64") || !strcmp(architecture, "amd64")))
-		return MACHINE_X86_64;
-	if (architecture && (!strcmp(architecture, "aarch64") || !strcmp(architecture, "arm64")))
-		return MACHINE_AARCH64;
 	if (architecture)
-		return MACHINE_OTHER;
+		return dwi_arch_for_perf_name(architecture);
 	/* A recording that is cut short does not say, and the registers matter most. */
-	if (mask == UINT64_MAX >> 31)
-		return MACHINE_AARCH64;
-	return (mask & X86_IP) && !(mask & X86_SEGMENT_REGISTERS) && !(mask >> 24)
-		       ? MACHINE_X86_64
-		       : MACHINE_UNKNOWN;
+	return dwi_arch_for_perf_registers(event->user_register_mask |
+					   event->interrupt_register_mask);
 }
 
 static void set_skid(struct event_policy *policy, enum dwt_skid skid, const char *reason)
@@ -91,7 +77,7 @@ static void choose_for_breakpoint(const struct perf_event *event, struct event_p
 		policy->direction = DWT_DIRECTION_READ;
 	else if (event->breakpoint_type == HW_BREAKPOINT_W)
 		policy->direction = DWT_DIRECTION_WRITE;
-	if (is_on_code || policy->machine == MACHINE_AARCH64)
+	if (is_on_code || (policy->arch && policy->arch->perf.watchpoint_traps_early))
 		set_skid(policy, DWT_SKID_NONE, "this breakpoint traps before its instruction");
 	else
 		set_skid(policy, DWT_SKID_ONE, "a data breakpoint traps after the access");
@@ -195,7 +181,8 @@ enum dwt_status dwi_choose_policies(struct environment *env, const struct perf_i
 		policy->name = event->name ? event->name : make_name(env, event);
 		if (!policy->name)
 			return FAIL_NO_MEMORY(env);
-		policy->machine = find_machine(info->architecture, event);
+		policy->arch = find_arch(info->architecture, event);
+		policy->is_other_arch = info->architecture && !policy->arch;
 		policy->is_spe_subset = has_all_memory && is_spe_memory_subset(event);
 		policy->is_from_spe =
 			has_spe && (is_spe_memory_subset(event) || is_named(event, "memory") ||

@@ -4,14 +4,8 @@
 
 #include <dwtype/recording.h>
 
+#include "arch/arch.h"
 #include "format/perf.h"
-
-enum recorded_machine {
-	MACHINE_UNKNOWN,
-	MACHINE_X86_64,
-	MACHINE_AARCH64,
-	MACHINE_OTHER,
-};
 
 /* What sort of address an event's samples have. */
 enum address_meaning {
@@ -27,8 +21,9 @@ struct event_policy {
 	enum dwt_skid skid;
 	enum dwt_direction direction;
 	enum address_meaning address;
-	enum recorded_machine machine;
-	bool is_precise;    /* the hardware picks the IP, and the registers are from later */
+	const struct arch *arch; /* NULL if the recording does not tell, or we do not decode it */
+	bool is_other_arch;	 /* it tells, and we do not decode it */
+	bool is_precise;	 /* the hardware picks the IP, and the registers are from later */
 	bool is_from_spe;   /* perf made it from a trace, with others for the same operations */
 	bool is_spe_subset; /* another event has all of its operations */
 	uint64_t samples, exact_samples;

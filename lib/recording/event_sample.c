@@ -10,17 +10,6 @@ enum {
 	SNOOP_EXTENSION_SHIFT = 38,
 };
 
-/* In the kernel's numbering of sampled registers, and in DWARF's. */
-enum {
-	PERF_X86_IP = 8,
-	PERF_AARCH64_PC = 32,
-	DWARF_X86_SP = 7,
-	DWARF_X86_IP = 16,
-	DWARF_AARCH64_LR = 30,
-	DWARF_AARCH64_SP = 31,
-	NO_REGISTER = 0xff,
-};
-
 static enum dwt_cache_level level_of_number(unsigned number)
 {
 	switch (number) {
@@ -89,33 +78,23 @@ static bool apply_data_source(uint64_t source, struct dwt_sample *sample)
 	return loads || stores;
 }
 
-static unsigned dwarf_number(enum recorded_machine machine, unsigned number)
-{
-	static const uint8_t x86_first[] = { 0, 3, 2, 1, 4, 5, 6, DWARF_X86_SP, DWARF_X86_IP };
-
-	if (machine == MACHINE_AARCH64)
-		return number < PERF_AARCH64_PC ? number : NO_REGISTER;
-	if (number < ARRAY_SIZE(x86_first))
-		return x86_first[number];
-	/* The flags and the segment registers come before r8 to r15. */
-	return number >= 16 && number < 24 ? number - 8 : NO_REGISTER;
-}
-
 static void convert_registers(struct perf_registers registers, const struct event_policy *policy,
 			      bool is_precise, uint64_t *values, struct dwt_sample *sample)
 {
-	bool is_x86 = policy->machine == MACHINE_X86_64, is_elsewhere = false;
+	const struct arch *arch = policy->arch;
+	bool is_elsewhere = false;
 
-	if (!is_x86 && policy->machine != MACHINE_AARCH64)
+	if (!arch)
 		return;
 	for (uint64_t left = registers.mask; left; left &= left - 1) {
 		unsigned number = __builtin_ctzll(left);
-		unsigned dwarf = dwarf_number(policy->machine, number);
+		unsigned dwarf = number < arch->perf.register_count ? arch->perf.registers[number]
+								    : REG_NONE;
 		uint64_t value = dwi_read_u64(&registers.words);
 
-		if (number == (is_x86 ? PERF_X86_IP : PERF_AARCH64_PC))
+		if (number == arch->perf.pc)
 			is_elsewhere = value != sample->ip;
-		if (dwarf != NO_REGISTER) {
+		if (dwarf != REG_NONE) {
 			values[dwarf] = value;
 			sample->register_mask |= UINT64_C(1) << dwarf;
 		}
@@ -127,8 +106,8 @@ static void convert_registers(struct perf_registers registers, const struct even
 	 */
 	if (is_precise)
 		sample->register_mask &=
-			is_x86 ? UINT64_C(1) << DWARF_X86_SP
-			       : UINT64_C(1) << DWARF_AARCH64_SP | UINT64_C(1) << DWARF_AARCH64_LR;
+			REG_BIT(arch->stack_pointer) |
+			(arch->link_register == REG_NONE ? 0 : REG_BIT(arch->link_register));
 	if (is_elsewhere)
 		sample->register_mask = 0;
 }
@@ -217,7 +196,7 @@ bool dwi_convert_sample(const struct perf_record *record, struct event_policy *p
 	sample->ip = raw->ip;
 	sample->skid = choose_skid(record, policy);
 	sample->direction = policy->direction;
-	sample->flags = mode | (policy->machine == MACHINE_OTHER ? DWT_SAMPLE_OTHER_ARCH : 0) |
+	sample->flags = mode | (policy->is_other_arch ? DWT_SAMPLE_OTHER_ARCH : 0) |
 			(record->event->sample_type & PERF_SAMPLE_CPU ? DWT_SAMPLE_HAS_CPU : 0);
 	sample->cpu = raw->cpu;
 	sample->event = record->event->index;

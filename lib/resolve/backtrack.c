@@ -1,8 +1,6 @@
 /* Turns what the walk back from a sample finds into an access, its address and an outcome code. */
 #include "resolve/backtrack_walk.h"
 
-#include <elf.h>
-
 #include "base/sized.h"
 
 enum {
@@ -24,10 +22,10 @@ static struct loading loading_of(const struct dwt_module *module, uint64_t load_
 
 	if (info->is_kernel)
 		loading.constant_limit = KERNEL_CONSTANT_LIMIT;
-	/* A module's data is placed apart from its code, and AArch64 patches even small offsets. */
+	/* A module's data is placed apart from its code. */
 	if (info->is_kernel && info->is_relocatable) {
 		loading.has_bias = false;
-		if (info->machine == EM_AARCH64)
+		if (info->arch && info->arch->kernel.relocates_small_constants)
 			loading.constant_limit = 0;
 	}
 	return loading;

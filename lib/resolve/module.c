@@ -118,7 +118,7 @@ enum dwt_status dwi_resolver_add(struct resolver *resolver, struct image *image,
 					      .serial = ++resolver->last_serial,
 					      .image = image,
 					      .info = info,
-					      .arch = dwi_arch_for_machine(info->machine) };
+					      .arch = info->arch };
 	if (!added || !spell_build_id(added) ||
 	    !VEC_RESERVE(&resolver->modules, resolver->modules.count + 1) ||
 	    (info->dwarf && !VEC_PUSH(&resolver->types.sources, source))) {

@@ -1,5 +1,4 @@
 /* The public functions of dwtype/module.h that need no context. */
-#include <elf.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -122,8 +121,7 @@ static uint64_t address_named_by(const struct arch *arch, const struct instructi
 		return instruction->memory[0].displacement;
 	if (instruction->control != CONTROL_NEXT)
 		return instruction->target_register == REG_NONE ? instruction->target : 0;
-	/* AArch64 forms only the address of a page, which is no symbol's. */
-	if (arch->machine == EM_X86_64 && instruction->op_count &&
+	if (arch->forms_whole_addresses && instruction->op_count &&
 	    instruction->ops[0].kind == OP_ADDRESS)
 		return instruction->ops[0].imm;
 	return 0;

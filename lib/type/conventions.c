@@ -28,9 +28,6 @@ static const struct {
 	{ "__fentry__", ROLE_KEEPS_REGISTERS },
 	{ "mcount", ROLE_KEEPS_REGISTERS },
 	{ "__tls_get_addr", ROLE_TLS_GET_ADDRESS },
-	{ "__x86_indirect_thunk_*", ROLE_INDIRECT_THUNK },
-	{ "__llvm_retpoline_*", ROLE_INDIRECT_THUNK },
-	{ "__x86_return_thunk", ROLE_RETURN_THUNK },
 
 	{ "memcpy", ROLE_COPIES },
 	{ "__memcpy", ROLE_COPIES },
@@ -84,19 +81,4 @@ enum role dwi_role_of(const char *name)
 		if (matches(conventions[i].name, name))
 			return conventions[i].role;
 	return ROLE_NONE;
-}
-
-int dwi_thunk_register(const char *name)
-{
-	static const char *const registers[] = {
-		"_rax", "_rdx", "_rcx", "_rbx", "_rsi", "_rdi", "_rbp", "_rsp",
-		"_r8",	"_r9",	"_r10", "_r11", "_r12", "_r13", "_r14", "_r15",
-	};
-	const char *suffix = strrchr(name, '_');
-
-	for (size_t i = 0; suffix && i < ARRAY_SIZE(registers); i++)
-		if (strcmp(suffix, registers[i]) == 0)
-			return (int)i;
-	/* The kernel's array of thunks shares its address with the first one. */
-	return suffix && strcmp(suffix, "_array") == 0 ? 0 : -1;
 }

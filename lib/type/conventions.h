@@ -9,8 +9,6 @@ enum role {
 	ROLE_NEVER_RETURNS,
 	ROLE_KEEPS_REGISTERS, /* a tracing hook that the compiler plants */
 	ROLE_TLS_GET_ADDRESS,
-	ROLE_INDIRECT_THUNK, /* jumps to the register that ends its name */
-	ROLE_RETURN_THUNK,
 	ROLE_COPIES,   /* writes through its first argument, reads through its second */
 	ROLE_FILLS,    /* writes through its first argument */
 	ROLE_COMPARES, /* reads through its first two arguments */
@@ -27,15 +25,7 @@ enum role {
 /* The role of a symbol, or of a type's unqualified name. name may be NULL. */
 enum role dwi_role_of(const char *name);
 
-/* The DWARF number of the register that a ROLE_INDIRECT_THUNK jumps to, or -1. */
-int dwi_thunk_register(const char *name);
-
 /* A variable of the type that the AArch64 kernel keeps a pointer to in sp_el0. */
 #define KERNEL_FIRST_TASK "init_task"
-
-/* Where x86-64 keeps the stack protector's guard, from the thread's or the CPU's base. */
-enum {
-	X86_CANARY_OFFSET = 0x28
-};
 
 #endif

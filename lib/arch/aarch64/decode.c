@@ -1,7 +1,6 @@
 /* AArch64 by mask tables: the top level, branches and system instructions. */
-#include "arch/aarch64.h"
+#include "arch/aarch64/decode.h"
 
-#include <elf.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -261,14 +260,15 @@ static bool handle(struct a64 *a64, const uint8_t *bytes, size_t size, uint64_t 
 	return row->handle && row->handle(a64);
 }
 
-static bool decode(const uint8_t *bytes, size_t size, uint64_t address, struct instruction *out)
+bool dwi_a64_decode(const uint8_t *bytes, size_t size, uint64_t address, struct instruction *out)
 {
 	struct a64 a64 = { .out = out };
 
 	return handle(&a64, bytes, size, address);
 }
 
-static bool format(const uint8_t *bytes, size_t size, uint64_t address, char *text, size_t capacity)
+bool dwi_a64_format(const uint8_t *bytes, size_t size, uint64_t address, char *text,
+		    size_t capacity)
 {
 	struct instruction instruction;
 	struct a64 a64 = { .out = &instruction, .text = text, .capacity = capacity };
@@ -279,40 +279,3 @@ static bool format(const uint8_t *bytes, size_t size, uint64_t address, char *te
 		SAY(&a64, ".inst 0x%08" PRIx32, a64.word);
 	return true;
 }
-
-static uint8_t register_from_dwarf(uint64_t number)
-{
-	if (number < 32)
-		return number;
-	/* The SVE registers, from 96, extend the SIMD ones. */
-	if (number >= 64 && number < 128)
-		return REG_VECTOR0 + number % 32;
-	return number == 36 ? REG_THREAD : number == 37 || number == 38 ? REG_PER_CPU : REG_NONE;
-}
-
-/* Bit 55 tells kernel from user. Addresses are taken to have 48 bits, Linux's default. */
-static uint64_t strip_pointer(uint64_t pointer)
-{
-	return (pointer >> 55) & 1 ? pointer | ~low_bits(48) : pointer & low_bits(48);
-}
-
-const struct arch dwi_arch_aarch64 = {
-	.name = "aarch64",
-	.machine = EM_AARCH64,
-	.instruction_alignment = 4,
-	.decode = decode,
-	.format = format,
-	.register_from_dwarf = register_from_dwarf,
-	.strip_pointer = strip_pointer,
-	.stack_pointer = A64_SP,
-	.frame_pointer = A64_FP,
-	.link_register = A64_LR,
-	.entry_sp_offset = 0,
-	.argument_count = 8,
-	.arguments = { 0, 1, 2, 3, 4, 5, 6, 7 },
-	.results = { 0, 1 },
-	.indirect_result = 8,
-	/* x19 to x29, sp, and the low halves of v8 to v15. */
-	.callee_saved =
-		UINT64_C(0x7ff) << 19 | REG_BIT(A64_SP) | UINT64_C(0xff) << (REG_VECTOR0 + 8),
-};

@@ -1,5 +1,5 @@
 /* AArch64 loads and stores of one register or a pair. */
-#include "arch/aarch64.h"
+#include "arch/aarch64/decode.h"
 
 #include <inttypes.h>
 

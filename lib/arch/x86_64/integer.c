@@ -1,5 +1,5 @@
 /* The x86-64 instructions that move and combine general registers. */
-#include "arch/x86.h"
+#include "arch/x86_64/decode.h"
 
 #include "base/util.h"
 

@@ -2,7 +2,7 @@
  * AArch64 floating point, SIMD and SVE: their accesses, and what they do to general registers and
  * to the low 8 bytes of vector ones.
  */
-#include "arch/aarch64.h"
+#include "arch/aarch64/decode.h"
 
 static uint8_t vector(unsigned number)
 {

@@ -1,5 +1,5 @@
 /* AArch64 data processing on general registers. */
-#include "arch/aarch64.h"
+#include "arch/aarch64/decode.h"
 
 enum shift {
 	SHIFT_LEFT,

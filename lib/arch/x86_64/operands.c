@@ -1,5 +1,5 @@
 /* From Zydis's operands to our registers and memory operands. */
-#include "arch/x86.h"
+#include "arch/x86_64/decode.h"
 
 #include "base/util.h"
 

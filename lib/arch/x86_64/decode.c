@@ -1,7 +1,5 @@
 /* x86-64 through Zydis: control flow, the stack, and whatever is not modelled. */
-#include "arch/x86.h"
-
-#include <elf.h>
+#include "arch/x86_64/decode.h"
 
 #include "base/util.h"
 
@@ -235,7 +233,7 @@ static bool is_foreign(const ZydisDecodedInstruction *decoded)
 	       decoded->meta.isa_ext == ZYDIS_ISA_EXT_KNCV;
 }
 
-static bool decode(const uint8_t *bytes, size_t size, uint64_t address, struct instruction *out)
+bool dwi_x86_decode(const uint8_t *bytes, size_t size, uint64_t address, struct instruction *out)
 {
 	ZydisDecoder decoder;
 	ZydisDecoderContext context;
@@ -259,7 +257,8 @@ static bool decode(const uint8_t *bytes, size_t size, uint64_t address, struct i
 	return true;
 }
 
-static bool format(const uint8_t *bytes, size_t size, uint64_t address, char *text, size_t capacity)
+bool dwi_x86_format(const uint8_t *bytes, size_t size, uint64_t address, char *text,
+		    size_t capacity)
 {
 	ZydisDecoder decoder;
 	ZydisDecodedInstruction decoded;
@@ -269,40 +268,3 @@ static bool format(const uint8_t *bytes, size_t size, uint64_t address, char *te
 	return ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, size, &decoded, operands)) &&
 	       !is_foreign(&decoded) && dwi_x86_print(&decoded, operands, address, text, capacity);
 }
-
-static uint8_t register_from_dwarf(uint64_t number)
-{
-	if (number < 16)
-		return number;
-	if (number >= 17 && number <= 32)
-		return REG_VECTOR0 + number - 17;
-	if (number >= 67 && number <= 82)
-		return REG_VECTOR0 + 16 + number - 67;
-	return number == 58 ? REG_THREAD : number == 59 ? REG_PER_CPU : REG_NONE;
-}
-
-/* Linear address masking lets a user pointer carry a tag in bits 57 to 62. */
-static uint64_t strip_pointer(uint64_t pointer)
-{
-	return pointer >> 63 ? pointer : pointer & low_bits(57);
-}
-
-const struct arch dwi_arch_x86 = {
-	.name = "x86-64",
-	.machine = EM_X86_64,
-	.instruction_alignment = 1,
-	.decode = decode,
-	.format = format,
-	.register_from_dwarf = register_from_dwarf,
-	.strip_pointer = strip_pointer,
-	.stack_pointer = X86_RSP,
-	.frame_pointer = X86_RBP,
-	.link_register = REG_NONE,
-	.entry_sp_offset = -8,
-	.argument_count = 6,
-	.arguments = { X86_RDI, X86_RSI, X86_RDX, X86_RCX, 8, 9 },
-	.results = { X86_RAX, X86_RDX },
-	.indirect_result = X86_RDI,
-	.callee_saved = REG_BIT(X86_RBX) | REG_BIT(X86_RBP) | REG_BIT(X86_RSP) | REG_BIT(12) |
-			REG_BIT(13) | REG_BIT(14) | REG_BIT(15),
-};

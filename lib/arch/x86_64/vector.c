@@ -1,5 +1,5 @@
 /* The x86-64 instructions that carry pointers and integers through vector registers. */
-#include "arch/x86.h"
+#include "arch/x86_64/decode.h"
 
 /* The low `size` bytes of the source become those of the destination. */
 static bool model_move(struct instruction *out, const struct x86_operand *destination,

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "arch/x86.h"
+#include "arch/x86_64/decode.h"
 #include "base/util.h"
 
 enum {

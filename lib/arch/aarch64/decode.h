@@ -2,17 +2,12 @@
  * What the files of the AArch64 decoder share. One function handles each class of encodings, and
  * gives both its operations and its text.
  */
-#ifndef DWT_ARCH_AARCH64_H
-#define DWT_ARCH_AARCH64_H
+#ifndef DWT_ARCH_AARCH64_DECODE_H
+#define DWT_ARCH_AARCH64_DECODE_H
 
+#include "arch/aarch64/machine.h"
 #include "arch/emit.h"
 #include "base/util.h"
-
-enum {
-	A64_FP = 29,
-	A64_LR = 30,
-	A64_SP = 31, /* in an encoding, also the zero register */
-};
 
 struct a64 {
 	uint32_t word;
@@ -26,8 +21,6 @@ struct encoding {
 	uint32_t mask, value;
 	bool (*handle)(struct a64 *a64);
 };
-
-extern const struct arch dwi_arch_aarch64;
 
 /* Each table ends with a row that matches every word, and may have no handler. */
 extern const struct encoding dwi_a64_immediate[];

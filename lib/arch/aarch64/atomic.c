@@ -1,5 +1,5 @@
 /* AArch64 exclusive, ordered and atomic accesses, and the memory copy and set instructions. */
-#include "arch/aarch64.h"
+#include "arch/aarch64/decode.h"
 
 static unsigned scale_of(const struct a64 *a64)
 {

@@ -1,21 +1,11 @@
 /* What the files of the x86-64 decoder share. */
-#ifndef DWT_ARCH_X86_H
-#define DWT_ARCH_X86_H
+#ifndef DWT_ARCH_X86_64_DECODE_H
+#define DWT_ARCH_X86_64_DECODE_H
 
 #include <Zydis/Zydis.h>
 
 #include "arch/emit.h"
-
-enum {
-	X86_RAX,
-	X86_RDX,
-	X86_RCX,
-	X86_RBX,
-	X86_RSI,
-	X86_RDI,
-	X86_RBP,
-	X86_RSP,
-};
+#include "arch/x86_64/machine.h"
 
 enum x86_operand_kind {
 	X86_OTHER, /* a register that is not followed */
@@ -42,8 +32,6 @@ struct x86_instruction {
 	unsigned count;
 	struct instruction *out;
 };
-
-extern const struct arch dwi_arch_x86;
 
 /* Our number for any part of a general or vector register; else REG_NONE. */
 uint8_t dwi_x86_register(ZydisRegister reg);

@@ -1,5 +1,5 @@
 /* AArch64 data processing with an immediate. */
-#include "arch/aarch64.h"
+#include "arch/aarch64/decode.h"
 
 #include <inttypes.h>
 

@@ -82,7 +82,7 @@ Test(dwfl, maps_a_kernel_and_its_module)
 		cr_assert_eq(dwt_process_map_dwfl(context, DWT_KERNEL_PID, 0, dwfl), DWT_OK);
 		sample.ip = address_in(module, "_text");
 		dwfl_end(dwfl);
-		assert_answer(resolve(sample), "struct limits +8 high");
+		assert_answer(resolve(sample), "struct limits +16 soft");
 		cr_assert_str_eq(function_at(DWT_KERNEL_PID, sample.ip), "_text");
 	}
 }

@@ -44,5 +44,5 @@ AM_CONDITIONAL([HAVE_CRITERION], [test "$have_criterion" = yes])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
-AC_CONFIG_FILES([Makefile lib/dwtype.pc])
+AC_CONFIG_FILES([Makefile lib/dwtype.pc lib/export/dwtype-export.pc])
 AC_OUTPUT

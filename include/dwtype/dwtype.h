@@ -15,6 +15,7 @@
 #include <dwtype/sample.h>
 #include <dwtype/sharing.h>
 #include <dwtype/status.h>
+#include <dwtype/text.h>
 #include <dwtype/type.h>
 
 #endif

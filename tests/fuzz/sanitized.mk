@@ -11,10 +11,8 @@ objects = $(patsubst $(top)/%.c,%.o,$(wildcard $(addprefix $(top)/,$(1))))
 tours := $(call objects,lib/*/*.c tests/robust/tour*.c)
 inputs := $(call objects,tests/robust/inputs.c tests/format/jit_bytes.c \
 	tests/support/support.c tests/support/perf_writer.c)
-diff := $(call objects,$(patsubst %,tools/dwtype/%.c,diff json memory message options output \
-	stored_report terminal text))
 
-fuzzer: $(tours) $(diff) tests/fuzz/targets.o tests/fuzz/mutate_elf.o
+fuzzer: $(tours) tests/fuzz/targets.o tests/fuzz/mutate_elf.o
 	$(CC) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LDLIBS)
 
 write-seeds: tests/fuzz/seeds.o

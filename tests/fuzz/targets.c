@@ -5,6 +5,7 @@
  * The library maps its files, where a read past the end goes unseen. So a parser that can is also
  * run on the fuzzer's own bytes.
  */
+#include <dwtype/export.h>
 #include <elf.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -21,7 +22,6 @@
 
 #define REQUIRE(condition) ((condition) ? (void)0 : abort())
 
-int diff_main(int argc, char **argv);
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t capacity, unsigned seed);
@@ -98,11 +98,31 @@ static void fuzz_info(const uint8_t *bytes, size_t size)
 	dwi_info_walk(&env, "input", bytes, size, note_info_entry, &tour);
 }
 
+static void add_report(struct dwt_diff *diff, enum dwt_diff_side side, const char *path)
+{
+	FILE *file = fopen(path, "r");
+
+	REQUIRE(file && dwt_diff_add(diff, side, path, file) != DWT_NO_MEMORY);
+	fclose(file);
+}
+
 static void fuzz_report(const uint8_t *bytes, size_t size)
 {
 	store("input", bytes, size);
-	diff_main(3, (char *[]){ "dwtype diff", "report.json", "input", NULL });
-	diff_main(4, (char *[]){ "dwtype diff", "--format=json", "input", "report.json", NULL });
+	for (int as_json = 0; as_json <= 1; as_json++) {
+		const struct dwt_diff_options options = {
+			.struct_size = sizeof(options),
+			.format = as_json ? DWT_FORMAT_JSON : DWT_FORMAT_TEXT,
+		};
+		struct dwt_diff *diff;
+
+		REQUIRE(dwt_diff_create(&options, &diff) == DWT_OK);
+		add_report(diff, as_json ? DWT_DIFF_NEW : DWT_DIFF_OLD, "report.json");
+		add_report(diff, as_json ? DWT_DIFF_OLD : DWT_DIFF_NEW, "input");
+		add_report(diff, DWT_DIFF_NEW, "input");
+		dwt_diff_write(diff, tour.log);
+		dwt_diff_destroy(diff);
+	}
 }
 
 static bool is_register(uint8_t reg)

@@ -26,6 +26,9 @@ int advise_main(int argc, char **argv);
 FORMAT_AT(1) int print_error(const char *pattern, ...);
 FORMAT_AT(1) void print_warning(const char *pattern, ...);
 
+/* print_warning() as a callback for the library. */
+void pass_on_warning(void *data, const char *message);
+
 /* The exit status for a library call's result, with the context's message if it failed. */
 int exit_status(const struct dwt_context *context, enum dwt_status status);
 
@@ -93,5 +96,8 @@ void commit_output(void);
 
 /* Exits if a write has failed: for loops that would otherwise go on for long. */
 void check_output(void);
+
+/* Exits with a message unless a function of dwtype/export.h has succeeded. */
+void check_export(enum dwt_status status);
 
 #endif

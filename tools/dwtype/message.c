@@ -46,6 +46,12 @@ void print_warning(const char *pattern, ...)
 	va_end(arguments);
 }
 
+void pass_on_warning(void *data, const char *message)
+{
+	(void)data;
+	print_warning("%s", message);
+}
+
 int exit_status(const struct dwt_context *context, enum dwt_status status)
 {
 	const char *message = dwt_context_error(context);

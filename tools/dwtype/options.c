@@ -150,12 +150,6 @@ static const struct argp_option context_options[] = {
 
 const struct argp context_argp = { .options = context_options, .parser = parse_context_option };
 
-static void pass_on_warning(void *data, const char *message)
-{
-	(void)data;
-	print_warning("%s", message);
-}
-
 struct dwt_context *create_context(struct context_options *options)
 {
 	struct dwt_options library = options->library;

@@ -47,6 +47,14 @@ void check_output(void)
 	fail_output();
 }
 
+void check_export(enum dwt_status status)
+{
+	if (status == DWT_IO_ERROR)
+		fail_output();
+	if (status != DWT_OK)
+		exit(print_error("%s", dwt_status_string(status)));
+}
+
 static void flush_output(void)
 {
 	if (fflush(stdout) != 0)

@@ -3,12 +3,10 @@
 
 #include <unistd.h>
 
-#define FORMATS "text|json|csv|folded|pprof|html"
+#include "text.h"
 
-static void (*const renderers[])(const struct report *report) = {
-	put_text_report,   put_json_report,  put_csv_report,
-	put_folded_report, put_pprof_report, put_html_report,
-};
+/* In the order of enum dwt_format. */
+#define FORMATS "text|json|csv|folded|pprof|html"
 
 enum {
 	TOP_TYPES_IN_TEXT = 10,
@@ -26,58 +24,67 @@ enum {
 };
 
 struct request {
-	struct report report;
-	void (*render)(const struct report *report);
+	struct sample_source source;
+	struct dwt_report_options report;
 	const char *output;
+	int64_t top_types, top_sites;
+	double cutoff;
 };
 
 static void fill_in_defaults(struct request *request)
 {
-	struct report *report = &request->report;
-	bool is_html = request->render == put_html_report;
+	struct dwt_report_options *report = &request->report;
+	bool is_html = report->format == DWT_FORMAT_HTML;
 
-	if (report->top_types == (size_t)NOT_GIVEN && !report->unfolded)
+	if (!(report->flags & DWT_EXPORT_UNFOLDED)) {
 		report->top_types = is_html ? TOP_TYPES_IN_HTML : TOP_TYPES_IN_TEXT;
-	if (report->top_sites == (size_t)NOT_GIVEN && !report->unfolded)
 		report->top_sites = is_html ? TOP_SITES_IN_HTML : TOP_SITES_IN_TEXT;
-	if (report->cutoff < 0)
-		report->cutoff = is_html || report->unfolded ? 0 : 1;
+		report->cutoff = is_html ? 0 : 1;
+	}
+	if (request->top_types != NOT_GIVEN)
+		report->top_types = request->top_types;
+	if (request->top_sites != NOT_GIVEN)
+		report->top_sites = request->top_sites;
+	if (request->top_sites == 0)
+		report->flags |= DWT_EXPORT_NO_SITES;
+	if (request->cutoff >= 0)
+		report->cutoff = request->cutoff;
 }
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
 	struct request *request = state->input;
-	struct report *report = &request->report;
+	struct dwt_report_options *report = &request->report;
 
 	switch (key) {
 	case ARGP_KEY_INIT:
 		state->child_inputs[0] = &request->output;
-		state->child_inputs[1] = &report->source;
+		state->child_inputs[1] = &request->source;
 		return 0;
 	case 'f':
-		request->render = renderers[parse_choice(state, "--format", argument, FORMATS)];
+		report->format = parse_choice(state, "--format", argument, FORMATS);
 		return 0;
 	case 'n':
-		report->top_types = parse_number(state, "--top", argument, 1, INT32_MAX);
+		request->top_types = (int64_t)parse_number(state, "--top", argument, 1, INT32_MAX);
 		return 0;
 	case OPTION_SITES:
-		report->top_sites = parse_number(state, "--lines", argument, 0, INT32_MAX);
+		request->top_sites =
+			(int64_t)parse_number(state, "--lines", argument, 0, INT32_MAX);
 		return 0;
 	case OPTION_CUTOFF:
-		report->cutoff = parse_percent(state, "--cutoff", argument);
+		request->cutoff = parse_percent(state, "--cutoff", argument);
 		return 0;
 	case 'a':
-		report->unfolded = true;
+		report->flags |= DWT_EXPORT_UNFOLDED;
 		return 0;
 	case OPTION_BY_LINE:
-		report->by_line = true;
+		report->flags |= DWT_EXPORT_BY_LINE;
 		return 0;
 	case OPTION_NO_SOURCE:
-		report->sources = NULL;
+		report->flags &= ~DWT_EXPORT_SOURCE;
 		return 0;
 	case ARGP_KEY_END:
-		if (request->render == put_pprof_report && !request->output &&
-		    isatty(STDOUT_FILENO))
+		if (report->format == DWT_FORMAT_PPROF && !request->output && isatty(STDOUT_FILENO))
 			argp_error(state, "pprof is a binary format: add -o FILE");
 		fill_in_defaults(request);
 		return 0;
@@ -127,61 +134,85 @@ static enum dwt_status count_sample(void *profile, const struct dwt_sample *samp
 	return dwt_profile_add(profile, sample, access);
 }
 
-static void collect_events(struct report *report)
+static void warn_if_empty(const struct sample_source *source, struct dwt_profile *profile)
 {
-	const struct dwt_recording *recording = report->source.recording;
-	struct groups counted;
-	size_t next = 0;
+	const struct dwt_group *const *groups;
+	size_t count;
 
-	require_memory(dwt_profile_group(report->profile, NULL, DWT_BY_EVENT, &counted.items,
-					 &counted.count) == DWT_OK);
-	for (size_t i = 0; i < dwt_recording_event_count(recording); i++) {
-		struct report_event event = { .event.struct_size = sizeof(event.event) };
+	require_memory(dwt_profile_group(profile, NULL, DWT_BY_NOTHING, &groups, &count) == DWT_OK);
+	if (source->summary.sample_records == 0)
+		print_warning("%s: holds no samples; record a longer run", source->path);
+	else if (count == 0)
+		print_warning("%s: no sample passes the filters", source->path);
+}
 
-		if (next < counted.count && counted.items[next]->event == i)
-			event.group = counted.items[next++];
-		if (is_event_chosen(&report->source, i) &&
-		    dwt_recording_event(recording, i, &event.event) == DWT_OK)
-			APPEND(report->events, report->event_count, event);
+static void write_profile(const struct sample_source *source, struct dwt_profile *profile,
+			  struct dwt_report_options report, FILE *stream)
+{
+	size_t count = dwt_recording_event_count(source->recording);
+	struct dwt_event *events = checked(calloc(count + 1, sizeof(*events)));
+	const struct dwt_event **chosen = checked(calloc(count + 1, sizeof(*chosen)));
+	struct dwt_recording_summary summary = source->summary;
+
+	for (size_t i = 0; i < count; i++) {
+		events[i].struct_size = sizeof(*events);
+		if (is_event_chosen(source, i) &&
+		    dwt_recording_event(source->recording, i, &events[i]) == DWT_OK)
+			chosen[i] = &events[i];
 	}
-	if (report->source.summary.sample_records == 0)
-		print_warning("%s: holds no samples; record a longer run", report->source.path);
-	else if (counted.count == 0)
-		print_warning("%s: no sample passes the filters", report->source.path);
+	summary.cache_line_size = source->line_size;
+	report.struct_size = sizeof(report);
+	report.title = source->path;
+	report.events = chosen;
+	report.event_count = count;
+	report.summary = &summary;
+	report.filter = &source->filter;
+	report.event_filter = source->event_name;
+	check_export(dwt_report_write(profile, &report, stream));
+	free(chosen);
+	free(events);
+}
+
+bool report_recording(struct sample_source *source, struct dwt_report_options report, FILE *stream)
+{
+	struct dwt_profile *profile;
+	bool is_read;
+
+	require_memory(dwt_profile_create(&source->filter, &profile) == DWT_OK);
+	is_read = read_samples(source, count_sample, profile);
+	if (is_read) {
+		warn_if_empty(source, profile);
+		write_profile(source, profile, report, stream);
+	}
+	dwt_profile_destroy(profile);
+	return is_read;
 }
 
 static int make_report(struct request *request)
 {
-	struct report *report = &request->report;
-
-	if (!open_samples(&report->source) || !begin_output(request->output, report->source.path))
+	if (!open_samples(&request->source) || !begin_output(request->output, request->source.path))
 		return EXIT_FAILURE;
-	require_memory(dwt_profile_create(&report->source.filter, &report->profile) == DWT_OK);
-	if (!read_samples(&report->source, count_sample, report->profile))
+	request->report.columns = output_width();
+	if (output_has_colour())
+		request->report.flags |= DWT_EXPORT_COLOUR;
+	if (!report_recording(&request->source, request->report, stdout))
 		return EXIT_FAILURE;
-	collect_events(report);
-	request->render(report);
 	commit_output();
 	return EXIT_SUCCESS;
 }
 
 int report_main(int argc, char **argv)
 {
-	struct source_files sources = { 0 };
 	struct request request = {
-		.report = { .top_types = NOT_GIVEN,
-			    .top_sites = NOT_GIVEN,
-			    .cutoff = NOT_GIVEN,
-			    .sources = &sources },
-		.render = put_text_report,
+		.report.flags = DWT_EXPORT_SOURCE,
+		.top_types = NOT_GIVEN,
+		.top_sites = NOT_GIVEN,
+		.cutoff = NOT_GIVEN,
 	};
 	int status;
 
 	parse_options(&argp, argc, argv, 0, &request);
 	status = make_report(&request);
-	free_source_files(&sources);
-	free(request.report.events);
-	dwt_profile_destroy(request.report.profile);
-	close_samples(&request.report.source);
+	close_samples(&request.source);
 	return status;
 }

@@ -134,13 +134,6 @@ static const struct argp analysis_argp = {
 
 const struct argp_child analysis_children[] = { { .argp = &analysis_argp }, { 0 } };
 
-const char *skid_name(enum dwt_skid skid)
-{
-	if (skid == DWT_SKID_NONE)
-		return "none";
-	return skid == DWT_SKID_ONE ? "one" : "many";
-}
-
 bool open_samples(struct sample_source *source)
 {
 	enum dwt_status status;

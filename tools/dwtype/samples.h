@@ -58,7 +58,4 @@ uint32_t require_line_size(struct sample_source *source);
 /* Frees the recording and the context. */
 void close_samples(struct sample_source *source);
 
-/* "none", "one" or "many", as --skid takes them. */
-const char *skid_name(enum dwt_skid skid);
-
 #endif

@@ -231,7 +231,8 @@ static char *name_of_data(const struct dwt_party *party)
 				     party->member ? party->member : "");
 	else
 		name = checked(strdup(party->member ? party->member : type));
-	shortened = shortened_name(name, WIDEST_DATA);
+	shortened = escaped_copy(DWT_ESCAPE_TERMINAL, name);
+	dwt_shorten_name(shortened, WIDEST_DATA);
 	free(index);
 	free(name);
 	return shortened;

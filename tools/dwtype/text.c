@@ -1,28 +1,9 @@
-/* Escaping for terminals, CSV and HTML. */
+/* Names on a terminal and in CSV, escaped by the library. */
 #include "text.h"
 
 #include <string.h>
-#include <wchar.h>
-#include <wctype.h>
 
 #include "cli.h"
-
-#define LAST_CHARACTER 0x10ffff
-
-/* The length of the character at the start of text, or 0 if the bytes there are none. */
-static size_t decode(const char *text, wchar_t *character)
-{
-	mbstate_t state = { 0 };
-	size_t length = mbrtowc(character, text, strnlen(text, 4), &state);
-
-	return length <= 4 && *character <= LAST_CHARACTER ? length : 0;
-}
-
-static bool reorders_text(wchar_t character)
-{
-	return (character >= 0x202a && character <= 0x202e) ||
-	       (character >= 0x2066 && character <= 0x2069);
-}
 
 static size_t plain_length(const char *text)
 {
@@ -33,46 +14,42 @@ static size_t plain_length(const char *text)
 	return end - text;
 }
 
-static size_t put_escaped(FILE *stream, const char *text, bool keep_controls)
+char *escaped_copy(enum dwt_escape how, const char *text)
 {
-	size_t columns = 0;
+	size_t size = dwt_escape(how, text, NULL, 0) + 1;
+	char *copy = checked(malloc(size));
 
-	while (*text) {
-		size_t length = plain_length(text);
-		wchar_t character;
-
-		if (length) {
-			columns += length;
-		} else if ((length = decode(text, &character)) &&
-			   (keep_controls || (iswprint(character) && !reorders_text(character)))) {
-			columns += wcwidth(character);
-		} else {
-			if (stream)
-				fprintf(stream, "\\x%02x", (unsigned char)*text);
-			columns += strlen("\\xNN");
-			text++;
-			continue;
-		}
-		if (stream)
-			fwrite(text, 1, length, stream);
-		text += length;
-	}
-	return columns;
+	dwt_escape(how, text, copy, size);
+	return copy;
 }
 
-static char *escaped_copy(const char *text, bool keep_controls)
+static size_t put_fitted(FILE *stream, const char *text, size_t width)
 {
-	char *copy = NULL;
-	size_t size;
-	FILE *stream = checked(open_memstream(&copy, &size));
+	char *copy = escaped_copy(DWT_ESCAPE_TERMINAL, text);
+	size_t columns = dwt_shorten_name(copy, width);
 
-	put_escaped(stream, text, keep_controls);
-	return checked(fclose(stream) == 0 ? copy : NULL);
+	if (stream)
+		fputs(copy, stream);
+	free(copy);
+	return columns;
 }
 
 size_t put_text(FILE *stream, const char *text)
 {
-	return put_escaped(stream, text, false);
+	size_t length = plain_length(text);
+
+	/* The usual case takes no memory, so the message about a lack of it can be printed. */
+	if (text[length])
+		return put_fitted(stream, text, SIZE_MAX);
+	if (stream)
+		fwrite(text, 1, length, stream);
+	return length;
+}
+
+size_t put_shortened(const char *name, size_t width)
+{
+	/* Callers subtract from a width, which can leave nothing or less. */
+	return put_fitted(stdout, name, (ptrdiff_t)width < 0 ? 0 : width);
 }
 
 void put_padded(const char *text, size_t width)
@@ -81,49 +58,23 @@ void put_padded(const char *text, size_t width)
 		putchar(' ');
 }
 
-char *printable_copy(const char *text)
-{
-	return text[plain_length(text)] ? escaped_copy(text, false) : checked(strdup(text));
-}
-
 char *repaired_utf8(const char *text)
 {
-	return text[plain_length(text)] ? escaped_copy(text, true) : NULL;
+	return text[plain_length(text)] ? escaped_copy(DWT_ESCAPE_UTF8, text) : NULL;
 }
 
 void put_csv(const char *text)
 {
 	char *copy;
-	bool quoted;
 
-	if (!text || !*text)
+	if (!text)
 		return;
-	copy = printable_copy(text);
-	quoted = strpbrk(copy, "\",;");
-	if (quoted)
-		putchar('"');
-	/* A spreadsheet would run the cell as a formula. */
-	if (strspn(copy + strspn(copy, " "), "=+-@"))
-		putchar('\'');
-	for (const char *next = copy; *next; next++) {
-		if (*next == '"')
-			putchar('"');
-		putchar_unlocked(*next);
+	/* A listing has millions of fields, and few need anything. */
+	if (!text[plain_length(text)] && !strpbrk(text, "\",;") && !strchr(" =+-@", *text)) {
+		fputs(text, stdout);
+		return;
 	}
-	if (quoted)
-		putchar('"');
-	free(copy);
-}
-
-void put_html(const char *text)
-{
-	char *copy = printable_copy(text);
-
-	for (const char *next = copy; *next; next++) {
-		if (strchr("<>&\"'", *next))
-			printf("&#%d;", *next);
-		else
-			putchar(*next);
-	}
+	copy = escaped_copy(DWT_ESCAPE_CSV, text);
+	fputs(copy, stdout);
 	free(copy);
 }

@@ -2,6 +2,7 @@
 #ifndef DWT_TOOLS_TEXT_H
 #define DWT_TOOLS_TEXT_H
 
+#include <dwtype/text.h>
 #include <json.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -15,14 +16,14 @@ size_t put_text(FILE *stream, const char *text);
 /* The same to stdout, followed by spaces up to width. */
 void put_padded(const char *text, size_t width);
 
-/* A copy that put_text() would leave as it is. The caller frees it. */
-char *printable_copy(const char *text);
+/* The same to stdout, as dwt_shorten_name() leaves it. Returns the columns taken. */
+size_t put_shortened(const char *name, size_t width);
+
+/* The caller frees it. */
+char *escaped_copy(enum dwt_escape how, const char *text);
 
 /* One field to stdout, quoted as RFC 4180 says, and never a formula. NULL is empty. */
 void put_csv(const char *text);
-
-/* To stdout, fit for an element's content or a quoted attribute. */
-void put_html(const char *text);
 
 /* json.c. Only bytes that are not UTF-8 are written as \xNN. NULL is null. */
 
@@ -55,7 +56,10 @@ enum style {
 /* Whether the descriptor is a terminal that understands escape sequences. */
 bool is_terminal(int descriptor);
 
-/* Changes the look of what follows on stdout, if that is a terminal and NO_COLOR is not set. */
+/* Whether stdout is such a terminal, and NO_COLOR is not set. */
+bool output_has_colour(void);
+
+/* Changes the look of what follows on stdout, if that has colour. */
 void set_style(enum style style);
 
 /* The style for a share of samples, from 0 to 100. */
@@ -63,15 +67,6 @@ enum style heat_style(double percent);
 
 /* The columns that stdout has: COLUMNS, else the terminal's, else 120. */
 size_t output_width(void);
-
-/*
- * A copy of at most width columns: template arguments are left out from the deepest upwards, then
- * scopes, then the middle. The caller frees it.
- */
-char *shortened_name(const char *name, size_t width);
-
-/* Writes that to stdout, and returns the columns taken. */
-size_t put_shortened(const char *name, size_t width);
 
 /* The path's last part. */
 const char *base_name(const char *path);

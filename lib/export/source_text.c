@@ -1,4 +1,4 @@
-#include "source_text.h"
+#include "export/source_text.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -20,12 +20,11 @@ struct source_file {
 	const char *path;
 	char *text; /* up to the first NUL; NULL if the file cannot be had */
 	time_t modified;
-	const char **marks; /* where every LINES_PER_MARK-th line starts */
-	size_t mark_count;
+	VEC(const char *) marks; /* where every LINES_PER_MARK-th line starts */
 };
 
 /* The path is untrusted: a device is not even opened, and a FIFO cannot block. */
-static void read_text(struct source_files *files, struct source_file *file)
+static void read_text(struct writer *out, struct source_files *files, struct source_file *file)
 {
 	struct stat status;
 	ssize_t size;
@@ -37,9 +36,11 @@ static void read_text(struct source_files *files, struct source_file *file)
 	fd = open(file->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 	if (fd < 0)
 		return;
-	file->text = checked(malloc(status.st_size + 1));
-	size = read(fd, file->text, status.st_size);
+	file->text = malloc(status.st_size + 1);
+	size = file->text ? read(fd, file->text, status.st_size) : 0;
 	close(fd);
+	if (!dwi_check_memory(out, file->text))
+		return;
 	file->text[size > 0 ? size : 0] = '\0';
 	file->modified = status.st_mtime;
 	files->bytes += status.st_size;
@@ -52,7 +53,7 @@ static const char *next_line(const char *line)
 	return *line ? line + 1 + (line[0] == '\r' && line[1] == '\n') : NULL;
 }
 
-static void mark_lines(struct source_file *file)
+static void mark_lines(struct writer *out, struct source_file *file)
 {
 	static const char byte_order_mark[] = "\xef\xbb\xbf";
 	const char *line = file->text;
@@ -61,36 +62,39 @@ static void mark_lines(struct source_file *file)
 		line += strlen(byte_order_mark);
 	for (size_t i = 0; line; i++, line = next_line(line))
 		if (i % LINES_PER_MARK == 0)
-			APPEND(file->marks, file->mark_count, line);
+			dwi_check_memory(out, VEC_PUSH(&file->marks, line));
 }
 
-static const struct source_file *find_file(struct source_files *files, const char *path)
+static const struct source_file *find_file(struct writer *out, struct source_files *files,
+					   const char *path)
 {
-	struct source_file file = { .path = path };
+	struct source_file *added;
 
-	for (size_t i = 0; i < files->count; i++)
-		if (strcmp(files->items[i].path, path) == 0)
-			return &files->items[i];
-	read_text(files, &file);
-	mark_lines(&file);
-	APPEND(files->items, files->count, file);
-	return &files->items[files->count - 1];
+	VEC_FOR_EACH(file, &files->read)
+		if (strcmp(file->path, path) == 0)
+			return file;
+	if (!dwi_check_memory(out, VEC_PUSH(&files->read, (struct source_file){ .path = path })))
+		return NULL;
+	added = &files->read.items[files->read.count - 1];
+	read_text(out, files, added);
+	mark_lines(out, added);
+	return added;
 }
 
 static const char *find_line(const struct source_file *file, uint32_t number)
 {
 	size_t mark = (number - 1) / LINES_PER_MARK;
-	const char *line = mark < file->mark_count ? file->marks[mark] : NULL;
+	const char *line = mark < file->marks.count ? file->marks.items[mark] : NULL;
 
 	for (size_t i = (number - 1) % LINES_PER_MARK; line && i > 0; i--)
 		line = next_line(line);
 	return line;
 }
 
-static char *trimmed_copy(const char *line)
+static const char *trimmed_copy(struct writer *out, const char *line)
 {
 	size_t whole, length;
-	char *copy;
+	char copy[LONGEST_LINE + 1];
 
 	line += strspn(line, " \t");
 	whole = length = strcspn(line, "\r\n");
@@ -102,13 +106,14 @@ static char *trimmed_copy(const char *line)
 		while (length > 0 && (line[length] & 0xc0) == 0x80)
 			length--;
 	}
-	copy = format_string("%.*s%s", (int)length, line, length < whole ? "..." : "");
+	snprintf(copy, sizeof(copy), "%.*s", (int)length, line);
 	for (char *tab = copy; (tab = strchr(tab, '\t'));)
 		*tab = ' ';
-	return copy;
+	return dwi_format(out, "%s%s", copy, length < whole ? "..." : "");
 }
 
-char *source_text(struct source_files *files, const struct dwt_group *site, bool *is_newer)
+const char *dwi_source_text(struct writer *out, struct source_files *files,
+			    const struct dwt_group *site, bool *is_newer)
 {
 	const struct source_file *file;
 	struct stat module;
@@ -116,20 +121,20 @@ char *source_text(struct source_files *files, const struct dwt_group *site, bool
 
 	if (!site->file || !site->line)
 		return NULL;
-	file = find_file(files, site->file);
-	line = find_line(file, site->line);
+	file = find_file(out, files, site->file);
+	line = file ? find_line(file, site->line) : NULL;
 	if (!line)
 		return NULL;
 	*is_newer = site->module && stat(site->module, &module) == 0 &&
 		    file->modified > module.st_mtime;
-	return trimmed_copy(line);
+	return trimmed_copy(out, line);
 }
 
-void free_source_files(struct source_files *files)
+void dwi_source_files_free(struct source_files *files)
 {
-	for (size_t i = 0; i < files->count; i++) {
-		free(files->items[i].text);
-		free(files->items[i].marks);
+	VEC_FOR_EACH(file, &files->read) {
+		free(file->text);
+		VEC_FREE(&file->marks);
 	}
-	free(files->items);
+	VEC_FREE(&files->read);
 }

@@ -1,6 +1,6 @@
 /* The style sheet and the script of the HTML report. No name from a binary reaches either. */
-#ifndef DWT_TOOLS_REPORT_HTML_ASSETS_H
-#define DWT_TOOLS_REPORT_HTML_ASSETS_H
+#ifndef DWT_EXPORT_HTML_ASSETS_H
+#define DWT_EXPORT_HTML_ASSETS_H
 
 /* An element's --heat goes from 0 to 1. */
 static const char html_style[] =

@@ -3,12 +3,13 @@
  * member, so that pprof's flat column ranks members.
  */
 #include <inttypes.h>
+#include <limits.h>
 #include <string.h>
-#include <sys/param.h>
 #include <zlib.h>
 
-#include "report.h"
-#include "text.h"
+#include "base/pool.h"
+#include "base/text.h"
+#include "export/report.h"
 
 /* The field numbers of profile.proto, by message. */
 enum {
@@ -46,76 +47,87 @@ enum {
 	GZIP_WINDOW = 16 + MAX_WBITS,
 };
 
-struct message {
-	unsigned char *bytes;
-	size_t size;
+/* Gives each distinct key a number, from 1. */
+struct numbering {
+	struct pool keys; /* each is followed by its number */
+	uint64_t count;
 };
 
 struct exporter {
 	const struct report *report;
-	struct message profile;
-	/* From a key to its number. */
-	json_object *strings, *functions, *locations;
+	struct text profile;
+	struct numbering strings, functions, locations;
 };
 
-static void put_varint(struct message *message, uint64_t number)
+static void put_varint(struct text *message, uint64_t number)
 {
+	char bytes[10];
+	size_t size = 0;
+
 	for (; number > 0x7f; number >>= 7)
-		APPEND(message->bytes, message->size, number | 0x80);
-	APPEND(message->bytes, message->size, number);
+		bytes[size++] = (char)(number | 0x80);
+	bytes[size++] = (char)number;
+	dwi_text_append_bytes(message, bytes, size);
 }
 
-static void put_number(struct message *message, unsigned field, uint64_t number)
+static void put_number(struct text *message, unsigned field, uint64_t number)
 {
 	put_varint(message, field << 3 | WIRE_VARINT);
 	put_varint(message, number);
 }
 
-static void put_bytes(struct message *message, unsigned field, const void *bytes, size_t size)
+static void put_bytes(struct text *message, unsigned field, const void *bytes, size_t size)
 {
 	put_varint(message, field << 3 | WIRE_BYTES);
 	put_varint(message, size);
-	for (size_t i = 0; i < size; i++)
-		APPEND(message->bytes, message->size, ((const unsigned char *)bytes)[i]);
+	dwi_text_append_bytes(message, bytes, size);
 }
 
 /* Frees the child. */
-static void put_message(struct message *parent, unsigned field, struct message *child)
+static void put_message(struct text *parent, unsigned field, struct text *child)
 {
-	put_bytes(parent, field, child->bytes, child->size);
-	free(child->bytes);
+	put_bytes(parent, field, dwi_text_string(child), child->chars.count);
+	parent->failed |= child->failed;
+	dwi_text_free(child);
 }
 
-static void put_pair(struct message *parent, unsigned field, unsigned first_field, uint64_t first,
+static void put_pair(struct text *parent, unsigned field, unsigned first_field, uint64_t first,
 		     unsigned second_field, uint64_t second)
 {
-	struct message pair = { 0 };
+	struct text pair = { 0 };
 
 	put_number(&pair, first_field, first);
 	put_number(&pair, second_field, second);
 	put_message(parent, field, &pair);
 }
 
-/* Numbers keys from 1. Returns whether this one is new. */
-static bool intern(json_object *table, const char *key, uint64_t *number)
+/* Returns whether the key is new. */
+static bool intern(struct exporter *exporter, struct numbering *table, const char *key,
+		   uint64_t *number)
 {
-	*number = json_object_get_uint64(json_object_object_get(table, key));
+	size_t size = strlen(key) + 1;
+	char *record = dwi_pool_intern(&table->keys, key, size, size + sizeof(*number));
+
+	*number = 1;
+	if (!dwi_check_memory(exporter->report->out, record))
+		return false;
+	memcpy(number, record + size, sizeof(*number));
 	if (*number)
 		return false;
-	*number = json_object_object_length(table) + 1;
-	set_json_number(table, key, *number);
+	*number = ++table->count;
+	memcpy(record + size, number, sizeof(*number));
 	return true;
 }
 
 /* pprof prints these on terminals as they are. */
 static uint64_t string_index(struct exporter *exporter, const char *text)
 {
-	char *copy = printable_copy(text ? text : "");
+	struct writer *out = exporter->report->out;
+	const char *copy = dwi_escaped(out, DWT_ESCAPE_TERMINAL, text ? text : "");
 	uint64_t number;
 
-	if (intern(exporter->strings, copy, &number))
+	if (intern(exporter, &exporter->strings, copy, &number))
 		put_bytes(&exporter->profile, PROFILE_STRING_TABLE, copy, strlen(copy));
-	free(copy);
 	return number - 1;
 }
 
@@ -123,11 +135,11 @@ static uint64_t function_id(struct exporter *exporter, const char *name, const c
 {
 	uint64_t name_index = string_index(exporter, name), id;
 	uint64_t file_index = string_index(exporter, file);
-	struct message function = { 0 };
+	struct text function = { 0 };
 	char key[48];
 
 	snprintf(key, sizeof(key), "%" PRIu64 " %" PRIu64, name_index, file_index);
-	if (!intern(exporter->functions, key, &id))
+	if (!intern(exporter, &exporter->functions, key, &id))
 		return id;
 	/* With no system name, pprof keeps template arguments, which tell types apart. */
 	put_number(&function, FUNCTION_ID, id);
@@ -137,15 +149,15 @@ static uint64_t function_id(struct exporter *exporter, const char *name, const c
 	return id;
 }
 
-static void put_frame(struct exporter *exporter, struct message *sample, const char *name,
+static void put_frame(struct exporter *exporter, struct text *sample, const char *name,
 		      const char *file, uint32_t line)
 {
 	uint64_t function = function_id(exporter, name, file), id;
-	struct message location = { 0 };
+	struct text location = { 0 };
 	char key[48];
 
 	snprintf(key, sizeof(key), "%" PRIu64 " %" PRIu32, function, line);
-	if (intern(exporter->locations, key, &id)) {
+	if (intern(exporter, &exporter->locations, key, &id)) {
 		put_number(&location, LOCATION_ID, id);
 		put_number(&location, LOCATION_MAPPING, ONLY_MAPPING);
 		put_pair(&location, LOCATION_LINE, LINE_FUNCTION, function, LINE_NUMBER, line);
@@ -154,7 +166,7 @@ static void put_frame(struct exporter *exporter, struct message *sample, const c
 	put_number(sample, SAMPLE_LOCATION, id);
 }
 
-static void put_label(struct exporter *exporter, struct message *sample, const char *key,
+static void put_label(struct exporter *exporter, struct text *sample, const char *key,
 		      const char *value)
 {
 	uint64_t key_index;
@@ -170,25 +182,25 @@ static void put_sample(void *data, const struct report_event *event, const struc
 {
 	struct exporter *exporter = data;
 	const struct report *report = exporter->report;
-	char *subject = subject_name(site), *code = code_name(site);
-	struct message sample = { 0 };
+	struct writer *out = report->out;
+	const char *subject = dwi_subject_name(report, site), *code = dwi_code_name(report, site);
+	struct text sample = { 0 };
 
 	if (site->member) {
-		char *member = format_string("%s.%s", subject, site->member);
+		const char *member = dwi_format(out, "%s.%s", subject, site->member);
 
 		put_frame(exporter, &sample, member, NULL, 0);
-		free(member);
 	}
 	put_frame(exporter, &sample, subject, NULL, 0);
 	put_frame(exporter, &sample, code, site->file, site->line);
-	for (size_t i = 0; i < report->event_count; i++) {
-		const struct dwt_group *counted = &report->events[i] == event ? site : NULL;
+	for (size_t i = 0; i < report->events.count; i++) {
+		const struct dwt_group *counted = &report->events.items[i] == event ? site : NULL;
 
-		if (!report->events[i].group)
+		if (!report->events.items[i].group)
 			continue;
-		put_number(&sample, SAMPLE_VALUE, samples_of(counted));
+		put_number(&sample, SAMPLE_VALUE, dwi_samples_of(counted));
 		put_number(&sample, SAMPLE_VALUE,
-			   MIN(count_of(counted, DWT_COUNT_PERIOD), INT64_MAX));
+			   MIN(dwi_count_of(counted, DWT_COUNT_PERIOD), INT64_MAX));
 	}
 	put_label(exporter, &sample, "event", event->event.name);
 	put_label(exporter, &sample, "status", dwt_reason_name(site->reason));
@@ -196,8 +208,6 @@ static void put_sample(void *data, const struct report_event *event, const struc
 	put_label(exporter, &sample, "member", site->member);
 	put_label(exporter, &sample, "module", site->module);
 	put_message(&exporter->profile, PROFILE_SAMPLE, &sample);
-	free(subject);
-	free(code);
 }
 
 static uint64_t put_sample_type(struct exporter *exporter, const char *name, const char *unit)
@@ -212,22 +222,22 @@ static uint64_t put_sample_type(struct exporter *exporter, const char *name, con
 /* Two for each event: its samples, and the events that they stand for. */
 static void put_sample_types(struct exporter *exporter)
 {
+	struct writer *out = exporter->report->out;
 	const struct report *report = exporter->report;
-	size_t sampled = sampled_event_count(report);
+	size_t sampled = dwi_sampled_event_count(report);
 	uint64_t first = sampled ? 0 : put_sample_type(exporter, "samples", "count");
 
-	for (size_t i = 0; i < report->event_count; i++) {
-		const char *event = report->events[i].event.name;
-		char *name;
+	for (size_t i = 0; i < report->events.count; i++) {
+		const char *event = report->events.items[i].event.name;
+		const char *name;
 		uint64_t index;
 
-		if (!report->events[i].group)
+		if (!report->events.items[i].group)
 			continue;
-		name = format_string(sampled > 1 ? "%s_samples" : "samples", event);
+		name = dwi_format(out, sampled > 1 ? "%s_samples" : "samples", event);
 		index = put_sample_type(exporter, name, "count");
 		first = first ? first : index;
 		put_sample_type(exporter, event, strstr(event, "-clock") ? "nanoseconds" : "count");
-		free(name);
 	}
 	put_number(&exporter->profile, PROFILE_DEFAULT_SAMPLE_TYPE, first);
 }
@@ -235,48 +245,47 @@ static void put_sample_types(struct exporter *exporter)
 /* It tells pprof that there is nothing to symbolise. */
 static void put_mapping(struct exporter *exporter)
 {
-	struct message mapping = { 0 };
+	struct text mapping = { 0 };
 
 	put_number(&mapping, MAPPING_ID, ONLY_MAPPING);
-	put_number(&mapping, MAPPING_FILE, string_index(exporter, exporter->report->source.path));
+	put_number(&mapping, MAPPING_FILE, string_index(exporter, exporter->report->title));
 	put_number(&mapping, MAPPING_HAS_FUNCTIONS, true);
 	put_message(&exporter->profile, PROFILE_MAPPING, &mapping);
 }
 
-static void put_gzipped(const struct message *message)
+static void put_gzipped(struct writer *out, const struct text *message)
 {
-	z_stream stream = { .next_in = message->bytes, .avail_in = message->size };
+	z_stream stream = { .next_in = (Bytef *)message->chars.items,
+			    .avail_in = message->chars.count };
 	unsigned char chunk[16384];
 	int status;
 
-	require_memory(message->size <= UINT_MAX &&
-		       deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW,
-				    MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY) == Z_OK);
+	if (!dwi_check_memory(out, !message->failed && message->chars.count <= UINT_MAX &&
+					   deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED,
+							GZIP_WINDOW, MAX_MEM_LEVEL,
+							Z_DEFAULT_STRATEGY) == Z_OK))
+		return;
 	do {
 		stream.next_out = chunk;
 		stream.avail_out = sizeof(chunk);
 		status = deflate(&stream, Z_FINISH);
-		fwrite(chunk, 1, sizeof(chunk) - stream.avail_out, stdout);
+		dwi_put_bytes(out, chunk, sizeof(chunk) - stream.avail_out);
 	} while (status == Z_OK);
 	deflateEnd(&stream);
 }
 
-void put_pprof_report(const struct report *report)
+void dwi_write_pprof(const struct report *report)
 {
-	struct exporter exporter = {
-		.report = report,
-		.strings = checked(json_object_new_object()),
-		.functions = checked(json_object_new_object()),
-		.locations = checked(json_object_new_object()),
-	};
+	struct writer *out = report->out;
+	struct exporter exporter = { .report = report };
 
 	string_index(&exporter, ""); /* the format wants it first */
 	put_sample_types(&exporter);
 	put_mapping(&exporter);
-	walk_report(report, true, put_sample, &exporter);
-	put_gzipped(&exporter.profile);
-	free(exporter.profile.bytes);
-	json_object_put(exporter.strings);
-	json_object_put(exporter.functions);
-	json_object_put(exporter.locations);
+	dwi_walk_report(report, true, put_sample, &exporter);
+	put_gzipped(out, &exporter.profile);
+	dwi_text_free(&exporter.profile);
+	dwi_pool_free(&exporter.strings.keys);
+	dwi_pool_free(&exporter.functions.keys);
+	dwi_pool_free(&exporter.locations.keys);
 }

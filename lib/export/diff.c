@@ -1,0 +1,246 @@
+/* JSON reports, matched by name, since offsets are what an edit moves. */
+#include "export/diff.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/sized.h"
+#include "export/stored_report.h"
+
+/* Mean periods that differ by more than this factor make samples unfit to compare. */
+#define RATE_TOLERANCE 1.25
+
+enum dwt_status dwt_diff_create(const struct dwt_diff_options *options, struct dwt_diff **diff)
+{
+	struct dwt_diff_options ours = { 0 };
+
+	*diff = NULL;
+	if (options)
+		TRY(SIZED_READ(options, &ours));
+	if ((ours.format != DWT_FORMAT_TEXT && ours.format != DWT_FORMAT_JSON) ||
+	    (ours.flags & ~DWT_EXPORT_COLOUR) || !(ours.cutoff >= 0 && ours.cutoff <= 100))
+		return DWT_INVALID_ARGUMENT;
+	*diff = calloc(1, sizeof(**diff));
+	if (!*diff)
+		return DWT_NO_MEMORY;
+	(*diff)->options = ours;
+	(*diff)->env.options.warn = ours.warn;
+	(*diff)->env.options.warn_data = ours.warn_data;
+	return DWT_OK;
+}
+
+void dwt_diff_destroy(struct dwt_diff *diff)
+{
+	size_t cursor = 0;
+
+	if (!diff)
+		return;
+	for (struct change *change; (change = dwi_pool_next(&diff->changes, &cursor));) {
+		VEC_FREE(&change->parts.list);
+		VEC_FREE(&change->reasons.list);
+	}
+	VEC_FREE(&diff->events.list);
+	dwi_pool_free(&diff->changes);
+	dwi_environment_free(&diff->env);
+	free(diff);
+}
+
+const char *dwt_diff_error(const struct dwt_diff *diff)
+{
+	return diff->env.error;
+}
+
+/* Adds it if it is new. NULL when out of memory. */
+static struct change *find_change(struct dwt_diff *diff, struct changes *siblings, const char *name)
+{
+	const struct change key = { .siblings = siblings,
+				    .name = dwi_pool_string(&diff->env.strings, name) };
+	const size_t key_size = offsetof(struct change, side);
+	struct change *change;
+
+	if (!key.name)
+		return NULL;
+	change = dwi_pool_find(&diff->changes, &key, key_size);
+	if (change)
+		return change;
+	change = dwi_pool_intern(&diff->changes, &key, key_size, sizeof(key));
+	return change && VEC_PUSH(&siblings->list, change) ? change : NULL;
+}
+
+static uint64_t number_in(json_object *object, const char *key)
+{
+	return json_object_get_uint64(json_object_object_get(object, key));
+}
+
+static const char *string_in(json_object *object, const char *key)
+{
+	const char *string = json_object_get_string(json_object_object_get(object, key));
+
+	return string ? string : "";
+}
+
+static void add_count(uint64_t *sum, uint64_t count)
+{
+	*sum += MIN(count, INT64_MAX - *sum);
+}
+
+/* Namesakes, such as two layouts of one type, add up; the first gives the offset and size. */
+static enum dwt_status add_figures(struct change *change, enum dwt_diff_side side,
+				   json_object *object)
+{
+	struct figures *figures;
+
+	if (!change)
+		return DWT_NO_MEMORY;
+	figures = &change->side[side];
+	if (!figures->present)
+		*figures = (struct figures){ .present = true,
+					     .offset = number_in(object, "offset"),
+					     .size = number_in(object, "size") };
+	add_count(&figures->samples, number_in(object, "samples"));
+	add_count(&figures->period, number_in(object, "period"));
+	return DWT_OK;
+}
+
+static enum dwt_status add_type(struct dwt_diff *diff, struct change *event,
+				enum dwt_diff_side side, json_object *object)
+{
+	json_object *members = json_object_object_get(object, "members");
+	struct change *type = find_change(diff, &event->parts, string_in(object, "name"));
+
+	TRY(add_figures(type, side, object));
+	for (size_t i = 0; i < json_object_array_length(members); i++) {
+		json_object *member = json_object_array_get_idx(members, i);
+
+		TRY(add_figures(find_change(diff, &type->parts, string_in(member, "member")), side,
+				member));
+	}
+	return DWT_OK;
+}
+
+static enum dwt_status add_event(struct dwt_diff *diff, enum dwt_diff_side side,
+				 json_object *object)
+{
+	json_object *types = json_object_object_get(object, "types");
+	json_object *reasons = json_object_object_get(object, "unresolved");
+	struct change *event = find_change(diff, &diff->events, string_in(object, "name"));
+	struct json_object_iter entry;
+
+	TRY(add_figures(event, side, object));
+	for (size_t i = 0; i < json_object_array_length(types); i++)
+		TRY(add_type(diff, event, side, json_object_array_get_idx(types, i)));
+	json_object_object_foreachC(reasons, entry)
+	{
+		struct change *reason = find_change(diff, &event->reasons, entry.key);
+
+		if (!reason)
+			return DWT_NO_MEMORY;
+		reason->side[side].present = true;
+		add_count(&reason->side[side].samples, json_object_get_uint64(entry.val));
+	}
+	return DWT_OK;
+}
+
+static enum dwt_status add_report(struct dwt_diff *diff, enum dwt_diff_side side, const char *name,
+				  json_object *report)
+{
+	json_object *events = json_object_object_get(report, "events");
+
+	diff->names[side] = dwi_pool_string(&diff->env.strings, name);
+	if (!diff->names[side])
+		return DWT_NO_MEMORY;
+	for (size_t i = 0; i < json_object_array_length(events); i++) {
+		json_object *event = json_object_array_get_idx(events, i);
+
+		if (number_in(event, "samples") > 0)
+			TRY(add_event(diff, side, event));
+	}
+	return DWT_OK;
+}
+
+enum dwt_status dwt_diff_add(struct dwt_diff *diff, enum dwt_diff_side side, const char *name,
+			     FILE *stream)
+{
+	json_object *report;
+
+	if ((unsigned)side >= SIDES || !name || !stream)
+		return FAIL(&diff->env, DWT_INVALID_ARGUMENT,
+			    "a report needs a side, a name and a stream");
+	TRY(dwi_read_report(&diff->env, name, stream, &report));
+	diff->is_incomplete |= add_report(diff, side, name, report) != DWT_OK;
+	json_object_put(report);
+	return diff->is_incomplete ? FAIL_NO_MEMORY(&diff->env) : DWT_OK;
+}
+
+static int compare_changes(const void *left, const void *right)
+{
+	const struct change *a = *(struct change *const *)left, *b = *(struct change *const *)right;
+	int64_t a_size = imaxabs(dwi_difference(a)), b_size = imaxabs(dwi_difference(b));
+
+	return a_size != b_size ? (a_size < b_size) - (a_size > b_size) : strcmp(a->name, b->name);
+}
+
+/* Within two standard deviations, taking each count as a Poisson variable. */
+static bool is_noise(const struct change *change)
+{
+	return fabs((double)dwi_difference(change)) <=
+	       2 * sqrt((double)change->side[DWT_DIFF_OLD].samples +
+			(double)change->side[DWT_DIFF_NEW].samples);
+}
+
+/* Marks the noise, and puts the largest change first. */
+static void judge_changes(struct changes *changes)
+{
+	VEC_SORT(&changes->list, compare_changes);
+	VEC_FOR_EACH(change, &changes->list) {
+		(*change)->is_noise = is_noise(*change);
+		judge_changes(&(*change)->parts);
+		judge_changes(&(*change)->reasons);
+	}
+}
+
+static void warn_if_unlike(struct dwt_diff *diff, const struct change *event)
+{
+	const struct figures *old = &event->side[DWT_DIFF_OLD], *new = &event->side[DWT_DIFF_NEW];
+	double ratio;
+
+	if (!old->present || !new->present) {
+		dwi_warn(&diff->env, "%s: has no samples of %s; record both runs with one event",
+			 diff->names[old->present ? DWT_DIFF_NEW : DWT_DIFF_OLD], event->name);
+		return;
+	}
+	if (!old->period || !new->period)
+		return;
+	ratio = (double)new->period / (double)new->samples /
+		((double)old->period / (double)old->samples);
+	if (ratio > RATE_TOLERANCE || ratio < 1 / RATE_TOLERANCE)
+		dwi_warn(&diff->env,
+			 "%s: a new sample stands for %.2f times as many events as an old one; "
+			 "compare the shares, or record both runs with one period",
+			 event->name, ratio);
+}
+
+enum dwt_status dwt_diff_write(struct dwt_diff *diff, FILE *stream)
+{
+	struct writer out = dwi_writer(stream, diff->options.flags, diff->options.columns);
+
+	if (diff->is_incomplete)
+		return FAIL_NO_MEMORY(&diff->env);
+	if (!stream || !diff->names[DWT_DIFF_OLD] || !diff->names[DWT_DIFF_NEW])
+		return FAIL(&diff->env, DWT_INVALID_ARGUMENT,
+			    "a diff needs an old report, a new one and a stream");
+	judge_changes(&diff->events);
+	VEC_FOR_EACH(event, &diff->events.list)
+		warn_if_unlike(diff, *event);
+	if (diff->options.format == DWT_FORMAT_JSON)
+		dwi_write_json_diff(diff, &out);
+	else
+		dwi_write_text_diff(diff, &out);
+	if (dwi_writer_finish(&out) != DWT_IO_ERROR)
+		return out.status == DWT_OK ? DWT_OK : FAIL_NO_MEMORY(&diff->env);
+	dwi_set_error(&diff->env, "cannot write: %s", strerror(out.error));
+	errno = out.error;
+	return DWT_IO_ERROR;
+}

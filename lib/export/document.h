@@ -1,0 +1,26 @@
+/*
+ * Building a JSON document with json-c. A failure sticks in the writer, and the parent may then be
+ * NULL. With a NULL key, the parent is an array, and the value is appended.
+ */
+#ifndef DWT_EXPORT_DOCUMENT_H
+#define DWT_EXPORT_DOCUMENT_H
+
+#include <json.h>
+
+#include "export/writer.h"
+
+/* Takes over a value fresh from json-c, so NULL is a lack of memory. Returns it, or NULL. */
+json_object *dwi_json_add(struct writer *out, json_object *parent, const char *key,
+			  json_object *value);
+
+json_object *dwi_json_object(struct writer *out, json_object *parent, const char *key);
+json_object *dwi_json_array(struct writer *out, json_object *parent, const char *key);
+void dwi_json_number(struct writer *out, json_object *parent, const char *key, uint64_t number);
+
+/* NULL is null. */
+void dwi_json_string(struct writer *out, json_object *parent, const char *key, const char *text);
+
+/* Writes the document, indented, and frees it. */
+void dwi_json_put(struct writer *out, json_object *document);
+
+#endif

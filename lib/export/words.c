@@ -1,0 +1,245 @@
+/* The words that the formats for people share. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "export/report.h"
+
+const enum dwt_evidence dwi_evidence_kinds[4] = {
+	DWT_EVIDENCE_ADDRESS,
+	DWT_EVIDENCE_VARIABLE,
+	DWT_EVIDENCE_TRACKED,
+	DWT_EVIDENCE_INFERRED,
+};
+
+const char *dwi_file_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+const char *dwi_level_name(enum dwt_cache_level level)
+{
+	static const char *const names[LEVEL_COUNT] = {
+		"unknown", "L1", "fill-buffer", "L2", "L3", "RAM", "remote", "other",
+	};
+
+	return names[level];
+}
+
+const char *dwi_subject_name(const struct report *report, const struct dwt_group *group)
+{
+	struct writer *out = report->out;
+
+	return group->type ? dwt_type_name(group->type)
+			   : dwi_format(out, "[%s]", dwt_reason_name(group->reason));
+}
+
+const char *dwi_variable_label(const struct dwt_group *group)
+{
+	return group->variable ? group->variable : "(unnamed)";
+}
+
+const char *dwi_code_name(const struct report *report, const struct dwt_group *site)
+{
+	struct writer *out = report->out;
+	const char *module = site->module ? dwi_file_name(site->module) : "unknown";
+
+	if (site->function)
+		return site->function;
+	return dwi_format(out, *module == '[' ? "%s" : "[%s]", module);
+}
+
+/* Adds "NAME 12%" to a list with commas, unless part is 0. */
+static void list_share(struct writer *out, const char **list, const char *name, uint64_t part,
+		       uint64_t whole)
+{
+	double percent = dwi_percent(part, whole);
+
+	if (part == 0)
+		return;
+	*list = dwi_format(out, "%s%s%s %s%%", *list, **list ? ", " : "", name,
+			   percent < 1 ? "<1" : dwi_format(out, "%.0f", percent));
+}
+
+const char *dwi_describe_levels(const struct report *report, const struct dwt_counts *counts)
+{
+	struct writer *out = report->out;
+	uint64_t samples = dwt_count(counts, DWT_COUNT_SAMPLES);
+	const char *text = "";
+
+	for (int level = DWT_LEVEL_L1; level < LEVEL_COUNT; level++)
+		list_share(out, &text, dwi_level_name(level), dwt_count_level(counts, level),
+			   samples);
+	list_share(out, &text, "HITM", dwt_count(counts, DWT_COUNT_HITM), samples);
+	return text;
+}
+
+static void add_note(struct report_notes *notes, const char *sentence)
+{
+	if (notes->count < MOST_NOTES)
+		notes->items[notes->count++] = sentence;
+}
+
+static void note_list(struct writer *out, struct report_notes *notes, const char *title,
+		      const char *list)
+{
+	if (*list)
+		add_note(notes, dwi_format(out, "%s: %s.", title, list));
+}
+
+static void note_count(struct writer *out, struct report_notes *notes, const char *title,
+		       uint64_t count, const char *remark)
+{
+	if (count)
+		add_note(notes, dwi_format(out, "%s: %s. %s.", title, dwi_with_commas(out, count),
+					   remark));
+}
+
+static const char *describe_filter(struct writer *out, const struct dwt_filter *filter)
+{
+	const char *const parts[][2] = {
+		{ "type", filter->type },
+		{ "function", filter->function },
+		{ "module", filter->module },
+	};
+	const char *text = "";
+
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		if (parts[i][1])
+			text = dwi_format(out, "%s%s%s %s", text, *text ? ", " : "", parts[i][0],
+					  parts[i][1]);
+	if (filter->has_pid)
+		text = dwi_format(out, "%s%spid %" PRId32, text, *text ? ", " : "", filter->pid);
+	return text;
+}
+
+struct report_notes dwi_recording_notes(const struct report *report)
+{
+	struct writer *out = report->out;
+	const struct dwt_recording_summary *summary = &report->summary;
+	struct report_notes notes = { 0 };
+
+	note_list(out, &notes, "Counting only", describe_filter(out, &report->filter));
+	if (summary->is_cut_short)
+		add_note(&notes,
+			 "The recording is cut short or damaged; this is the part before that.");
+	note_count(out, &notes, "Records lost", summary->lost_records,
+		   "Record at a lower rate, or with a larger buffer (perf record -m)");
+	note_count(out, &notes, "Samples lost", summary->lost_samples, "Record at a lower rate");
+	note_count(out, &notes, "Repeated samples", summary->repeated_samples,
+		   "Each Arm SPE operation counts once");
+	note_count(out, &notes, "Bytes of hardware trace skipped", summary->trace_bytes,
+		   "`perf inject --itrace` turns them into samples");
+	if (!report->summary.cache_line_size)
+		add_note(&notes,
+			 "The size of a cache line is not recorded; --cache-line gives it.");
+	return notes;
+}
+
+static const char *describe_evidence(struct writer *out, const struct dwt_group *event)
+{
+	const char *text = "";
+
+	for (size_t i = 0; i < ARRAY_SIZE(dwi_evidence_kinds); i++)
+		list_share(out, &text, dwt_evidence_name(dwi_evidence_kinds[i]),
+			   dwt_count_evidence(event->counts, dwi_evidence_kinds[i]),
+			   dwi_count_of(event, DWT_COUNT_RESOLVED));
+	return text;
+}
+
+/* Empty if nothing went wrong. */
+static const char *describe_backtracking(const struct report *report, const struct dwt_group *event)
+{
+	struct writer *out = report->out;
+	struct groups outcomes = dwi_split(report, event, DWT_BY_BACKTRACK);
+	const char *text = "";
+
+	if (outcomes.count == 1 && outcomes.items[0]->backtrack == DWT_BACKTRACK_OK)
+		return text;
+	for (size_t i = 0; i < outcomes.count; i++) {
+		const char *name = dwt_backtrack_name(outcomes.items[i]->backtrack);
+		uint64_t samples = 0;
+
+		/* Codes that differ only in their check share a name. */
+		for (size_t j = 0; j < outcomes.count; j++) {
+			if (strcmp(name, dwt_backtrack_name(outcomes.items[j]->backtrack)) != 0)
+				continue;
+			if (j < i)
+				break;
+			samples += dwi_samples_of(outcomes.items[j]);
+		}
+		list_share(out, &text, name, samples, dwi_samples_of(event));
+	}
+	return text;
+}
+
+struct report_notes dwi_event_notes(const struct report *report, const struct report_event *event)
+{
+	struct writer *out = report->out;
+	static const char *const policies[] = {
+		[DWT_SKID_NONE] = "none; samples stay where they landed",
+		[DWT_SKID_ONE] = "samples go back one instruction",
+		[DWT_SKID_MANY] = "samples go back to the nearest access",
+	};
+	const struct dwt_group *group = event->group;
+	struct report_notes notes = { 0 };
+
+	if (!group)
+		return notes;
+	if (event->event.skid_reason)
+		add_note(&notes, dwi_format(out, "Skid: %s (%s).", policies[event->event.skid],
+					    event->event.skid_reason));
+	note_list(out, &notes, "Stepping back", describe_backtracking(report, group));
+	note_list(out, &notes, "Evidence for the types", describe_evidence(out, group));
+	note_list(out, &notes, "Served from", dwi_describe_levels(report, group->counts));
+	note_count(out, &notes, "Address conflicts", dwi_count_of(group, DWT_COUNT_CONFLICTS),
+		   "There the data address and the instruction name different data");
+	note_count(out, &notes, "Suspect periods", dwi_count_of(group, DWT_COUNT_SUSPECT_SAMPLES),
+		   "Those samples count, and their periods do not");
+	return notes;
+}
+
+static const char *describe_gap(struct writer *out, const struct dwt_row *row)
+{
+	const char *text =
+		dwi_format(out, "/* %s: ", row->kind == DWT_ROW_HOLE ? "hole" : "padding");
+
+	if (row->size)
+		text = dwi_format(out, "%s%" PRIu64 " byte%s ", text, row->size,
+				  row->size == 1 ? "" : "s");
+	if (row->bit_size)
+		text = dwi_format(out, "%s%" PRIu32 " bit%s ", text, row->bit_size,
+				  row->bit_size == 1 ? "" : "s");
+	return dwi_format(out, "%s*/", text);
+}
+
+const char *dwi_describe_row(const struct report *report, const struct dwt_row *row)
+{
+	struct writer *out = report->out;
+	const char *base = row->flags & DWT_MEMBER_VIRTUAL ? "/* virtual base */ "
+			   : row->flags & DWT_MEMBER_BASE  ? "/* base */ "
+							   : "";
+
+	switch (row->kind) {
+	case DWT_ROW_OPEN:
+		return dwi_format(out, "%s%s {", base, row->declaration);
+	case DWT_ROW_CLOSE:
+		return "};";
+	case DWT_ROW_HOLE:
+	case DWT_ROW_PADDING:
+		return describe_gap(out, row);
+	case DWT_ROW_CACHE_LINE:
+		return dwi_format(out, "/* --- cache line %" PRIu64 " (%" PRIu64 " bytes) --- */",
+				  row->offset / report->summary.cache_line_size, row->offset);
+	case DWT_ROW_FOLDED:
+		return dwi_format(out, "/* %" PRIu64 " cold members */", row->folded);
+	default:
+		if (row->group && row->type == row->group->type &&
+		    dwt_type_member_count(row->type) > 0)
+			return "/* no one member */";
+		if (row->bit_size)
+			return dwi_format(out, "%s:%" PRIu32 ";", row->declaration, row->bit_size);
+		return dwi_format(out, "%s%s;", base, row->declaration ? row->declaration : "");
+	}
+}

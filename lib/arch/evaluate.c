@@ -7,29 +7,29 @@ enum {
 	COMPARED_BITS = 48,
 };
 
-struct value {
+struct register_value {
 	uint64_t bits;
 	bool is_known;
 };
 
-static const struct value unknown;
+static const struct register_value unknown;
 
 struct machine {
 	struct registers *registers;
-	struct value temporaries[2];
+	struct register_value temporaries[2];
 };
 
 /* What an operation read. */
 struct inputs {
-	struct value a, b;
+	struct register_value a, b;
 };
 
-static struct value known(uint64_t bits)
+static struct register_value known(uint64_t bits)
 {
-	return (struct value){ bits, true };
+	return (struct register_value){ bits, true };
 }
 
-static struct value general(const struct registers *registers, uint8_t reg)
+static struct register_value general(const struct registers *registers, uint8_t reg)
 {
 	return reg < REG_VECTOR0 && (registers->known & REG_BIT(reg))
 		       ? known(registers->values[reg])
@@ -41,13 +41,13 @@ static bool is_temporary(uint8_t reg)
 	return reg == REG_TEMP0 || reg == REG_TEMP1;
 }
 
-static struct value get(const struct machine *machine, uint8_t reg)
+static struct register_value get(const struct machine *machine, uint8_t reg)
 {
 	return is_temporary(reg) ? machine->temporaries[reg - REG_TEMP0]
 				 : general(machine->registers, reg);
 }
 
-static void set(struct machine *machine, uint8_t reg, struct value value)
+static void set(struct machine *machine, uint8_t reg, struct register_value value)
 {
 	struct registers *registers = machine->registers;
 
@@ -60,14 +60,14 @@ static void set(struct machine *machine, uint8_t reg, struct value value)
 	}
 }
 
-static struct value constant(int64_t imm, const struct loading *loading)
+static struct register_value constant(int64_t imm, const struct loading *loading)
 {
 	uint64_t magnitude = imm < 0 ? -(uint64_t)imm : (uint64_t)imm;
 
 	return magnitude <= loading->constant_limit ? known(imm) : unknown;
 }
 
-static struct value formed_address(int64_t link_address, const struct loading *loading)
+static struct register_value formed_address(int64_t link_address, const struct loading *loading)
 {
 	return loading->has_bias ? known(link_address + loading->bias) : unknown;
 }
@@ -87,7 +87,7 @@ static uint64_t shifted_right(const struct op *op, uint64_t bits)
 }
 
 /* The result of an operation on a and b, before it is cut to size. */
-static struct value combine(const struct op *op, uint64_t a, uint64_t b)
+static struct register_value combine(const struct op *op, uint64_t a, uint64_t b)
 {
 	switch (op->kind) {
 	case OP_ADD:
@@ -107,9 +107,10 @@ static struct value combine(const struct op *op, uint64_t a, uint64_t b)
 	}
 }
 
-static struct value compute(const struct op *op, struct inputs in, const struct loading *loading)
+static struct register_value compute(const struct op *op, struct inputs in,
+				     const struct loading *loading)
 {
-	struct value result = unknown;
+	struct register_value result = unknown;
 
 	if (op->flags & OP_PARTIAL)
 		return unknown;
@@ -147,7 +148,7 @@ static struct comparison run(const struct instruction *instruction, const struct
 
 	for (unsigned i = 0; i < instruction->op_count; i++) {
 		const struct op *op = &instruction->ops[i];
-		struct value imm = constant(op->imm, loading);
+		struct register_value imm = constant(op->imm, loading);
 		struct inputs in = { get(&machine, op->a), op->b == REG_NONE || !imm.is_known
 								   ? imm
 								   : get(&machine, op->b) };
@@ -225,7 +226,7 @@ bool dwi_undo(const struct instruction *instruction, const struct loading *loadi
 		steps_either_way(instruction) ? ~written : ~(uint32_t)instruction->clobbers;
 	for (unsigned i = instruction->op_count; i-- > 0;) {
 		const struct op *op = &instruction->ops[i];
-		struct value result = get(&machine, op->dst);
+		struct register_value result = get(&machine, op->dst);
 
 		set(&machine, op->dst, unknown);
 		if (result.is_known && op->size == 8)
@@ -262,12 +263,13 @@ bool dwi_contradicts_branch(const struct comparison *comparison, enum condition 
 bool dwi_effective_address(const struct memory_operand *memory, const struct loading *loading,
 			   const struct registers *registers, uint64_t *address)
 {
-	struct value base = memory->base == REG_NONE ? known(0) : general(registers, memory->base);
-	struct value index =
+	struct register_value base =
+		memory->base == REG_NONE ? known(0) : general(registers, memory->base);
+	struct register_value index =
 		memory->index == REG_NONE ? known(0) : general(registers, memory->index);
-	struct value displacement = memory->flags & MEMORY_PC_RELATIVE
-					    ? formed_address(memory->displacement, loading)
-					    : constant(memory->displacement, loading);
+	struct register_value displacement = memory->flags & MEMORY_PC_RELATIVE
+						     ? formed_address(memory->displacement, loading)
+						     : constant(memory->displacement, loading);
 
 	if (memory->segment != REG_NONE || (memory->flags & MEMORY_INEXACT) || !base.is_known ||
 	    !index.is_known || !displacement.is_known)

@@ -76,3 +76,19 @@ void dwi_warn(struct environment *env, const char *format, ...)
 	dwi_pool_string(&env->warnings, message);
 	env->options.warn(env->options.warn_data, message);
 }
+
+void dwi_save_error(const struct environment *env, struct saved_error *saved)
+{
+	memcpy(saved->text, env->error, sizeof(saved->text));
+}
+
+enum dwt_status dwi_keep_as_problem(struct environment *env, enum dwt_status status,
+				    const struct saved_error *saved, const char **problem)
+{
+	if (status == DWT_NO_MEMORY)
+		return status;
+	if (status != DWT_OK && !(*problem = dwi_pool_string(&env->strings, env->error)))
+		return FAIL_NO_MEMORY(env);
+	memcpy(env->error, saved->text, sizeof(env->error));
+	return DWT_OK;
+}

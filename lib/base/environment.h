@@ -30,6 +30,20 @@ PRINTF_LIKE(2) void dwi_set_error(struct environment *env, const char *format, .
 #define FAIL(env, status, ...) (dwi_set_error(env, __VA_ARGS__), (status))
 #define FAIL_NO_MEMORY(env) FAIL(env, DWT_NO_MEMORY, "out of memory")
 
+/* The last error, put aside while a step is tried whose failure is no error. */
+struct saved_error {
+	char text[MESSAGE_CAPACITY];
+};
+
+void dwi_save_error(const struct environment *env, struct saved_error *saved);
+
+/*
+ * Ends such a step: the last error is put back, and *problem gets the step's own message if it
+ * failed. Only lack of memory stays a failure.
+ */
+enum dwt_status dwi_keep_as_problem(struct environment *env, enum dwt_status status,
+				    const struct saved_error *saved, const char **problem);
+
 /* Tells the warning callback, unless it has heard the very same message. */
 PRINTF_LIKE(2) void dwi_warn(struct environment *env, const char *format, ...);
 

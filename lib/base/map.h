@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 struct map_slot {
 	uint64_t key;
@@ -25,6 +26,11 @@ static inline uint64_t dwi_hash_word(uint64_t hash, uint64_t value)
 }
 
 uint64_t dwi_hash_bytes(const void *bytes, size_t size);
+
+static inline uint64_t dwi_hash_name(const char *name)
+{
+	return dwi_hash_bytes(name, strlen(name));
+}
 
 /* The slot that holds key, or the free one where it would go. The map must have slots. */
 static inline struct map_slot *dwi_map_probe(const struct map *map, uint64_t key)

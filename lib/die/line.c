@@ -3,12 +3,12 @@
 #include "die/internal.h"
 
 /* libdw sorts the rows by address, and puts the end of a sequence first among equals. */
-struct line_table {
+struct sorted_rows {
 	Dwarf_Lines *rows;
 	size_t count;
 };
 
-static enum dwt_status get_table(Dwarf_Die *die, struct line_table *table)
+static enum dwt_status get_table(Dwarf_Die *die, struct sorted_rows *table)
 {
 	Dwarf_Die root;
 
@@ -18,7 +18,7 @@ static enum dwt_status get_table(Dwarf_Die *die, struct line_table *table)
 	return dwarf_hasattr(&root, DW_AT_stmt_list) ? DWT_MALFORMED : DWT_NOT_FOUND;
 }
 
-static uint64_t address_of_row(const struct line_table *table, size_t index)
+static uint64_t address_of_row(const struct sorted_rows *table, size_t index)
 {
 	Dwarf_Addr address = 0;
 
@@ -26,7 +26,7 @@ static uint64_t address_of_row(const struct line_table *table, size_t index)
 	return address;
 }
 
-static bool row_has(const struct line_table *table, size_t index,
+static bool row_has(const struct sorted_rows *table, size_t index,
 		    int (*get_flag)(Dwarf_Line *row, bool *flag))
 {
 	bool flag = false;
@@ -36,7 +36,7 @@ static bool row_has(const struct line_table *table, size_t index,
 }
 
 /* The index of the first row whose address is above pc. */
-static size_t first_row_after(const struct line_table *table, uint64_t pc)
+static size_t first_row_after(const struct sorted_rows *table, uint64_t pc)
 {
 	size_t low = 0, high = table->count;
 
@@ -51,7 +51,7 @@ static size_t first_row_after(const struct line_table *table, uint64_t pc)
 	return low;
 }
 
-static struct dwt_source_line read_row(const struct line_table *table, size_t index)
+static struct dwt_source_line read_row(const struct sorted_rows *table, size_t index)
 {
 	Dwarf_Line *row = dwarf_onesrcline(table->rows, index);
 	int line = 0, column = 0;
@@ -69,7 +69,7 @@ static struct dwt_source_line read_row(const struct line_table *table, size_t in
 }
 
 /* The index of the first row whose address is at least pc. */
-static size_t first_row_from(const struct line_table *table, uint64_t pc)
+static size_t first_row_from(const struct sorted_rows *table, uint64_t pc)
 {
 	return pc ? first_row_after(table, pc - 1) : 0;
 }
@@ -98,7 +98,7 @@ static enum dwt_status refuse_if_overlaid(void *data, Dwarf_Die *die, enum dwt_d
  * A discarded function's rows start at address 0. If it is long enough to reach live code, libdw's
  * sorting mixes the two sets of rows beyond telling apart.
  */
-static enum dwt_status check_rows_are_live(const struct line_table *table, Dwarf_Die *die,
+static enum dwt_status check_rows_are_live(const struct sorted_rows *table, Dwarf_Die *die,
 					   uint64_t pc)
 {
 	uint64_t lowest = UINT64_MAX;
@@ -120,7 +120,7 @@ enum dwt_status dwt_cu_find_lineinfo(Dwarf_Die *unit, uint64_t link_pc,
 				     struct dwt_source_line *line)
 {
 	struct dwt_source_line found;
-	struct line_table table;
+	struct sorted_rows table;
 	size_t after;
 
 	TRY(get_table(unit, &table));
@@ -132,14 +132,14 @@ enum dwt_status dwt_cu_find_lineinfo(Dwarf_Die *unit, uint64_t link_pc,
 	return SIZED_WRITE(&found, line);
 }
 
-static bool starts_statement(const struct line_table *table, size_t index)
+static bool starts_statement(const struct sorted_rows *table, size_t index)
 {
 	return row_has(table, index, dwarf_linebeginstatement) &&
 	       !row_has(table, index, dwarf_lineendsequence);
 }
 
 struct line_walk {
-	struct line_table table;
+	struct sorted_rows table;
 	Dwarf_Die *root;
 	bool is_function;
 	enum dwt_status (*visit)(void *data, const struct dwt_source_line *line);
@@ -220,14 +220,14 @@ enum dwt_status dwt_die_walk_lines(Dwarf_Die *root,
 }
 
 struct prologue_search {
-	struct line_table table;
+	struct sorted_rows table;
 	uint64_t entry, end;
 };
 
 static enum dwt_status seek_prologue_end(void *data, uint64_t low, uint64_t high)
 {
 	struct prologue_search *search = data;
-	const struct line_table *table = &search->table;
+	const struct sorted_rows *table = &search->table;
 	size_t statements = 0, end;
 
 	if (search->entry < low || search->entry >= high)

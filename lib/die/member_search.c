@@ -79,7 +79,7 @@ static enum dwt_status descend_array(struct offset_search *search, Dwarf_Die *ar
 }
 
 /* The search among the members of one aggregate. */
-struct level {
+struct member_level {
 	struct offset_search *search;
 	uint64_t offset;
 	bool is_open;
@@ -88,7 +88,7 @@ struct level {
 };
 
 /* Takes the member if it covers the offset; else leaves the path as it was. */
-static enum dwt_status try_member(struct level *level, const struct dwt_die_member *member,
+static enum dwt_status try_member(struct member_level *level, const struct dwt_die_member *member,
 				  bool is_open)
 {
 	struct text *path = level->search->path;
@@ -114,7 +114,7 @@ static enum dwt_status try_member(struct level *level, const struct dwt_die_memb
 
 static enum dwt_status stop_if_covering(void *data, const struct dwt_die_member *member)
 {
-	struct level *level = data;
+	struct member_level *level = data;
 	enum dwt_status status;
 
 	TRY(spend_step(&level->search->budget));
@@ -138,7 +138,7 @@ static bool is_only_declared(Dwarf_Die *type)
 static enum dwt_status descend_aggregate(struct offset_search *search, Dwarf_Die *aggregate,
 					 uint64_t offset, bool is_open)
 {
-	struct level level = { .search = search, .offset = offset };
+	struct member_level level = { .search = search, .offset = offset };
 	enum dwt_status status;
 	Dwarf_Die last_type;
 	uint64_t size;
@@ -224,15 +224,15 @@ enum dwt_status dwt_die_deref_ptr_type(Dwarf_Die *pointer, uint64_t offset, Dwar
 	return dwt_die_get_member_type(&object, offset, member_type);
 }
 
-struct name_search {
+struct member_name_search {
 	struct budget budget;
 	const char *name;
 	struct dwt_die_member found;
 };
 
-static enum dwt_status search_name(struct name_search *search, Dwarf_Die *aggregate);
+static enum dwt_status search_name(struct member_name_search *search, Dwarf_Die *aggregate);
 
-static enum dwt_status seek_name_inside(struct name_search *search,
+static enum dwt_status seek_name_inside(struct member_name_search *search,
 					const struct dwt_die_member *member)
 {
 	Dwarf_Die type = member->die;
@@ -248,7 +248,7 @@ static enum dwt_status seek_name_inside(struct name_search *search,
 
 static enum dwt_status seek_own_name(void *data, const struct dwt_die_member *member)
 {
-	struct name_search *search = data;
+	struct member_name_search *search = data;
 
 	TRY(spend_step(&search->budget));
 	if (!member->name)
@@ -265,7 +265,7 @@ static enum dwt_status seek_inherited_name(void *data, const struct dwt_die_memb
 }
 
 /* A class's own members hide those of its bases. */
-static enum dwt_status search_name(struct name_search *search, Dwarf_Die *aggregate)
+static enum dwt_status search_name(struct member_name_search *search, Dwarf_Die *aggregate)
 {
 	enum dwt_status status;
 
@@ -280,7 +280,7 @@ static enum dwt_status search_name(struct name_search *search, Dwarf_Die *aggreg
 enum dwt_status dwt_die_find_member(Dwarf_Die *aggregate, const char *name,
 				    struct dwt_die_member *member)
 {
-	struct name_search search = { .name = name };
+	struct member_name_search search = { .name = name };
 
 	TRY(search_name(&search, aggregate));
 	return SIZED_WRITE(&search.found, member);

@@ -16,7 +16,7 @@ enum {
 	LINES_PER_MARK = 64
 };
 
-struct source_file {
+struct source_text {
 	const char *path;
 	char *text; /* up to the first NUL; NULL if the file cannot be had */
 	time_t modified;
@@ -24,7 +24,7 @@ struct source_file {
 };
 
 /* The path is untrusted: a device is not even opened, and a FIFO cannot block. */
-static void read_text(struct writer *out, struct source_files *files, struct source_file *file)
+static void read_text(struct writer *out, struct source_files *files, struct source_text *file)
 {
 	struct stat status;
 	ssize_t size;
@@ -53,7 +53,7 @@ static const char *next_line(const char *line)
 	return *line ? line + 1 + (line[0] == '\r' && line[1] == '\n') : NULL;
 }
 
-static void mark_lines(struct writer *out, struct source_file *file)
+static void mark_lines(struct writer *out, struct source_text *file)
 {
 	static const char byte_order_mark[] = "\xef\xbb\xbf";
 	const char *line = file->text;
@@ -65,15 +65,15 @@ static void mark_lines(struct writer *out, struct source_file *file)
 			dwi_check_memory(out, VEC_PUSH(&file->marks, line));
 }
 
-static const struct source_file *find_file(struct writer *out, struct source_files *files,
+static const struct source_text *find_file(struct writer *out, struct source_files *files,
 					   const char *path)
 {
-	struct source_file *added;
+	struct source_text *added;
 
 	VEC_FOR_EACH(file, &files->read)
 		if (strcmp(file->path, path) == 0)
 			return file;
-	if (!dwi_check_memory(out, VEC_PUSH(&files->read, (struct source_file){ .path = path })))
+	if (!dwi_check_memory(out, VEC_PUSH(&files->read, (struct source_text){ .path = path })))
 		return NULL;
 	added = &files->read.items[files->read.count - 1];
 	read_text(out, files, added);
@@ -81,7 +81,7 @@ static const struct source_file *find_file(struct writer *out, struct source_fil
 	return added;
 }
 
-static const char *find_line(const struct source_file *file, uint32_t number)
+static const char *find_line(const struct source_text *file, uint32_t number)
 {
 	size_t mark = (number - 1) / LINES_PER_MARK;
 	const char *line = mark < file->marks.count ? file->marks.items[mark] : NULL;
@@ -115,7 +115,7 @@ static const char *trimmed_copy(struct writer *out, const char *line)
 const char *dwi_source_text(struct writer *out, struct source_files *files,
 			    const struct dwt_group *site, bool *is_newer)
 {
-	const struct source_file *file;
+	const struct source_text *file;
 	struct stat module;
 	const char *line;
 

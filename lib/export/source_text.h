@@ -7,7 +7,7 @@
 
 /* The files read so far. It starts as zero. */
 struct source_files {
-	VEC(struct source_file) read;
+	VEC(struct source_text) read;
 	size_t bytes;
 };
 

@@ -207,7 +207,8 @@ static bool has_types(const struct module_placement *placement, uint64_t address
 	struct image *image = placement->module ? dwi_module_image(placement->module) : NULL;
 	size_t available;
 
-	return image && dwi_image_info(image)->dwarf && dwi_image_bytes(image, address, &available);
+	return image && !dwt_module_debug_problem(placement->module) &&
+	       dwi_image_bytes(image, address, &available);
 }
 
 /* From the source that tells the most to the one that tells the least. */

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "module/elf_file.h"
+#include "elf/elf_file.h"
 #include "process/context.h"
 
 struct dwfl_import {
@@ -155,5 +155,5 @@ enum dwt_status dwt_process_find_module(struct dwt_context *context, int32_t pid
 
 Dwarf *dwt_module_dwarf(const struct dwt_module *module)
 {
-	return dwi_image_info(dwi_module_image(module))->dwarf;
+	return dwi_debuginfo_libdw(dwi_module_debuginfo(module));
 }

@@ -167,8 +167,9 @@ enum dwt_status dwi_file_open(struct dwt_context *context, struct mapped_file *f
 	info = dwi_image_info(dwi_module_image(file->module));
 	/* If the module is dropped, the file that is opened next must be the same. */
 	file->expected = info->build_id;
-	if (info->debug_problem &&
-	    !(file->warning = dwi_pool_string(&env->strings, info->debug_problem))) {
+	if (dwt_module_debug_problem(file->module) &&
+	    !(file->warning =
+		      dwi_pool_string(&env->strings, dwt_module_debug_problem(file->module)))) {
 		file->module = NULL;
 		return FAIL_NO_MEMORY(env);
 	}

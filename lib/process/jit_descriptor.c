@@ -4,7 +4,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "module/elf_file.h"
+#include "elf/elf_file.h"
+#include "lang/roles.h"
 #include "process/context.h"
 
 /* What one mapped file defines. */
@@ -26,7 +27,7 @@ static bool find_symbol(const struct elf_file *file, unsigned table, uint64_t *a
 		/* The cheap tests first: a compiler's library has very many functions. */
 		if (dwi_elf_symbol_at(&symbols, i, &symbol) && symbol.section &&
 		    GELF_ST_TYPE(symbol.entry.st_info) != STT_FUNC &&
-		    strcmp(symbol.name, "__jit_debug_descriptor") == 0) {
+		    strcmp(symbol.name, JIT_DESCRIPTOR_SYMBOL) == 0) {
 			*address = symbol.entry.st_value;
 			return true;
 		}

@@ -1,6 +1,8 @@
 /* Advice on one struct: whether it can be reordered, and whether the new order is a gain. */
 #include <stdio.h>
 
+#include "lang/language.h"
+#include "lang/names.h"
 #include "profile/input.h"
 #include "profile/plan.h"
 
@@ -17,7 +19,7 @@ enum {
 /* Keeps sums of bit positions far from overflow. */
 #define LARGEST_STRUCT (UINT64_C(1) << 40)
 
-struct span {
+struct line_span {
 	uint64_t lines;
 	double function_lines;
 };
@@ -35,37 +37,35 @@ static bool is_open_ended(const struct dwt_type *type)
 	       dwt_type_size(type) <= dwt_type_size(dwt_type_element(type));
 }
 
-/* Whether a source file that uses the type has one of the suffixes, which end with NULL. */
-static bool is_used_in(const struct group *group, const char *const *suffixes)
+/* The language of the code that uses the type, where its files tell; else NULL. */
+static const struct language *language_of(const struct group *group)
 {
-	for (size_t i = 0; i < group->cell_count; i++) {
-		const char *file = group->cells[i]->key.file;
-		const char *suffix = file ? strrchr(file, '.') : NULL;
+	const struct language *found = NULL;
 
-		for (const char *const *wanted = suffixes; suffix && *wanted; wanted++)
-			if (strcmp(suffix, *wanted) == 0)
-				return true;
+	for (size_t i = 0; i < group->cell_count && !(found && found->orders_members); i++) {
+		const struct language *language = dwi_language_of_file(group->cells[i]->key.file);
+
+		found = language ? language : found;
 	}
-	return false;
+	return found;
 }
 
-/* The C++ library's types are not the programmer's, and rustc orders members as it likes. */
+/* A standard library's types are not the programmer's, and rustc orders members as it likes. */
 static bool is_foreign(const struct group *group)
 {
-	const char *name = dwt_type_name(group->public.type);
+	const struct language *language = language_of(group);
 
-	return strncmp(name, "std::", strlen("std::")) == 0 ||
-	       strncmp(name, "__gnu_cxx::", strlen("__gnu_cxx::")) == 0 ||
-	       is_used_in(group, (const char *[]){ ".rs", NULL });
+	return dwi_name_is_standard(dwt_type_name(group->public.type)) ||
+	       (language && language->orders_members);
 }
 
 /* Bases come first and are not virtual, and no members overlap or lie outside. */
-static bool is_plain(const struct shape *shape)
+static bool is_plain(const struct arrangement *arrangement)
 {
-	uint64_t size = dwt_type_size(shape->type), used_bits = 0;
+	uint64_t size = dwt_type_size(arrangement->type), used_bits = 0;
 
-	for (size_t i = 0; i < shape->count; i++) {
-		const struct field *field = &shape->fields[i];
+	for (size_t i = 0; i < arrangement->count; i++) {
+		const struct placed_member *field = &arrangement->fields[i];
 		const struct dwt_member *member = &field->member;
 
 		if ((member->flags & DWT_MEMBER_VIRTUAL) || member->offset > size ||
@@ -78,11 +78,11 @@ static bool is_plain(const struct shape *shape)
 		if (!dwi_is_leading(member))
 			used_bits = dwi_field_old_bit(field) + dwi_field_bits(field);
 	}
-	return shape->count && size <= LARGEST_STRUCT;
+	return arrangement->count && size <= LARGEST_STRUCT;
 }
 
 /* Bit-fields that were parted by a gap stay so: threads may be writing them apart. */
-static bool continues_run(const struct field *field)
+static bool continues_run(const struct placed_member *field)
 {
 	return field->index && field->member.bit_size && field[-1].member.bit_size &&
 	       dwi_field_old_bit(field) == dwi_field_old_bit(field - 1) + field[-1].member.bit_size;
@@ -90,8 +90,8 @@ static bool continues_run(const struct field *field)
 
 static enum dwt_status form_units(struct plan *plan)
 {
-	size_t count = plan->shape.count;
-	struct unit *unit = NULL;
+	size_t count = plan->arrangement.count;
+	struct movable_unit *unit = NULL;
 
 	plan->units = dwi_arena_alloc(&plan->arena, count, sizeof(*plan->units));
 	plan->unit_of = dwi_arena_alloc(&plan->arena, count, sizeof(*plan->unit_of));
@@ -99,7 +99,7 @@ static enum dwt_status form_units(struct plan *plan)
 	if (!plan->units || !plan->unit_of || !plan->samples_of)
 		return DWT_NO_MEMORY;
 	for (size_t i = 0; i < count; i++) {
-		struct field *field = &plan->shape.fields[i];
+		struct placed_member *field = &plan->arrangement.fields[i];
 		const struct dwt_member *member = &field->member;
 
 		if (!unit || !continues_run(field)) {
@@ -125,7 +125,7 @@ static bool count_lines(const struct plan *plan, size_t first, size_t end, bool 
 
 	set->lines.count = 0;
 	for (size_t i = first; i < end; i++) {
-		const struct use *use = &plan->uses.items[i];
+		const struct member_use *use = &plan->uses.items[i];
 		uint64_t start =
 			use->offset + (is_new ? use->field->bit / 8 : use->field->member.offset);
 		uint64_t own_line = UINT64_MAX - use->field->index;
@@ -144,7 +144,7 @@ static bool count_lines(const struct plan *plan, size_t first, size_t end, bool 
 	return true;
 }
 
-static enum dwt_status measure_span(const struct plan *plan, bool is_new, struct span *span)
+static enum dwt_status measure_span(const struct plan *plan, bool is_new, struct line_span *span)
 {
 	struct line_set set = { 0 };
 	double weighted = 0, total = 0;
@@ -180,14 +180,14 @@ static uint64_t count_separated(const struct plan *plan)
 
 static enum dwt_status weigh(const struct plan *plan, struct dwt_advice *advice)
 {
-	struct span before, after;
+	struct line_span before, after;
 	bool is_gain;
 
 	TRY(measure_span(plan, false, &before));
 	TRY(measure_span(plan, true, &after));
 	*advice = (struct dwt_advice){
 		.verdict = DWT_VERDICT_CHANGE,
-		.size = plan->shape.size,
+		.size = plan->arrangement.size,
 		.lines_before = before.lines,
 		.lines_after = after.lines,
 		.function_lines_before = before.function_lines,
@@ -195,7 +195,7 @@ static enum dwt_status weigh(const struct plan *plan, struct dwt_advice *advice)
 		.separated = count_separated(plan),
 		.separates_elements =
 			plan->neighbours_contend &&
-			dwt_type_alignment(plan->shape.type) < plan->options.line_size,
+			dwt_type_alignment(plan->arrangement.type) < plan->options.line_size,
 	};
 	is_gain = (after.lines < before.lines && after.function_lines <= before.function_lines) ||
 		  (after.lines <= before.lines &&
@@ -205,14 +205,15 @@ static enum dwt_status weigh(const struct plan *plan, struct dwt_advice *advice)
 	return DWT_OK;
 }
 
-static bool is_worth_moving_out(const struct plan *plan, const struct unit *unit)
+static bool is_worth_moving_out(const struct plan *plan, const struct movable_unit *unit)
 {
 	uint64_t line_size = plan->options.line_size;
 
 	/* Where threads contend, a cold member is useful as padding. */
 	return !plan->members_contend && !plan->neighbours_contend && !unit->samples &&
 	       !unit->is_pinned && unit->size >= line_size / 2 &&
-	       (unit->size >= line_size || unit->size >= plan->shape.size / MOVE_OUT_FRACTION);
+	       (unit->size >= line_size ||
+		unit->size >= plan->arrangement.size / MOVE_OUT_FRACTION);
 }
 
 static const char *note_on(struct plan *plan, const struct dwt_advised_member *member)
@@ -228,7 +229,7 @@ static const char *note_on(struct plan *plan, const struct dwt_advised_member *m
 
 static enum dwt_status describe(struct plan *plan, struct arena *results, struct dwt_advice *advice)
 {
-	size_t count = plan->shape.count;
+	size_t count = plan->arrangement.count;
 	struct dwt_advised_member *members = dwi_arena_alloc(results, count, sizeof(*members));
 	const struct dwt_advised_member **pointers =
 		dwi_arena_alloc(results, count, sizeof(*pointers));
@@ -239,8 +240,8 @@ static enum dwt_status describe(struct plan *plan, struct arena *results, struct
 	if (!members || !pointers || !notes)
 		return DWT_NO_MEMORY;
 	for (size_t i = 0; i < count; i++) {
-		const struct field *field = plan->order[i];
-		const struct unit *unit = plan->unit_of[field->index];
+		const struct placed_member *field = plan->order[i];
+		const struct movable_unit *unit = plan->unit_of[field->index];
 
 		members[i] = (struct dwt_advised_member){
 			.index = field->index,
@@ -257,7 +258,7 @@ static enum dwt_status describe(struct plan *plan, struct arena *results, struct
 	}
 	advice->members = pointers;
 	advice->member_count = count;
-	status = dwi_shape_declare(&plan->shape, plan->order, notes, &text);
+	status = dwi_arrangement_declare(&plan->arrangement, plan->order, notes, &text);
 	if (status == DWT_OK && !text.failed)
 		advice->declaration = dwi_arena_copy(results, text.chars.items, text.chars.count);
 	dwi_text_free(&text);
@@ -275,11 +276,11 @@ static enum dwt_status advise(struct plan *plan, struct arena *results, struct d
 		advice->verdict = DWT_VERDICT_TOO_FEW_SAMPLES;
 		return DWT_OK;
 	}
-	TRY(dwi_shape_init(&plan->shape, type, &plan->arena));
-	if (!is_plain(&plan->shape))
+	TRY(dwi_arrangement_init(&plan->arrangement, type, &plan->arena));
+	if (!is_plain(&plan->arrangement))
 		return DWT_UNSUPPORTED;
-	plan->shape.is_cxx =
-		is_used_in(plan->group, (const char *[]){ ".cc", ".cpp", ".cxx", ".hpp", NULL });
+	plan->arrangement.is_cxx =
+		(language_of(plan->group) && language_of(plan->group)->has_classes);
 	TRY(form_units(plan));
 	TRY(dwi_plan_measure(plan));
 	TRY(dwi_plan_order(plan));

@@ -1,8 +1,8 @@
-/* Writing a shape as a C declaration that gives the offsets in its comments. */
+/* Writing an arrangement as a C declaration that gives the offsets in its comments. */
 #include <inttypes.h>
 #include <string.h>
 
-#include "profile/shape.h"
+#include "profile/arrangement.h"
 #include "profile/spot.h"
 
 enum {
@@ -15,7 +15,7 @@ enum {
 #define NO_NAME " {...}"
 #define NO_NAMESPACE "(anonymous namespace)::"
 
-struct writer {
+struct declaration_writer {
 	struct text *text;
 	struct arena arena;
 	unsigned depth;
@@ -24,14 +24,15 @@ struct writer {
 };
 
 /* Where a field stands in the declaration. */
-struct position {
+struct declared_position {
 	uint64_t base; /* the offset of its struct in the outermost one */
 	const char *note;
 	bool may_be_flexible;
 };
 
-static enum dwt_status write_field(struct writer *writer, const struct field *field,
-				   struct position position);
+static enum dwt_status write_field(struct declaration_writer *writer,
+				   const struct placed_member *field,
+				   struct declared_position position);
 
 static bool starts_with(const char *text, const char *prefix)
 {
@@ -39,7 +40,7 @@ static bool starts_with(const char *text, const char *prefix)
 }
 
 /* Copies text from the binary, less what no compiler would take. */
-static void write_spelling(struct writer *writer, const char *start, const char *end)
+static void write_spelling(struct declaration_writer *writer, const char *start, const char *end)
 {
 	for (const char *c = start; c < end; c++) {
 		if (starts_with(c, NO_NAMESPACE))
@@ -49,20 +50,20 @@ static void write_spelling(struct writer *writer, const char *start, const char 
 	}
 }
 
-static void start_line(struct writer *writer)
+static void start_line(struct declaration_writer *writer)
 {
 	for (unsigned i = 0; i < writer->depth; i++)
 		dwi_text_append(writer->text, "\t");
 	writer->line_start = writer->text->chars.count;
 }
 
-static void write_line(struct writer *writer, const char *line)
+static void write_line(struct declaration_writer *writer, const char *line)
 {
 	start_line(writer);
 	dwi_text_printf(writer->text, "%s\n", line);
 }
 
-static void start_comment(struct writer *writer)
+static void start_comment(struct declaration_writer *writer)
 {
 	size_t column = TAB_WIDTH * writer->depth + writer->text->chars.count - writer->line_start;
 
@@ -70,7 +71,8 @@ static void start_comment(struct writer *writer)
 			column < COMMENT_COLUMN ? (int)(COMMENT_COLUMN - column) : 1, "");
 }
 
-static void write_place(struct writer *writer, const struct field *field, struct position position)
+static void write_place(struct declaration_writer *writer, const struct placed_member *field,
+			struct declared_position position)
 {
 	start_comment(writer);
 	dwi_text_printf(writer->text, "%6" PRIu64, position.base + field->bit / 8);
@@ -81,7 +83,7 @@ static void write_place(struct writer *writer, const struct field *field, struct
 	dwi_text_printf(writer->text, " %7s */\n", position.note);
 }
 
-static void write_attributes(struct writer *writer, bool is_packed, uint64_t alignment)
+static void write_attributes(struct declaration_writer *writer, bool is_packed, uint64_t alignment)
 {
 	if (is_packed)
 		dwi_text_append(writer->text, " __attribute__((packed))");
@@ -90,23 +92,25 @@ static void write_attributes(struct writer *writer, bool is_packed, uint64_t ali
 }
 
 /* Whether the members of a nested type fall into their old places of their own accord. */
-static bool falls_into_place(struct shape *shape, uint64_t most_alignment)
+static bool falls_into_place(struct arrangement *arrangement, uint64_t most_alignment)
 {
-	bool is_union = dwt_type_kind(shape->type) == DWT_TYPE_UNION;
+	bool is_union = dwt_type_kind(arrangement->type) == DWT_TYPE_UNION;
 	uint64_t used_bits = 0;
 
-	for (struct field *field = shape->fields; field < shape->fields + shape->count; field++) {
-		uint64_t end = dwi_shape_place(shape, field, is_union ? 0 : used_bits, 1);
+	for (struct placed_member *field = arrangement->fields;
+	     field < arrangement->fields + arrangement->count; field++) {
+		uint64_t end =
+			dwi_arrangement_place(arrangement, field, is_union ? 0 : used_bits, 1);
 
 		if (field->bit != dwi_field_old_bit(field))
 			return false;
 		used_bits = MAX(used_bits, end);
 	}
-	return dwi_shape_close(shape, used_bits, 1) <= most_alignment &&
-	       shape->size == dwt_type_size(shape->type);
+	return dwi_arrangement_close(arrangement, used_bits, 1) <= most_alignment &&
+	       arrangement->size == dwt_type_size(arrangement->type);
 }
 
-static void write_padding(struct writer *writer, uint64_t from_bit, uint64_t to_bit)
+static void write_padding(struct declaration_writer *writer, uint64_t from_bit, uint64_t to_bit)
 {
 	while (from_bit < to_bit) {
 		uint64_t bytes = from_bit % 8 ? 0 : (to_bit - from_bit) / 8;
@@ -123,20 +127,24 @@ static void write_padding(struct writer *writer, uint64_t from_bit, uint64_t to_
 }
 
 /* Packing and explicit padding give any layout, such as that of unnamed bit-fields. */
-static enum dwt_status write_padded(struct writer *writer, struct shape *shape, uint64_t base)
+static enum dwt_status write_padded(struct declaration_writer *writer,
+				    struct arrangement *arrangement, uint64_t base)
 {
-	bool is_union = dwt_type_kind(shape->type) == DWT_TYPE_UNION;
-	uint64_t used_bits = 0, all_bits = 8 * dwt_type_size(shape->type);
+	bool is_union = dwt_type_kind(arrangement->type) == DWT_TYPE_UNION;
+	uint64_t used_bits = 0, all_bits = 8 * dwt_type_size(arrangement->type);
 
-	shape->is_packed = true;
-	shape->stated = dwt_type_alignment(shape->type) > 1 ? dwt_type_alignment(shape->type) : 0;
-	for (struct field *field = shape->fields; field < shape->fields + shape->count; field++) {
+	arrangement->is_packed = true;
+	arrangement->stated = dwt_type_alignment(arrangement->type) > 1
+				      ? dwt_type_alignment(arrangement->type)
+				      : 0;
+	for (struct placed_member *field = arrangement->fields;
+	     field < arrangement->fields + arrangement->count; field++) {
 		field->bit = dwi_field_old_bit(field);
 		field->stated = 0;
 		if (is_union ? field->bit != 0 : field->bit < used_bits)
 			return DWT_UNSUPPORTED;
 		write_padding(writer, used_bits, field->bit);
-		TRY(write_field(writer, field, (struct position){ base, "", false }));
+		TRY(write_field(writer, field, (struct declared_position){ base, "", false }));
 		used_bits = MAX(used_bits, field->bit + dwi_field_bits(field));
 	}
 	if (dwi_round_up(used_bits, 8) < all_bits)
@@ -145,28 +153,30 @@ static enum dwt_status write_padded(struct writer *writer, struct shape *shape, 
 }
 
 /* The braces and members of a nested struct or union that has no name, all in their old places. */
-static enum dwt_status write_body(struct writer *writer, const struct field *outer, uint64_t base)
+static enum dwt_status write_body(struct declaration_writer *writer,
+				  const struct placed_member *outer, uint64_t base)
 {
-	struct shape shape;
+	struct arrangement arrangement;
 
 	if (writer->depth >= DEEPEST_NESTING || writer->text->chars.count > LONGEST_DECLARATION)
 		return DWT_UNSUPPORTED;
 	if (writer->text->failed)
 		return DWT_NO_MEMORY;
-	TRY(dwi_shape_init(&shape, dwi_innermost_element(outer->member.type), &writer->arena));
+	TRY(dwi_arrangement_init(&arrangement, dwi_innermost_element(outer->member.type),
+				 &writer->arena));
 	dwi_text_append(writer->text, " {\n");
 	writer->depth++;
-	if (falls_into_place(&shape, MAX(outer->alignment, outer->member.alignment))) {
-		for (size_t i = 0; i < shape.count; i++)
-			TRY(write_field(writer, &shape.fields[i],
-					(struct position){ base, "", false }));
+	if (falls_into_place(&arrangement, MAX(outer->alignment, outer->member.alignment))) {
+		for (size_t i = 0; i < arrangement.count; i++)
+			TRY(write_field(writer, &arrangement.fields[i],
+					(struct declared_position){ base, "", false }));
 	} else {
-		TRY(write_padded(writer, &shape, base));
+		TRY(write_padded(writer, &arrangement, base));
 	}
 	writer->depth--;
 	start_line(writer);
 	dwi_text_append(writer->text, "}");
-	write_attributes(writer, shape.is_packed, shape.stated);
+	write_attributes(writer, arrangement.is_packed, arrangement.stated);
 	return DWT_OK;
 }
 
@@ -185,8 +195,9 @@ static const char *integer_of_size(uint64_t size)
 }
 
 /* Writes the declaration up to the end of a type without a name, at gap in it. */
-static enum dwt_status write_unnamed(struct writer *writer, const struct field *field,
-				     const char *gap, uint64_t base)
+static enum dwt_status write_unnamed(struct declaration_writer *writer,
+				     const struct placed_member *field, const char *gap,
+				     uint64_t base)
 {
 	const struct dwt_type *element = dwi_innermost_element(field->member.type);
 	const char *declaration = field->member.declaration, *keyword = gap;
@@ -210,8 +221,9 @@ static enum dwt_status write_unnamed(struct writer *writer, const struct field *
 	}
 }
 
-static enum dwt_status write_field(struct writer *writer, const struct field *field,
-				   struct position position)
+static enum dwt_status write_field(struct declaration_writer *writer,
+				   const struct placed_member *field,
+				   struct declared_position position)
 {
 	const struct dwt_member *member = &field->member;
 	const char *rest = member->declaration, *gap = rest ? strstr(rest, NO_NAME) : NULL, *bounds;
@@ -246,7 +258,7 @@ static enum dwt_status write_field(struct writer *writer, const struct field *fi
 }
 
 /* The name without keyword, scopes and template arguments. */
-static void write_tag(struct writer *writer, const char *name)
+static void write_tag(struct declaration_writer *writer, const char *name)
 {
 	const char *start = name, *end = NULL;
 	int depth = 0;
@@ -266,16 +278,16 @@ static void write_tag(struct writer *writer, const char *name)
 		write_spelling(writer, start, end ? end : start + strlen(start));
 }
 
-static void write_head(struct writer *writer, const struct shape *shape)
+static void write_head(struct declaration_writer *writer, const struct arrangement *arrangement)
 {
 	const char *separator = " : ";
 
 	dwi_text_append(writer->text, "struct ");
-	write_tag(writer, dwt_type_name(shape->type));
-	for (size_t i = 0; i < shape->count; i++) {
-		const char *base = dwt_type_name(shape->fields[i].member.type);
+	write_tag(writer, dwt_type_name(arrangement->type));
+	for (size_t i = 0; i < arrangement->count; i++) {
+		const char *base = dwt_type_name(arrangement->fields[i].member.type);
 
-		if (shape->fields[i].member.flags & DWT_MEMBER_BASE) {
+		if (arrangement->fields[i].member.flags & DWT_MEMBER_BASE) {
 			dwi_text_append(writer->text, separator);
 			write_spelling(writer, base, base + strlen(base));
 			separator = ", ";
@@ -286,12 +298,14 @@ static void write_head(struct writer *writer, const struct shape *shape)
 	dwi_text_append(writer->text, "offset   size samples */\n");
 }
 
-static enum dwt_status write_fields(struct writer *writer, const struct shape *shape,
-				    struct field *const *order, const char *const *notes)
+static enum dwt_status write_fields(struct declaration_writer *writer,
+				    const struct arrangement *arrangement,
+				    struct placed_member *const *order, const char *const *notes)
 {
-	for (size_t i = 0; i < shape->count; i++) {
-		struct position position = { 0, notes[i], i && i + 1 == shape->count };
-		const struct field *field = order[i];
+	for (size_t i = 0; i < arrangement->count; i++) {
+		struct declared_position position = { 0, notes[i],
+						      i && i + 1 == arrangement->count };
+		const struct placed_member *field = order[i];
 
 		if (dwi_is_leading(&field->member)) {
 			start_line(writer);
@@ -308,22 +322,23 @@ static enum dwt_status write_fields(struct writer *writer, const struct shape *s
 	return DWT_OK;
 }
 
-enum dwt_status dwi_shape_declare(const struct shape *shape, struct field *const *order,
-				  const char *const *notes, struct text *text)
+enum dwt_status dwi_arrangement_declare(const struct arrangement *arrangement,
+					struct placed_member *const *order,
+					const char *const *notes, struct text *text)
 {
-	const char *name = dwt_type_name(shape->type);
+	const char *name = dwt_type_name(arrangement->type);
 	/* In C, a name without a keyword is a typedef's. */
-	bool has_typedef = !strpbrk(name, " :<") && !shape->is_cxx;
-	struct writer writer = { .text = text };
+	bool has_typedef = !strpbrk(name, " :<") && !arrangement->is_cxx;
+	struct declaration_writer writer = { .text = text };
 	enum dwt_status status;
 
 	dwi_text_append(text, has_typedef ? "typedef " : "");
-	write_head(&writer, shape);
+	write_head(&writer, arrangement);
 	writer.depth = 1;
-	status = write_fields(&writer, shape, order, notes);
+	status = write_fields(&writer, arrangement, order, notes);
 	dwi_arena_free(&writer.arena);
 	dwi_text_append(text, "}");
-	write_attributes(&writer, shape->is_packed, shape->stated);
+	write_attributes(&writer, arrangement->is_packed, arrangement->stated);
 	if (has_typedef) {
 		dwi_text_append(text, " ");
 		write_tag(&writer, name);

@@ -33,7 +33,7 @@ static struct true_use use_of(const struct actor *data, const struct actor *thre
 static enum dwt_status count_true_uses(struct dwt_sharing *sharing, struct pool *uses)
 {
 	VEC_FOR_EACH(each, &sharing->links) {
-		const struct link *link = *each;
+		const struct actor_link *link = *each;
 
 		for (size_t i = 0; i < 2 && link->key.kind == DWT_SHARING_TRUE; i++) {
 			struct true_use key = use_of(link->key.actors[i], link->key.actors[1 - i]);
@@ -52,7 +52,7 @@ static enum dwt_status count_true_uses(struct dwt_sharing *sharing, struct pool 
  * A lock and the data that it guards lie on different bytes, yet parting them gains nothing: each
  * thread needs all that the other writes. Such encounters are a side effect of true sharing.
  */
-static bool is_side_effect(const struct link *link, const struct pool *uses)
+static bool is_side_effect(const struct actor_link *link, const struct pool *uses)
 {
 	if (link->key.kind != DWT_SHARING_FALSE || link->key.scope == DWT_SCOPE_ELEMENTS)
 		return false;
@@ -78,8 +78,8 @@ static int compare_objects(const struct actor *a, const struct actor *b)
 
 static int by_finding(const void *left, const void *right)
 {
-	const struct link_key *a = &(*(const struct link *const *)left)->key;
-	const struct link_key *b = &(*(const struct link *const *)right)->key;
+	const struct link_key *a = &(*(const struct actor_link *const *)left)->key;
+	const struct link_key *b = &(*(const struct actor_link *const *)right)->key;
 	size_t a_first = compare_objects(a->actors[0], a->actors[1]) > 0;
 	size_t b_first = compare_objects(b->actors[0], b->actors[1]) > 0;
 
@@ -141,8 +141,8 @@ static size_t fill_party(struct dwt_party *party, const struct half *halves, siz
 	return used;
 }
 
-static enum dwt_status list_parties(struct arena *arena, struct link *const *links, size_t count,
-				    struct dwt_finding *finding)
+static enum dwt_status list_parties(struct arena *arena, struct actor_link *const *links,
+				    size_t count, struct dwt_finding *finding)
 {
 	struct half *halves = dwi_arena_alloc(arena, 2 * count, sizeof(*halves));
 	const struct dwt_party **parties = dwi_arena_alloc(arena, 2 * count, sizeof(*parties));
@@ -168,10 +168,10 @@ static enum dwt_status list_parties(struct arena *arena, struct link *const *lin
 	return DWT_OK;
 }
 
-static struct dwt_finding sum_links(struct link *const *links, size_t count)
+static struct dwt_finding sum_links(struct actor_link *const *links, size_t count)
 {
 	struct dwt_finding finding = { .kind = links[0]->key.kind, .scope = links[0]->key.scope };
-	const struct link *busiest = links[0];
+	const struct actor_link *busiest = links[0];
 
 	for (size_t i = 0; i < count; i++) {
 		int order = COMPARE(links[i]->encounters, busiest->encounters);
@@ -199,7 +199,7 @@ static enum dwt_status list_findings(struct dwt_sharing *sharing, const struct p
 {
 	struct arena *arena = &sharing->results;
 	size_t most = sharing->links.count, count = 0, found = 0;
-	struct link **links = dwi_arena_alloc(arena, most, sizeof(*links));
+	struct actor_link **links = dwi_arena_alloc(arena, most, sizeof(*links));
 	struct dwt_finding *findings = dwi_arena_alloc(arena, most, sizeof(*findings));
 	const struct dwt_finding **sorted = dwi_arena_alloc(arena, most, sizeof(*sorted));
 

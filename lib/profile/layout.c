@@ -22,25 +22,25 @@ struct items {
 };
 
 /* From this offset on, wide accesses that started before it have this many samples. */
-struct coverage {
+struct wide_coverage {
 	uint64_t offset;
 	uint64_t samples;
 };
 
-struct view {
+struct layout_view {
 	struct dwt_profile *profile;
 	const struct dwt_group *group;
 	struct dwt_layout_options options;
 	enum dwt_status (*visit)(void *data, const struct dwt_row *row);
 	void *data;
-	VEC(struct coverage) coverage;
+	VEC(struct wide_coverage) coverage;
 	struct text path;
 	uint64_t line; /* the furthest one that a row started in */
 	uint64_t rows;
 };
 
 /* One struct or union whose members are being shown. */
-struct level {
+struct layout_level {
 	const struct dwt_type *type;
 	uint64_t offset;
 	uint32_t depth;
@@ -50,9 +50,9 @@ struct level {
 
 static const struct dwt_counts no_counts;
 
-static enum dwt_status show_members(struct view *view, struct level *level);
+static enum dwt_status show_members(struct layout_view *view, struct layout_level *level);
 
-static enum dwt_status index_wide_accesses(struct view *view)
+static enum dwt_status index_wide_accesses(struct layout_view *view)
 {
 	const struct group *group = dwi_group_of(view->group);
 
@@ -63,9 +63,9 @@ static enum dwt_status index_wide_accesses(struct view *view)
 
 		if (!cell->members || !cell->key.width)
 			continue;
-		if (!VEC_PUSH(&view->coverage, (struct coverage){ start + 1, samples }) ||
+		if (!VEC_PUSH(&view->coverage, (struct wide_coverage){ start + 1, samples }) ||
 		    !VEC_PUSH(&view->coverage,
-			      (struct coverage){ start + cell->key.width, -samples }))
+			      (struct wide_coverage){ start + cell->key.width, -samples }))
 			return DWT_NO_MEMORY;
 	}
 	VEC_SORT(&view->coverage, dwi_compare_keys);
@@ -74,10 +74,10 @@ static enum dwt_status index_wide_accesses(struct view *view)
 	return DWT_OK;
 }
 
-static uint64_t covered_at(const struct view *view, uint64_t offset)
+static uint64_t covered_at(const struct layout_view *view, uint64_t offset)
 {
 	size_t count = dwi_count_at_most(view->coverage.items, view->coverage.count,
-					 sizeof(struct coverage), offset);
+					 sizeof(struct wide_coverage), offset);
 
 	return count && view->coverage.items ? view->coverage.items[count - 1].samples : 0;
 }
@@ -93,7 +93,7 @@ static struct items take(struct items *items, uint64_t last_slot)
 	return taken;
 }
 
-static bool is_cold(const struct view *view, struct items items, uint64_t offset)
+static bool is_cold(const struct layout_view *view, struct items items, uint64_t offset)
 {
 	uint64_t samples = covered_at(view, offset);
 	uint64_t all = dwt_count(view->group->counts, DWT_COUNT_SAMPLES);
@@ -103,7 +103,7 @@ static bool is_cold(const struct view *view, struct items items, uint64_t offset
 	return !samples || (double)samples < view->options.cold_share * (double)all;
 }
 
-static enum dwt_status count_row(struct view *view, struct dwt_row *row, struct items items)
+static enum dwt_status count_row(struct layout_view *view, struct dwt_row *row, struct items items)
 {
 	size_t count = items.end - items.next;
 	const struct cell **cells;
@@ -125,7 +125,7 @@ static enum dwt_status count_row(struct view *view, struct dwt_row *row, struct 
 	return DWT_OK;
 }
 
-static enum dwt_status show_row(struct view *view, struct dwt_row *row, struct items items)
+static enum dwt_status show_row(struct layout_view *view, struct dwt_row *row, struct items items)
 {
 	uint64_t line_size = view->options.line_size;
 
@@ -150,8 +150,8 @@ static enum dwt_status show_row(struct view *view, struct dwt_row *row, struct i
 }
 
 /* Shows the unused room before end_bit, if there is any or if accesses fell there. */
-static enum dwt_status show_gap(struct view *view, struct level *level, enum dwt_row_kind kind,
-				uint64_t end_bit, struct items items)
+static enum dwt_status show_gap(struct layout_view *view, struct layout_level *level,
+				enum dwt_row_kind kind, uint64_t end_bit, struct items items)
 {
 	uint64_t bits = end_bit > level->used_bits ? end_bit - level->used_bits : 0;
 	struct dwt_row row = {
@@ -166,7 +166,7 @@ static enum dwt_status show_gap(struct view *view, struct level *level, enum dwt
 	return bits || items.next < items.end ? show_row(view, &row, items) : DWT_OK;
 }
 
-static void occupy(struct level *level, const struct dwt_member *member)
+static void occupy(struct layout_level *level, const struct dwt_member *member)
 {
 	uint64_t bits = member->bit_size ? member->bit_offset + member->bit_size : 8 * member->size;
 
@@ -174,9 +174,10 @@ static void occupy(struct level *level, const struct dwt_member *member)
 		level->used_bits = MAX(level->used_bits, 8 * member->offset + bits);
 }
 
-static enum dwt_status show_nested(struct view *view, struct dwt_row *row, struct items items)
+static enum dwt_status show_nested(struct layout_view *view, struct dwt_row *row,
+				   struct items items)
 {
-	struct level inner = {
+	struct layout_level inner = {
 		.type = dwi_innermost_element(row->type),
 		.offset = row->offset,
 		.depth = row->depth + 1,
@@ -198,7 +199,8 @@ static enum dwt_status show_nested(struct view *view, struct dwt_row *row, struc
 	return view->visit(view->data, row);
 }
 
-static bool should_open(const struct view *view, const struct dwt_row *row, struct items items)
+static bool should_open(const struct layout_view *view, const struct dwt_row *row,
+			struct items items)
 {
 	if (!dwt_type_member_count(dwi_innermost_element(row->type)) ||
 	    (row->flags & DWT_MEMBER_VIRTUAL) || row->depth + 1 >= DEEPEST_NESTING)
@@ -209,7 +211,8 @@ static bool should_open(const struct view *view, const struct dwt_row *row, stru
 	       (view->options.open_cold && !dwt_type_element(row->type));
 }
 
-static enum dwt_status show_member(struct view *view, struct level *level, size_t index)
+static enum dwt_status show_member(struct layout_view *view, struct layout_level *level,
+				   size_t index)
 {
 	struct dwt_member member = dwi_member_at(level->type, index);
 	struct items items = take(&level->items, 2 * index + 1);
@@ -238,7 +241,8 @@ static enum dwt_status show_member(struct view *view, struct level *level, size_
 }
 
 /* The end of the run of cold members that starts at first. */
-static size_t end_of_cold_run(const struct view *view, const struct level *level, size_t first)
+static size_t end_of_cold_run(const struct layout_view *view, const struct layout_level *level,
+			      size_t first)
 {
 	struct items rest = level->items;
 	size_t end = first;
@@ -250,7 +254,8 @@ static size_t end_of_cold_run(const struct view *view, const struct level *level
 	return end;
 }
 
-static enum dwt_status show_folded(struct view *view, struct level *level, size_t first, size_t end)
+static enum dwt_status show_folded(struct layout_view *view, struct layout_level *level,
+				   size_t first, size_t end)
 {
 	uint64_t start = dwi_member_at(level->type, first).offset;
 	struct dwt_row row = {
@@ -270,7 +275,8 @@ static enum dwt_status show_folded(struct view *view, struct level *level, size_
 }
 
 /* A row for all of a type, and for the samples that none of its members can claim. */
-static enum dwt_status show_whole(struct view *view, const struct level *level, struct items items)
+static enum dwt_status show_whole(struct layout_view *view, const struct layout_level *level,
+				  struct items items)
 {
 	struct dwt_row row = {
 		.kind = DWT_ROW_MEMBER,
@@ -283,7 +289,7 @@ static enum dwt_status show_whole(struct view *view, const struct level *level, 
 }
 
 /* Sorts the items by slot. Those that no arm of a union can claim come first, in slot 0. */
-static void assign_slots(struct level *level)
+static void assign_slots(struct layout_level *level)
 {
 	bool is_union = dwt_type_kind(level->type) == DWT_TYPE_UNION;
 
@@ -299,7 +305,7 @@ static void assign_slots(struct level *level)
 	      dwi_compare_keys);
 }
 
-static enum dwt_status show_members(struct view *view, struct level *level)
+static enum dwt_status show_members(struct layout_view *view, struct layout_level *level)
 {
 	size_t count = dwt_type_member_count(level->type), cold_end = 0;
 
@@ -328,11 +334,11 @@ static enum dwt_status show_members(struct view *view, struct level *level)
 	return show_gap(view, level, DWT_ROW_PADDING, 8 * dwt_type_size(level->type), level->items);
 }
 
-static enum dwt_status show_type(struct view *view, struct item *items)
+static enum dwt_status show_type(struct layout_view *view, struct item *items)
 {
 	const struct group *group = dwi_group_of(view->group);
-	struct level level = { .type = view->group->type,
-			       .items = { items, items + group->cell_count } };
+	struct layout_level level = { .type = view->group->type,
+				      .items = { items, items + group->cell_count } };
 
 	for (size_t i = 0; i < group->cell_count; i++) {
 		const struct cell *cell = group->cells[i];
@@ -351,7 +357,9 @@ enum dwt_status dwt_profile_layout(struct dwt_profile *profile, const struct dwt
 				   enum dwt_status (*visit)(void *data, const struct dwt_row *row),
 				   void *data)
 {
-	struct view view = { .profile = profile, .group = group, .visit = visit, .data = data };
+	struct layout_view view = {
+		.profile = profile, .group = group, .visit = visit, .data = data
+	};
 	struct item *items;
 	enum dwt_status status;
 

@@ -10,9 +10,10 @@ enum {
 	MOST_SEARCHES = 1024
 };
 
-struct layout {
+struct order_layout {
 	struct plan *plan;
-	struct unit **spares; /* the units that are neither hot nor pinned, in their order */
+	struct movable_unit *
+		*spares; /* the units that are neither hot nor pinned, in their order */
 	size_t spare_count;
 	size_t teams[MOST_HOT_UNITS]; /* by rank */
 	size_t team_count;
@@ -21,23 +22,24 @@ struct layout {
 	unsigned searches;
 };
 
-static uint64_t used_bytes(const struct layout *layout)
+static uint64_t used_bytes(const struct order_layout *layout)
 {
 	return dwi_round_up(layout->used_bits, 8) / 8;
 }
 
 /* Gives the unit's fields the places that they would have next, and returns their end. */
-static uint64_t try_unit(const struct layout *layout, struct unit *unit, uint64_t alignment)
+static uint64_t try_unit(const struct order_layout *layout, struct movable_unit *unit,
+			 uint64_t alignment)
 {
 	uint64_t bits = layout->used_bits;
 
 	for (size_t i = 0; i < unit->count; i++)
-		bits = dwi_shape_place(&layout->plan->shape, &unit->fields[i], bits,
-				       i ? 1 : MAX(alignment, layout->next_alignment));
+		bits = dwi_arrangement_place(&layout->plan->arrangement, &unit->fields[i], bits,
+					     i ? 1 : MAX(alignment, layout->next_alignment));
 	return bits;
 }
 
-static void commit(struct layout *layout, struct unit *unit, uint64_t end_bit)
+static void commit(struct order_layout *layout, struct movable_unit *unit, uint64_t end_bit)
 {
 	for (size_t i = 0; i < unit->count; i++)
 		layout->plan->order[layout->plan->placed++] = &unit->fields[i];
@@ -46,12 +48,12 @@ static void commit(struct layout *layout, struct unit *unit, uint64_t end_bit)
 	layout->next_alignment = 1;
 }
 
-static void plug_hole(struct layout *layout, uint64_t end)
+static void plug_hole(struct order_layout *layout, uint64_t end)
 {
 	if (used_bytes(layout) >= end || layout->searches++ >= MOST_SEARCHES)
 		return;
 	for (size_t i = 0; i < layout->spare_count && used_bytes(layout) < end; i++) {
-		struct unit *spare = layout->spares[i];
+		struct movable_unit *spare = layout->spares[i];
 		uint64_t end_bit;
 
 		if (spare->is_placed || spare->size > end - used_bytes(layout))
@@ -62,7 +64,7 @@ static void plug_hole(struct layout *layout, uint64_t end)
 	}
 }
 
-static void place(struct layout *layout, struct unit *unit, uint64_t alignment)
+static void place(struct order_layout *layout, struct movable_unit *unit, uint64_t alignment)
 {
 	unit->is_placed = true;
 	try_unit(layout, unit, alignment);
@@ -71,14 +73,14 @@ static void place(struct layout *layout, struct unit *unit, uint64_t alignment)
 }
 
 /* Avoids the hole before a cold unit with a larger spare one that ends where it may start. */
-static void bridge_hole(struct layout *layout, const struct unit *cold)
+static void bridge_hole(struct order_layout *layout, const struct movable_unit *cold)
 {
 	uint64_t alignment = cold->fields->alignment;
 
 	if (used_bytes(layout) % alignment == 0 || layout->searches++ >= MOST_SEARCHES)
 		return;
 	for (size_t i = 0; i < layout->spare_count; i++) {
-		struct unit *spare = layout->spares[i];
+		struct movable_unit *spare = layout->spares[i];
 		uint64_t end = used_bytes(layout) + spare->size;
 
 		if (!spare->is_placed && end % alignment == 0 &&
@@ -89,7 +91,7 @@ static void bridge_hole(struct layout *layout, const struct unit *cold)
 	}
 }
 
-static void place_spare(struct layout *layout, struct unit *spare, uint64_t alignment)
+static void place_spare(struct order_layout *layout, struct movable_unit *spare, uint64_t alignment)
 {
 	spare->is_placed = true;
 	if (alignment > 1) {
@@ -118,9 +120,9 @@ static uint64_t end_of_data(const struct dwt_member *member)
 	return offset + (last.flags & DWT_MEMBER_BASE ? 0 : last.size);
 }
 
-static void keep_bases(struct layout *layout)
+static void keep_bases(struct order_layout *layout)
 {
-	struct unit *unit = layout->plan->units, *end = unit + layout->plan->unit_count;
+	struct movable_unit *unit = layout->plan->units, *end = unit + layout->plan->unit_count;
 	uint64_t bases_end = 0;
 
 	for (; unit < end && dwi_is_leading(&unit->fields->member); unit++) {
@@ -141,7 +143,8 @@ static void keep_bases(struct layout *layout)
 }
 
 /* How much the unit is used with a team; negative if it must stay away from it. */
-static double appeal_of_team(const struct layout *layout, const struct unit *unit, size_t team)
+static double appeal_of_team(const struct order_layout *layout, const struct movable_unit *unit,
+			     size_t team)
 {
 	const struct plan *plan = layout->plan;
 	double appeal = 0;
@@ -158,7 +161,7 @@ static double appeal_of_team(const struct layout *layout, const struct unit *uni
 	return appeal;
 }
 
-static void form_teams(struct layout *layout)
+static void form_teams(struct order_layout *layout)
 {
 	const struct plan *plan = layout->plan;
 
@@ -186,20 +189,20 @@ static void form_teams(struct layout *layout)
 
 /* The units that are to share a line. */
 struct bundle {
-	struct unit *units[MOST_HOT_UNITS];
+	struct movable_unit *units[MOST_HOT_UNITS];
 	size_t count;
 	uint64_t size;
 	uint64_t affinity[MOST_HOT_UNITS]; /* of each hot unit to those in the bundle */
 };
 
 /* The team's unplaced unit, of at most room bytes, that is used most with the bundle. */
-static struct unit *best_companion(const struct layout *layout, size_t team,
-				   const struct bundle *bundle, uint64_t room)
+static struct movable_unit *best_companion(const struct order_layout *layout, size_t team,
+					   const struct bundle *bundle, uint64_t room)
 {
-	struct unit *best = NULL;
+	struct movable_unit *best = NULL;
 
 	for (size_t rank = 0; rank < layout->plan->hot_count; rank++) {
-		struct unit *unit = layout->plan->hot[rank];
+		struct movable_unit *unit = layout->plan->hot[rank];
 
 		if (layout->teams[rank] == team && !unit->is_placed && unit->size <= room &&
 		    (!best || bundle->affinity[rank] > bundle->affinity[best->rank]))
@@ -208,7 +211,7 @@ static struct unit *best_companion(const struct layout *layout, size_t team,
 	return best;
 }
 
-static void add_to_bundle(const struct plan *plan, struct bundle *bundle, struct unit *unit)
+static void add_to_bundle(const struct plan *plan, struct bundle *bundle, struct movable_unit *unit)
 {
 	unit->is_placed = true;
 	bundle->units[bundle->count++] = unit;
@@ -218,13 +221,13 @@ static void add_to_bundle(const struct plan *plan, struct bundle *bundle, struct
 }
 
 /* The size of the team's unplaced units that functions use with this one, itself included. */
-static uint64_t size_with_companions(const struct layout *layout, size_t team,
-				     const struct unit *unit)
+static uint64_t size_with_companions(const struct order_layout *layout, size_t team,
+				     const struct movable_unit *unit)
 {
 	uint64_t size = 0;
 
 	for (size_t rank = 0; rank < layout->plan->hot_count; rank++) {
-		const struct unit *other = layout->plan->hot[rank];
+		const struct movable_unit *other = layout->plan->hot[rank];
 
 		if (layout->teams[rank] == team && !other->is_placed &&
 		    dwi_pair(layout->plan, unit, other)->affinity)
@@ -234,10 +237,11 @@ static uint64_t size_with_companions(const struct layout *layout, size_t team,
 }
 
 /* Gathers what fits into room bytes; a unit that is larger than a line goes alone, and last. */
-static void gather(const struct layout *layout, size_t team, uint64_t room, struct bundle *bundle)
+static void gather(const struct order_layout *layout, size_t team, uint64_t room,
+		   struct bundle *bundle)
 {
 	uint64_t line_size = layout->plan->options.line_size;
-	struct unit *unit;
+	struct movable_unit *unit;
 
 	while ((unit = best_companion(layout, team, bundle, room - bundle->size))) {
 		uint64_t wanted = size_with_companions(layout, team, unit);
@@ -258,8 +262,8 @@ static void gather(const struct layout *layout, size_t team, uint64_t room, stru
 
 static int by_falling_alignment(const void *left, const void *right)
 {
-	const struct unit *a = *(const struct unit *const *)left;
-	const struct unit *b = *(const struct unit *const *)right;
+	const struct movable_unit *a = *(const struct movable_unit *const *)left;
+	const struct movable_unit *b = *(const struct movable_unit *const *)right;
 
 	ORDER_BY(COMPARE(b->alignment, a->alignment));
 	return COMPARE(a, b);
@@ -267,14 +271,14 @@ static int by_falling_alignment(const void *left, const void *right)
 
 static int by_warmth(const void *left, const void *right)
 {
-	const struct unit *a = *(const struct unit *const *)left;
-	const struct unit *b = *(const struct unit *const *)right;
+	const struct movable_unit *a = *(const struct movable_unit *const *)left;
+	const struct movable_unit *b = *(const struct movable_unit *const *)right;
 
 	ORDER_BY(COMPARE(!a->samples, !b->samples));
 	return by_falling_alignment(left, right);
 }
 
-static void place_team(struct layout *layout, size_t team)
+static void place_team(struct order_layout *layout, size_t team)
 {
 	uint64_t line_size = layout->plan->options.line_size;
 	uint64_t alignment = team ? line_size : 1;
@@ -283,7 +287,7 @@ static void place_team(struct layout *layout, size_t team)
 		uint64_t start = dwi_round_up(used_bytes(layout), alignment);
 		uint64_t room = line_size - start % line_size;
 		struct bundle bundle = { 0 };
-		const struct unit *first = best_companion(layout, team, &bundle, line_size);
+		const struct movable_unit *first = best_companion(layout, team, &bundle, line_size);
 		uint64_t wanted = first ? size_with_companions(layout, team, first) : 0;
 
 		/* Rather than split what is used together, let spare units finish this line. */
@@ -303,7 +307,7 @@ static void place_team(struct layout *layout, size_t team)
 }
 
 /* An open array comes last, and on a line of its own if it contends with anything. */
-static uint64_t alignment_of_tail(const struct plan *plan, const struct unit *tail)
+static uint64_t alignment_of_tail(const struct plan *plan, const struct movable_unit *tail)
 {
 	for (size_t rank = 0; tail->is_hot && rank < plan->hot_count; rank++)
 		if (dwi_pair(plan, tail, plan->hot[rank])->relation != MAY_SHARE)
@@ -313,14 +317,14 @@ static uint64_t alignment_of_tail(const struct plan *plan, const struct unit *ta
 
 enum dwt_status dwi_plan_order(struct plan *plan)
 {
-	struct layout layout = { .plan = plan, .next_alignment = 1 };
-	struct unit *last = &plan->units[plan->unit_count - 1];
+	struct order_layout layout = { .plan = plan, .next_alignment = 1 };
+	struct movable_unit *last = &plan->units[plan->unit_count - 1];
 
-	plan->order = dwi_arena_alloc(&plan->arena, plan->shape.count, sizeof(*plan->order));
+	plan->order = dwi_arena_alloc(&plan->arena, plan->arrangement.count, sizeof(*plan->order));
 	layout.spares = dwi_arena_alloc(&plan->arena, plan->unit_count, sizeof(*layout.spares));
 	if (!plan->order || !layout.spares)
 		return DWT_NO_MEMORY;
-	for (struct unit *unit = plan->units; unit <= last; unit++)
+	for (struct movable_unit *unit = plan->units; unit <= last; unit++)
 		if (!unit->is_hot && !unit->is_pinned)
 			layout.spares[layout.spare_count++] = unit;
 	qsort(layout.spares, layout.spare_count, sizeof(*layout.spares), by_warmth);
@@ -342,7 +346,7 @@ enum dwt_status dwi_plan_order(struct plan *plan)
 								      : 1);
 	if (!last->is_placed)
 		place(&layout, last, alignment_of_tail(plan, last));
-	dwi_shape_close(&plan->shape, layout.used_bits,
-			plan->neighbours_contend ? plan->options.line_size : 1);
+	dwi_arrangement_close(&plan->arrangement, layout.used_bits,
+			      plan->neighbours_contend ? plan->options.line_size : 1);
 	return DWT_OK;
 }

@@ -4,16 +4,16 @@
 
 #include <dwtype/advice.h>
 
+#include "profile/arrangement.h"
 #include "profile/profile.h"
-#include "profile/shape.h"
 
 enum {
 	MOST_HOT_UNITS = 256
 };
 
 /* What moves as one: a member, or a run of bit-fields. */
-struct unit {
-	struct field *fields;
+struct movable_unit {
+	struct placed_member *fields;
 	size_t count;
 	uint64_t size;
 	uint64_t alignment; /* as if the struct were not packed */
@@ -25,10 +25,10 @@ struct unit {
 };
 
 /* What the samples of one cell do to one member. */
-struct use {
+struct member_use {
 	const struct cell *cell;
-	const struct field *field;
-	struct unit *unit;
+	const struct placed_member *field;
+	struct movable_unit *unit;
 	uint64_t offset; /* in the member */
 	uint64_t size;
 	bool roams; /* anywhere in an array that is larger than a line */
@@ -50,26 +50,26 @@ struct plan {
 	struct dwt_advice_options options;
 	const struct group *group;
 	struct arena arena;
-	struct shape shape;
-	struct unit *units; /* in the old order */
+	struct arrangement arrangement;
+	struct movable_unit *units; /* in the old order */
 	size_t unit_count;
-	struct unit **unit_of; /* by member index */
-	uint64_t *samples_of;  /* by member index */
+	struct movable_unit **unit_of; /* by member index */
+	uint64_t *samples_of;	       /* by member index */
 
-	VEC(struct use) uses; /* by function */
-	struct unit **hot;    /* by falling samples */
+	VEC(struct member_use) uses; /* by function */
+	struct movable_unit **hot;   /* by falling samples */
 	size_t hot_count;
 	struct pair *pairs;	/* of hot units, both ways round */
 	bool members_contend;	/* some pair may not share a line */
 	bool must_part_members; /* some pair is SET_APART */
 	bool neighbours_contend;
 
-	struct field **order;
+	struct placed_member **order;
 	size_t placed;
 };
 
-static inline struct pair *dwi_pair(const struct plan *plan, const struct unit *a,
-				    const struct unit *b)
+static inline struct pair *dwi_pair(const struct plan *plan, const struct movable_unit *a,
+				    const struct movable_unit *b)
 {
 	return &plan->pairs[a->rank * plan->hot_count + b->rank];
 }
@@ -81,10 +81,10 @@ enum dwt_status dwi_plan_measure(struct plan *plan);
 size_t dwi_plan_function_end(const struct plan *plan, size_t first);
 
 /* Whether two units have a line in common, in the old layout or in the new. */
-bool dwi_plan_share_line(const struct plan *plan, const struct unit *a, const struct unit *b,
-			 bool is_new);
+bool dwi_plan_share_line(const struct plan *plan, const struct movable_unit *a,
+			 const struct movable_unit *b, bool is_new);
 
-/* Places every field, sets order and closes the shape. */
+/* Places every field, sets order and closes the arrangement. */
 enum dwt_status dwi_plan_order(struct plan *plan);
 
 #endif

@@ -134,9 +134,9 @@ static bool passes_filter(const struct dwt_sharing *sharing, const struct actor 
 						actor->key.function, actor->key.module);
 }
 
-static struct link *add_link(struct dwt_sharing *sharing, const struct link_key *key)
+static struct actor_link *add_link(struct dwt_sharing *sharing, const struct link_key *key)
 {
-	struct link *link;
+	struct actor_link *link;
 
 	if (!VEC_RESERVE(&sharing->links, sharing->links.count + 1))
 		return NULL;
@@ -174,7 +174,7 @@ static enum dwt_status find_actor(struct dwt_sharing *sharing, struct touch *tou
 
 /* Finds the link of the touches, which stays NULL if it is new and there is no room. */
 static enum dwt_status find_link(struct dwt_sharing *sharing, struct touch *const touches[2],
-				 struct link_key key, bool by_thread, struct link **link)
+				 struct link_key key, bool by_thread, struct actor_link **link)
 {
 	bool has_room =
 		sharing->link_pool.by_hash.count < (by_thread ? MOST_DETAILED_LINKS : MOST_LINKS);
@@ -207,7 +207,7 @@ static enum dwt_status count_encounter(struct dwt_sharing *sharing, struct touch
 	bool swap = other && other->actor.tid < touch->actor.tid;
 	struct touch *const touches[2] = { swap ? other : touch, swap ? touch : other };
 	struct link_key key = { .kind = DWT_SHARING_UNKNOWN, .scope = DWT_SCOPE_UNKNOWN };
-	struct link *link = NULL;
+	struct actor_link *link = NULL;
 
 	if (other && overlap(touch, other))
 		key = (struct link_key){ .kind = DWT_SHARING_TRUE, .scope = DWT_SCOPE_OBJECT };

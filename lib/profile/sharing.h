@@ -46,7 +46,7 @@ struct link_side {
 };
 
 /* All the encounters of two actors. */
-struct link {
+struct actor_link {
 	struct link_key key;
 	struct link_side sides[2];
 	uint64_t encounters;
@@ -63,7 +63,7 @@ struct dwt_sharing {
 	uint64_t sequence; /* of the last touch */
 	struct pool actors;
 	struct pool link_pool;
-	VEC(struct link *) links; /* those that pass the filter */
+	VEC(struct actor_link *) links; /* those that pass the filter */
 	struct dwt_sharing_report report;
 	bool report_is_current;
 	struct arena strings;

@@ -28,9 +28,9 @@ static uint64_t samples_in(const struct cell *cell)
 static bool add_use(struct plan *plan, const struct cell *cell, size_t index, uint64_t start,
 		    uint64_t end)
 {
-	const struct field *field = &plan->shape.fields[index];
+	const struct placed_member *field = &plan->arrangement.fields[index];
 	uint64_t size = field->member.size;
-	struct use use = {
+	struct member_use use = {
 		.cell = cell,
 		.field = field,
 		.unit = plan->unit_of[index],
@@ -58,13 +58,14 @@ static bool add_uses(struct plan *plan, const struct cell *cell)
 	uint64_t end = start + MIN(MAX(cell->key.width, 1), plan->options.line_size);
 	size_t index;
 
-	if (!dwi_spot_enter_member(&spot, plan->shape.type, &index))
+	if (!dwi_spot_enter_member(&spot, plan->arrangement.type, &index))
 		return true;
 	if (!add_use(plan, cell, index, start, end))
 		return false;
 	if (!cell->members || cell->key.width > plan->options.line_size)
 		return true;
-	while (++index < plan->shape.count && plan->shape.fields[index].member.offset < end)
+	while (++index < plan->arrangement.count &&
+	       plan->arrangement.fields[index].member.offset < end)
 		if (!add_use(plan, cell, index, start, end))
 			return false;
 	return true;
@@ -72,7 +73,7 @@ static bool add_uses(struct plan *plan, const struct cell *cell)
 
 static int by_function(const void *left, const void *right)
 {
-	const struct use *a = left, *b = right;
+	const struct member_use *a = left, *b = right;
 
 	ORDER_BY(dwi_compare_names(a->cell->key.function, b->cell->key.function));
 	return COMPARE(a->unit, b->unit);
@@ -80,7 +81,7 @@ static int by_function(const void *left, const void *right)
 
 size_t dwi_plan_function_end(const struct plan *plan, size_t first)
 {
-	const struct use *uses = plan->uses.items;
+	const struct member_use *uses = plan->uses.items;
 	size_t end = first + 1;
 
 	while (end < plan->uses.count &&
@@ -91,8 +92,8 @@ size_t dwi_plan_function_end(const struct plan *plan, size_t first)
 
 static int by_falling_samples(const void *left, const void *right)
 {
-	const struct unit *a = *(const struct unit *const *)left;
-	const struct unit *b = *(const struct unit *const *)right;
+	const struct movable_unit *a = *(const struct movable_unit *const *)left;
+	const struct movable_unit *b = *(const struct movable_unit *const *)right;
 
 	ORDER_BY(COMPARE(b->samples, a->samples));
 	return COMPARE(a, b);
@@ -106,7 +107,7 @@ static enum dwt_status find_hot_units(struct plan *plan)
 	plan->hot = dwi_arena_alloc(&plan->arena, plan->unit_count, sizeof(*plan->hot));
 	if (!plan->hot)
 		return DWT_NO_MEMORY;
-	for (struct unit *unit = plan->units; unit < plan->units + plan->unit_count; unit++)
+	for (struct movable_unit *unit = plan->units; unit < plan->units + plan->unit_count; unit++)
 		if (unit->samples >= FEWEST_HOT_SAMPLES && (double)unit->samples >= least)
 			plan->hot[plan->hot_count++] = unit;
 	qsort(plan->hot, plan->hot_count, sizeof(*plan->hot), by_falling_samples);
@@ -126,8 +127,8 @@ static void measure_affinity(struct plan *plan)
 		uint64_t samples[MOST_HOT_UNITS] = { 0 };
 
 		end = dwi_plan_function_end(plan, first);
-		for (const struct use *use = &plan->uses.items[first]; use < plan->uses.items + end;
-		     use++)
+		for (const struct member_use *use = &plan->uses.items[first];
+		     use < plan->uses.items + end; use++)
 			if (use->unit->is_hot)
 				samples[use->unit->rank] += samples_in(use->cell);
 		for (size_t a = 0; a < plan->hot_count; a++)
@@ -137,8 +138,8 @@ static void measure_affinity(struct plan *plan)
 	}
 }
 
-bool dwi_plan_share_line(const struct plan *plan, const struct unit *a, const struct unit *b,
-			 bool is_new)
+bool dwi_plan_share_line(const struct plan *plan, const struct movable_unit *a,
+			 const struct movable_unit *b, bool is_new)
 {
 	uint64_t line_size = plan->options.line_size;
 	uint64_t a_start = is_new ? a->fields->bit / 8 : a->fields->member.offset;
@@ -148,7 +149,7 @@ bool dwi_plan_share_line(const struct plan *plan, const struct unit *a, const st
 	       b_start / line_size <= (a_start + MAX(a->size, 1) - 1) / line_size;
 }
 
-static void relate(struct plan *plan, const struct unit *a, const struct unit *b,
+static void relate(struct plan *plan, const struct movable_unit *a, const struct movable_unit *b,
 		   enum relation relation)
 {
 	plan->members_contend = true;
@@ -173,7 +174,7 @@ static void add_users(struct users *users, const struct cell *cell)
 }
 
 /* Whether, while a unit is being written, a thread that avoids it makes this use of another. */
-static bool is_bystander(const struct use *use, const struct unit *written,
+static bool is_bystander(const struct member_use *use, const struct movable_unit *written,
 			 const struct users *users)
 {
 	const struct cell *cell = use->cell;
@@ -205,7 +206,7 @@ static void relate_by_threads(struct plan *plan)
 		bool has_addresses = plan->options.sharing && use->cell->key.addressed;
 
 		for (size_t rank = 0; use->unit->is_hot && rank < plan->hot_count; rank++) {
-			const struct unit *written = plan->hot[rank];
+			const struct movable_unit *written = plan->hot[rank];
 			const struct users *own = &users[use->unit->rank];
 
 			if (!is_bystander(use, written, &users[rank]))
@@ -219,14 +220,14 @@ static void relate_by_threads(struct plan *plan)
 	}
 }
 
-static const struct unit *hot_unit_of(const struct plan *plan, const struct actor *actor)
+static const struct movable_unit *hot_unit_of(const struct plan *plan, const struct actor *actor)
 {
 	const struct extent *extent = &actor->extent;
 	struct spot spot =
 		dwi_spot(extent->offset, extent->bit_offset, extent->bit_size, actor->key.member);
 	size_t index;
 
-	if (!dwi_spot_enter_member(&spot, plan->shape.type, &index))
+	if (!dwi_spot_enter_member(&spot, plan->arrangement.type, &index))
 		return NULL;
 	return plan->unit_of[index]->is_hot ? plan->unit_of[index] : NULL;
 }
@@ -245,13 +246,13 @@ static enum dwt_status relate_by_encounters(struct plan *plan, struct dwt_sharin
 	least = MAX(least, sharing->options.min_encounters);
 	TRY(dwt_sharing_report(sharing, &report));
 	VEC_FOR_EACH(each, &sharing->links) {
-		const struct link *link = *each;
+		const struct actor_link *link = *each;
 		const struct actor *const *actors = link->key.actors;
-		const struct unit *a, *b;
+		const struct movable_unit *a, *b;
 
 		if (!link->is_reported || link->key.kind != DWT_SHARING_FALSE ||
-		    actors[0]->key.type != plan->shape.type ||
-		    actors[1]->key.type != plan->shape.type)
+		    actors[0]->key.type != plan->arrangement.type ||
+		    actors[1]->key.type != plan->arrangement.type)
 			continue;
 		if (link->key.scope != DWT_SCOPE_OBJECT) {
 			if (!is_in_array(actors[0]) && !is_in_array(actors[1]))

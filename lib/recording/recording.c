@@ -7,6 +7,7 @@
 
 #include "base/sized.h"
 #include "format/perf.h"
+#include "lang/kernel.h"
 #include "process/context.h"
 #include "recording/event.h"
 
@@ -125,7 +126,7 @@ static enum dwt_status map_kernel(struct dwt_recording *recording, const struct 
 	const char *symbol = raw->path + strlen(kernel_prefix);
 	struct dwt_kernel kernel = { .struct_size = sizeof(kernel),
 				     .release = recording->info->release,
-				     .symbol = *symbol ? symbol : "_text",
+				     .symbol = *symbol ? symbol : KERNEL_FIRST_SYMBOL,
 				     .symbol_address =
 					     raw->file_offset ? raw->file_offset : raw->start,
 				     .build_id = id->bytes,

@@ -2,33 +2,12 @@
 #include "resolve/backtrack_walk.h"
 
 #include "base/reader.h"
+#include "lang/roles.h"
 
 enum {
 	/* The most instructions of a function that is searched for its one way out. */
 	LONGEST_WRAPPER = 4096,
 };
-
-static const char *skip_prefix(const char *name, const char *prefix)
-{
-	return strncmp(name, prefix, strlen(prefix)) ? name : name + strlen(prefix);
-}
-
-/*
- * Variants have many names, such as __memmove_avx_unaligned_erms, __GI_strlen and __pi_memcpy.
- * This errs on the side of yes: the call site has the last word.
- */
-static bool is_routine_name(const char *name)
-{
-	static const char *const stems[] = { "mem", "str",  "stp",   "wmem",  "wcs",
-					     "wcp", "bcmp", "bcopy", "bzero", "rawmem" };
-
-	name = skip_prefix(skip_prefix(name + strspn(name, "_"), "GI_"), "pi_");
-	name += strspn(name, "_");
-	for (size_t i = 0; i < ARRAY_SIZE(stems); i++)
-		if (skip_prefix(name, stems[i]) != name)
-			return true;
-	return false;
-}
 
 static bool has_register(const struct dwt_sample *sample, unsigned number)
 {
@@ -123,7 +102,7 @@ enum dwt_status dwi_find_routine_caller(struct dwt_module *module, uint64_t load
 	if (status == DWT_NO_MEMORY)
 		return status;
 	/* A stripped libc has no symbol for the variants that it picks among. */
-	if (status == DWT_OK ? !is_routine_name(symbol.name)
+	if (status == DWT_OK ? !dwi_may_be_memory_routine(symbol.name)
 			     : access->reason != DWT_REASON_NO_DEBUG_INFO)
 		return DWT_NOT_FOUND;
 	TRY(dwi_module_find_site(module, access->link_pc, &site));

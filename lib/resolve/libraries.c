@@ -76,7 +76,8 @@ static enum dwt_status open_in(struct dwt_module *module, const char *folders, c
 	}
 	if (status != DWT_OK)
 		return status == DWT_NO_MEMORY ? status : DWT_NOT_FOUND;
-	if (dwi_image_info(image)->dwarf && dwi_image_info(image)->machine == module->info->machine)
+	if (!dwi_image_info(image)->debug_problem &&
+	    dwi_image_info(image)->machine == module->info->machine)
 		return dwi_resolver_add(resolver, image, &library);
 	dwi_image_close(image);
 	return DWT_OK;

@@ -67,6 +67,7 @@ static void empty_all_caches(struct resolver *resolver)
 static void free_module(struct dwt_module *module)
 {
 	empty_cache(module);
+	dwi_debuginfo_close(module->debuginfo);
 	dwi_image_close(module->image);
 	free(module);
 }
@@ -75,9 +76,9 @@ void dwi_resolver_destroy(struct resolver *resolver)
 {
 	if (!resolver)
 		return;
+	for (size_t i = resolver->modules.count; i-- > 0;)
+		free_module(resolver->modules.items[i]);
 	dwi_types_free(&resolver->types);
-	VEC_FOR_EACH(module, &resolver->modules)
-		free_module(*module);
 	VEC_FREE(&resolver->modules);
 	VEC_FREE(&resolver->cached);
 	free(resolver->decoded);
@@ -98,20 +99,11 @@ static bool spell_build_id(struct dwt_module *module)
 	return module->build_id || !id->size;
 }
 
-static enum dwt_status walk_units(void *image,
-				  enum dwt_status (*visit)(void *data, Dwarf_Die *unit), void *data)
-{
-	return dwi_image_walk_units(image, visit, data);
-}
-
 enum dwt_status dwi_resolver_add(struct resolver *resolver, struct image *image,
 				 struct dwt_module **module)
 {
 	struct dwt_module *added = calloc(1, sizeof(*added));
 	const struct image_info *info = dwi_image_info(image);
-	struct type_source source = { .dwarf = info->dwarf,
-				      .walk_units = walk_units,
-				      .owner = image };
 
 	if (added)
 		*added = (struct dwt_module){ .resolver = resolver,
@@ -121,7 +113,7 @@ enum dwt_status dwi_resolver_add(struct resolver *resolver, struct image *image,
 					      .arch = info->arch };
 	if (!added || !spell_build_id(added) ||
 	    !VEC_RESERVE(&resolver->modules, resolver->modules.count + 1) ||
-	    (info->dwarf && !VEC_PUSH(&resolver->types.sources, source))) {
+	    dwi_debuginfo_open(image, &resolver->types, &added->debuginfo) != DWT_OK) {
 		free(added);
 		dwi_image_close(image);
 		return FAIL_NO_MEMORY(resolver->env);
@@ -144,14 +136,17 @@ void dwi_resolver_drop(struct resolver *resolver, struct dwt_module *module)
 {
 	remove_from(resolver->modules.items, &resolver->modules.count, module);
 	remove_from(resolver->cached.items, &resolver->cached.count, module);
-	if (module->info->dwarf)
-		dwi_types_remove_source(&resolver->types, module->info->dwarf);
 	free_module(module);
 }
 
 struct image *dwi_module_image(const struct dwt_module *module)
 {
 	return module->image;
+}
+
+struct debuginfo *dwi_module_debuginfo(const struct dwt_module *module)
+{
+	return module->debuginfo;
 }
 
 const struct arch *dwi_module_arch(const struct dwt_module *module)
@@ -169,7 +164,7 @@ bool dwi_module_charge(struct dwt_module *module, size_t bytes)
 }
 
 /* Only an exported definition can be what another module's undefined symbol means. */
-static bool find_elsewhere(void *data, const char *name, Dwarf_Die *die)
+static bool find_elsewhere(void *data, const char *name, struct debug_entry *entry)
 {
 	struct dwt_module *asking = data;
 	struct type_table *types = &asking->resolver->types;
@@ -177,12 +172,13 @@ static bool find_elsewhere(void *data, const char *name, Dwarf_Die *die)
 
 	dwi_resolver_open_libraries(asking->resolver);
 	VEC_FOR_EACH(source, &types->sources) {
-		struct image *image = source->owner;
+		struct debuginfo *debuginfo = (struct debuginfo *)*source;
+		struct image *image = dwi_debuginfo_image(debuginfo);
 
 		if (image != asking->image &&
 		    dwi_image_info(image)->is_kernel == asking->info->is_kernel &&
 		    dwi_types_check(types, dwi_image_find_symbol_named(image, name, &symbol)) &&
-		    dwi_types_check(types, dwi_image_find_declaration(image, NULL, name, die)))
+		    dwi_types_check(types, dwi_find_declaration(debuginfo, NULL, name, entry)))
 			return true;
 	}
 	return false;
@@ -227,8 +223,8 @@ static enum dwt_status analyse(struct dwt_module *module, const struct function 
 			       struct cached_function **result)
 {
 	struct resolver *resolver = module->resolver;
-	struct flow_sources sources = { module->image, module->arch, &resolver->types,
-					find_elsewhere, module };
+	struct code_sources sources = { module->debuginfo, &resolver->types, find_elsewhere,
+					module };
 	size_t limit = resolver->env->options.cache_limit;
 	struct cached_function *cached;
 	enum dwt_status status;
@@ -262,13 +258,13 @@ enum dwt_status dwi_module_analyse(struct dwt_module *module, uint64_t link_pc,
 	*reason = DWT_REASON_UNSUPPORTED_ARCH;
 	if (!module->arch)
 		return DWT_OK;
-	status = dwi_image_find_function(module->image, link_pc, &function);
+	status = dwi_find_function(module->debuginfo, link_pc, &function);
 	if (status == DWT_NO_MEMORY)
 		return FAIL_NO_MEMORY(module->resolver->env);
 	if (status != DWT_OK) {
-		*reason = !module->info->dwarf	    ? DWT_REASON_NO_DEBUG_INFO
-			  : status == DWT_NOT_FOUND ? DWT_REASON_NO_FUNCTION
-						    : DWT_REASON_BAD_DEBUG_INFO;
+		*reason = dwt_module_debug_problem(module) ? DWT_REASON_NO_DEBUG_INFO
+			  : status == DWT_NOT_FOUND	   ? DWT_REASON_NO_FUNCTION
+							   : DWT_REASON_BAD_DEBUG_INFO;
 		return DWT_OK;
 	}
 	cached = dwi_map_get(&module->analyses, (uintptr_t)function);

@@ -6,8 +6,7 @@
 
 #include "arch/arch.h"
 #include "base/environment.h"
-#include "flow/flow.h"
-#include "module/image.h"
+#include "infer/flow.h"
 
 /* The modules of one context, and the types that they share. */
 struct resolver;
@@ -28,6 +27,7 @@ void dwi_resolver_drop(struct resolver *resolver, struct dwt_module *module);
 void dwi_module_want_libraries(struct dwt_module *module);
 
 struct image *dwi_module_image(const struct dwt_module *module);
+struct debuginfo *dwi_module_debuginfo(const struct dwt_module *module);
 
 /* NULL if the module's architecture is not decoded. */
 const struct arch *dwi_module_arch(const struct dwt_module *module);

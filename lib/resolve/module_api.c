@@ -13,7 +13,7 @@ const char *dwt_module_build_id(const struct dwt_module *module)
 
 const char *dwt_module_debug_problem(const struct dwt_module *module)
 {
-	return module->info->debug_problem;
+	return dwi_debuginfo_problem(module->debuginfo);
 }
 
 enum dwt_status dwt_module_resolve(struct dwt_module *module, uint64_t link_pc,
@@ -52,7 +52,7 @@ enum dwt_status dwt_module_find_symbol(struct dwt_module *module, const char *na
 	if (status == DWT_OK)
 		*link_address = symbol.address;
 	else if (status == DWT_NOT_FOUND)
-		status = dwi_image_walk_functions(module->image, name, stop_at_entry, link_address);
+		status = dwi_walk_functions(module->debuginfo, name, stop_at_entry, link_address);
 	if (status == DWT_NOT_FOUND)
 		dwi_set_error(module->resolver->env, "%s: no symbol or function is named %s",
 			      module->info->path, name);
@@ -60,6 +60,7 @@ enum dwt_status dwt_module_find_symbol(struct dwt_module *module, const char *na
 }
 
 struct function_visit {
+	struct type_table *types;
 	enum dwt_status (*visit)(void *data, const char *name, uint64_t link_entry);
 	void *data;
 };
@@ -67,21 +68,16 @@ struct function_visit {
 static enum dwt_status visit_function(void *data, const struct function *function)
 {
 	const struct function_visit *caller = data;
-	Dwarf_Die die = function->die;
-	enum dwt_status status = DWT_NOT_FOUND;
-	char *name = NULL;
+	const char *name =
+		function->is_described ? dwi_entry_function_name(&function->description) : NULL;
 
-	if (function->has_die)
-		status = dwt_die_get_qualified_name(&die, &name);
-	if (status == DWT_NO_MEMORY)
-		return status;
-	status = caller->visit(caller->data,
-			       status == DWT_OK	  ? name
-			       : function->symbol ? function->symbol
-						  : "<unknown>",
-			       function->entry);
-	free(name);
-	return status;
+	if (caller->types->out_of_memory) {
+		dwi_types_forget(caller->types);
+		return FAIL_NO_MEMORY(caller->types->env);
+	}
+	if (!name)
+		name = function->symbol ? function->symbol : "<unknown>";
+	return caller->visit(caller->data, name, function->entry);
 }
 
 enum dwt_status dwt_module_walk_functions(struct dwt_module *module, const char *name,
@@ -89,8 +85,9 @@ enum dwt_status dwt_module_walk_functions(struct dwt_module *module, const char 
 								   uint64_t link_entry),
 					  void *data)
 {
-	return dwi_image_walk_functions(module->image, name, visit_function,
-					&(struct function_visit){ visit, data });
+	return dwi_walk_functions(
+		module->debuginfo, name, visit_function,
+		&(struct function_visit){ &module->resolver->types, visit, data });
 }
 
 enum dwt_status dwt_module_walk_instructions(struct dwt_module *module, uint64_t link_pc,

@@ -18,22 +18,21 @@ struct data_answer {
 	struct naming naming;
 };
 
-static void name_place(struct type_table *types, struct shape *shape, uint64_t offset,
-		       struct data_answer *answer)
+static void name_place(struct shape *shape, uint64_t offset, struct data_answer *answer)
 {
 	struct probe probe = { .offset = (int64_t)offset, .size = answer->size };
 	const struct place no_prefix = { 0 };
 	struct placement placement;
 
-	dwi_shape_locate(types, shape, &probe, &placement);
+	dwi_shape_locate(shape, &probe, &placement);
 	if (!placement.count) {
 		/* The access may run on into the next element. */
 		probe.size = 0;
-		dwi_shape_locate(types, shape, &probe, &placement);
+		dwi_shape_locate(shape, &probe, &placement);
 	}
 	answer->naming.offset = offset;
 	if (placement.count)
-		dwi_name_placement(types, &no_prefix, shape, &placement, answer->size, UINT64_MAX,
+		dwi_name_placement(&no_prefix, shape, &placement, answer->size, UINT64_MAX,
 				   &answer->naming);
 }
 
@@ -44,18 +43,18 @@ static enum dwt_status look_up(struct dwt_module *module, struct data_answer *an
 	struct global global;
 	uint64_t offset;
 
-	if (dwi_types_check(types, dwi_image_find_global(module->image, NULL, SPACE_STATIC,
-							 answer->address, &global)) &&
-	    global.has_die)
-		variable = dwi_shape_complete(types, dwi_shape_of_type_of(types, &global.die));
+	if (dwi_types_check(types, dwi_find_global(module->debuginfo, NULL, SPACE_STATIC,
+						   answer->address, &global)) &&
+	    global.is_described)
+		variable = dwi_shape_complete(dwi_entry_type(&global.description));
 	shape = dwi_shape_without_arrays(variable);
 	if (shape && shape->size) {
 		offset = answer->address - global.address;
 		answer->is_element = shape != variable;
 		answer->element = answer->is_element ? offset / shape->size : 0;
-		answer->variable = dwi_types_string(types, dwt_die_name(&global.die));
-		answer->type = dwi_shape_intern(types, shape);
-		name_place(types, shape, offset - answer->element * shape->size, answer);
+		answer->variable = dwi_types_string(types, dwi_entry_name(&global.description));
+		answer->type = dwi_shape_intern(shape);
+		name_place(shape, offset - answer->element * shape->size, answer);
 	}
 	answer->is_filled = !types->out_of_memory;
 	if (answer->is_filled)
@@ -69,7 +68,7 @@ enum dwt_status dwi_module_describe_data(struct dwt_module *module, uint64_t lin
 {
 	struct data_answer *answer;
 
-	if (!module->info->dwarf)
+	if (dwt_module_debug_problem(module))
 		return DWT_NOT_FOUND;
 	if (!module->data_answers &&
 	    (!dwi_module_charge(module, DATA_ANSWERS * sizeof(*answer)) ||

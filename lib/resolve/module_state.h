@@ -19,6 +19,7 @@ struct dwt_module {
 	struct resolver *resolver;
 	uint64_t serial; /* unlike the address, never that of a module that was dropped */
 	struct image *image;
+	struct debuginfo *debuginfo;
 	const struct image_info *info;
 	const struct arch *arch;
 	const char *build_id;

@@ -13,7 +13,7 @@ static const struct {
 	[DWT_REASON_BUILD_ID_MISMATCH] = { "build-id-mismatch",
 					   "the file is not the one that ran" },
 	[DWT_REASON_UNSUPPORTED_ARCH] = { "unsupported-architecture",
-					  "the code is neither x86-64 nor AArch64" },
+					  "the code is for a machine that is not supported" },
 	[DWT_REASON_NO_DEBUG_INFO] = { "no-debug-info", "no DWARF describes this code" },
 	[DWT_REASON_NO_FUNCTION] = { "no-function", "the address is in no function" },
 	[DWT_REASON_NO_INSTRUCTION] = { "no-instruction", "no instruction starts at the address" },

@@ -1,88 +1,71 @@
-/* Reads an aggregate's members into fields, sorted for search by offset. */
-#include <dwarf.h>
+/* Builds an aggregate's fields, sorted for search by offset. */
 #include <string.h>
 
-#include "type/conventions.h"
-#include "type/shape.h"
+#include "lang/names.h"
+#include "lang/roles.h"
+#include "type/build.h"
 
-struct reading {
-	struct type_table *table;
+struct layout_builder {
 	struct shape *owner;
 	VEC(struct field) fields;
 	uint32_t order;
 	unsigned depth;
 };
 
-static void load_at_depth(struct type_table *table, struct shape *shape, unsigned depth);
+static void load_at_depth(struct shape *shape, unsigned depth);
 
-/* False for a type that holds itself or nests too deeply, which only damaged DWARF has. */
-static bool load_part(struct reading *reading, struct shape *shape)
+/* False for a type that holds itself or nests too deeply, which only a damaged file has. */
+static bool load_part(struct layout_builder *builder, struct shape *shape)
 {
 	struct shape *element = dwi_shape_without_arrays(shape);
 
-	if (!element || element->is_loading || reading->depth >= MAX_TYPE_DEPTH)
+	if (!element || element->is_loading || builder->depth >= MAX_TYPE_DEPTH)
 		return false;
-	load_at_depth(reading->table, element, reading->depth + 1);
+	load_at_depth(element, builder->depth + 1);
 	/* A chain that is read from the inside out is never deep to read. */
 	if (element->height == UINT8_MAX)
 		return false;
-	reading->owner->height = MAX(reading->owner->height, element->height + 1);
+	builder->owner->height = MAX(builder->owner->height, element->height + 1);
 	return true;
 }
 
-static bool is_vtable_pointer(const struct dwt_die_member *member)
+bool dwi_layout_add(struct layout_builder *builder, const struct member_draft *member)
 {
-	return member->is_artificial && member->name && strncmp(member->name, "_vptr", 5) == 0;
-}
-
-static enum dwt_status read_member(void *data, const struct dwt_die_member *member)
-{
-	struct reading *reading = data;
-	struct type_table *table = reading->table;
-	Dwarf_Die die = member->die;
 	struct field field = {
-		.offset = member->is_virtual ? 0 : member->offset,
+		.offset = member->flags & DWT_MEMBER_VIRTUAL ? 0 : member->offset,
 		.name = member->name,
-		.vtable_offset = (int32_t)member->vtable_offset,
-		.order = reading->order++,
+		.shape = member->is_vtable_pointer ? dwi_shape_vtable_pointer(builder->owner)
+						   : dwi_shape_complete(member->shape),
+		.vtable_offset = member->vtable_offset,
+		.order = builder->order++,
 		.bit_size = member->bit_size,
 		.bit_offset = member->bit_offset,
-		.flags = (member->is_base ? DWT_MEMBER_BASE : 0) |
-			 (member->is_virtual ? DWT_MEMBER_VIRTUAL : 0) |
-			 (member->is_artificial ? DWT_MEMBER_ARTIFICIAL : 0),
+		.flags = member->flags,
 	};
 
-	field.shape = is_vtable_pointer(member)
-			      ? dwi_shape_vtable_pointer(table, reading->owner)
-			      : dwi_shape_complete(table, dwi_shape_of_type_of(table, &die));
-	if (!field.shape || field.offset > MAX_OBJECT_SIZE || !load_part(reading, field.shape))
-		return DWT_OK;
+	if (!field.shape || field.offset > MAX_OBJECT_SIZE || !load_part(builder, field.shape))
+		return true;
 	field.size =
 		field.bit_size ? (field.bit_offset + field.bit_size + 7U) / 8 : field.shape->size;
 	if (member->is_variant)
-		reading->owner->kind = DWT_TYPE_UNION;
-	if (member->is_artificial && !field.name && !member->is_base)
-		field.name = "<discriminant>";
-	return VEC_PUSH(&reading->fields, field) ? DWT_OK : DWT_NO_MEMORY;
+		builder->owner->kind = DWT_TYPE_UNION;
+	if (!field.name && field.flags == DWT_MEMBER_ARTIFICIAL)
+		field.name = DISCRIMINANT_NAME;
+	return VEC_PUSH(&builder->fields, field);
 }
 
-static enum dwt_status read_stored_type(void *data, Dwarf_Die *child)
+/* A container's raw bytes are shown as the object that it keeps in them. */
+static void add_stored_type(struct layout_builder *builder)
 {
-	struct reading *reading = data;
-	struct field field = { 0 };
+	struct shape *owner = builder->owner;
+	struct shape *stored =
+		dwi_shape_complete(reader_of(owner)->read_first_template_type(owner));
 
-	if (dwarf_tag(child) != DW_TAG_template_type_parameter)
-		return DWT_OK;
-	field.shape =
-		dwi_shape_complete(reading->table, dwi_shape_of_type_of(reading->table, child));
-	if (field.shape && load_part(reading, field.shape) &&
-	    field.shape->size == reading->owner->size) {
-		field.size = field.shape->size;
-		if (!VEC_PUSH(&reading->fields, field))
-			return DWT_NO_MEMORY;
-		reading->owner->is_raw_storage = true;
-	}
-	return DWT_STOP;
+	if (!stored || !load_part(builder, stored) || stored->size != owner->size)
+		return;
+	owner->is_raw_storage =
+		VEC_PUSH(&builder->fields, (struct field){ .shape = stored, .size = stored->size });
+	table_of(owner)->out_of_memory |= !owner->is_raw_storage;
 }
 
 static int compare_fields(const void *left_item, const void *right_item)
@@ -130,18 +113,18 @@ static void summarise_fields(struct shape *shape)
 	}
 }
 
-static void keep_fields(struct reading *reading)
+static void keep_fields(struct layout_builder *builder)
 {
-	struct shape *shape = reading->owner;
-	size_t count = reading->fields.count;
+	struct shape *shape = builder->owner;
+	size_t count = builder->fields.count;
 
 	shape->fields =
-		count ? dwi_types_alloc(reading->table, count, sizeof(*shape->fields)) : NULL;
+		count ? dwi_types_alloc(table_of(shape), count, sizeof(*shape->fields)) : NULL;
 	if (!shape->fields)
 		return;
-	if (!is_in_order(reading->fields.items, count))
-		VEC_SORT(&reading->fields, compare_fields);
-	memcpy(shape->fields, reading->fields.items, count * sizeof(*shape->fields));
+	if (!is_in_order(builder->fields.items, count))
+		VEC_SORT(&builder->fields, compare_fields);
+	memcpy(shape->fields, builder->fields.items, count * sizeof(*shape->fields));
 	shape->field_count = count;
 	while (shape->field_count && shape->virtual_base_count < UINT16_MAX &&
 	       shape->fields[shape->field_count - 1].flags & DWT_MEMBER_VIRTUAL) {
@@ -151,28 +134,26 @@ static void keep_fields(struct reading *reading)
 	summarise_fields(shape);
 }
 
-static void load_at_depth(struct type_table *table, struct shape *shape, unsigned depth)
+static void load_at_depth(struct shape *shape, unsigned depth)
 {
-	struct reading reading = { .table = table, .owner = shape, .depth = depth };
+	struct layout_builder builder = { .owner = shape, .depth = depth };
 
 	if (shape->is_loaded || shape->is_loading || shape->is_declaration ||
 	    !dwi_shape_is_aggregate(shape))
 		return;
 	shape->is_loading = true;
-	if (dwi_role_of(dwarf_diename(&shape->die)) == ROLE_RAW_STORAGE)
-		dwi_types_check(table,
-				dwt_die_walk_children(&shape->die, read_stored_type, &reading));
-	/* The members read before any damage are still right. */
+	if (dwi_role_of(shape->name) == ROLE_RAW_STORAGE)
+		add_stored_type(&builder);
 	if (!shape->is_raw_storage)
-		dwi_types_check(table, dwt_die_walk_members(&shape->die, read_member, &reading));
-	keep_fields(&reading);
-	VEC_FREE(&reading.fields);
+		reader_of(shape)->read_members(shape, &builder);
+	keep_fields(&builder);
+	VEC_FREE(&builder.fields);
 	shape->is_loading = false;
 	shape->is_loaded = true;
 }
 
-void dwi_shape_load(struct type_table *table, struct shape *shape)
+void dwi_shape_load(struct shape *shape)
 {
 	if (!shape->is_loaded)
-		load_at_depth(table, dwi_shape_without_arrays(shape), 0);
+		load_at_depth(dwi_shape_without_arrays(shape), 0);
 }

@@ -1,9 +1,9 @@
 /* Interned types: one lasting object for all shapes of the same qualified name and layout. */
-#include <dwarf.h>
 #include <inttypes.h>
 #include <string.h>
 
 #include "base/sized.h"
+#include "lang/names.h"
 #include "type/shape.h"
 
 struct dwt_type {
@@ -23,18 +23,17 @@ static void append_unnamed(struct text *text, struct shape *shape)
 	int line = 0;
 
 	dwi_text_append(text, shape->kind == DWT_TYPE_UNION ? "union <unnamed" : "struct <unnamed");
-	if (dwt_die_get_decl_file(&shape->die, &file) == DWT_OK &&
-	    dwarf_decl_line(&shape->die, &line) == 0) {
+	if (reader_of(shape)->read_declared_at(shape, &file, &line)) {
 		slash = strrchr(file, '/');
 		dwi_text_printf(text, " at %s:%d", slash ? slash + 1 : file, line);
 	}
 	dwi_text_append(text, ">");
 }
 
-static void append_name(struct type_table *table, struct text *text, struct shape *shape)
+static void append_name(struct text *text, struct shape *shape)
 {
 	if (shape->kind == DWT_TYPE_ARRAY) {
-		append_name(table, text, dwi_shape_without_arrays(shape));
+		append_name(text, dwi_shape_without_arrays(shape));
 		for (; shape->kind == DWT_TYPE_ARRAY; shape = shape->target)
 			if (shape->size)
 				dwi_text_printf(text, "[%" PRIu64 "]",
@@ -43,15 +42,14 @@ static void append_name(struct type_table *table, struct text *text, struct shap
 				dwi_text_append(text, "[]");
 	} else if (shape->kind == SHAPE_VTABLE) {
 		dwi_text_append(text, "vtable for ");
-		append_name(table, text, shape->target);
-	} else if (shape->kind == DWT_TYPE_POINTER &&
-		   dwi_is_aggregate_tag(dwarf_tag(&shape->die))) {
+		append_name(text, shape->target);
+	} else if (shape->is_vtable_pointer) {
 		dwi_text_append(text, "vtable pointer");
 	} else if (shape->typedef_name) {
 		dwi_text_append(text, shape->typedef_name);
-	} else if (dwi_shape_is_aggregate(shape) && !dwarf_diename(&shape->die)) {
+	} else if (dwi_shape_is_aggregate(shape) && !shape->name) {
 		append_unnamed(text, shape);
-	} else if (!dwi_types_spell(table, &shape->die, NULL, text)) {
+	} else if (!reader_of(shape)->spell(shape, text)) {
 		dwi_text_append(text, "<unknown>");
 	}
 }
@@ -62,10 +60,10 @@ static void append_word(struct text *key, uint64_t word)
 }
 
 /* A scalar counts by kind and size alone, which saves spelling each pointer in each unit. */
-static uint64_t identity_of_part(struct type_table *table, struct shape *shape)
+static uint64_t identity_of_part(struct shape *shape)
 {
 	if (dwi_shape_is_aggregate(dwi_shape_without_arrays(shape)))
-		return (uintptr_t)dwi_shape_intern(table, shape);
+		return (uintptr_t)dwi_shape_intern(shape);
 	return (shape->size << 8 | shape->kind) << 1 | 1;
 }
 
@@ -88,11 +86,10 @@ static void build_key(struct type_table *table, struct shape *shape, const char 
 		const struct field *field = &shape->fields[i];
 
 		append_word(key, field->offset << 8 | field->bit_offset);
-		append_word(key, identity_of_part(table, field->shape) ^ (uint64_t)field->bit_size
-										 << 48);
+		append_word(key, identity_of_part(field->shape) ^ (uint64_t)field->bit_size << 48);
 		/* Each compiler has its own name for a vtable pointer. */
 		if (field->name && !(field->flags & DWT_MEMBER_ARTIFICIAL &&
-				     strncmp(field->name, "_vptr", 5) == 0))
+				     dwi_name_is_vtable_pointer(field->name)))
 			dwi_text_append(key, field->name);
 		dwi_text_append_bytes(key, "", 1);
 	}
@@ -100,62 +97,12 @@ static void build_key(struct type_table *table, struct shape *shape, const char 
 		dwi_text_append_bytes(key, "", 1);
 }
 
-static uint64_t declared_alignment(Dwarf_Die *die)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word alignment = 0;
-
-	dwarf_formudata(dwarf_attr(die, DW_AT_alignment, &attribute), &alignment);
-	return alignment <= MAX_OBJECT_SIZE ? alignment : 0;
-}
-
-/* An alignment may be declared on the member, or on a typedef that its type goes through. */
-static uint64_t declared_member_alignment(Dwarf_Die *member)
-{
-	uint64_t alignment = declared_alignment(member);
-	Dwarf_Die die = *member;
-
-	for (int i = 0; i < MAX_TYPE_DEPTH && dwt_die_get_type(&die, &die) == DWT_OK &&
-			dwarf_tag(&die) != DW_TAG_pointer_type;
-	     i++)
-		alignment = MAX(alignment, declared_alignment(&die));
-	return alignment;
-}
-
-struct member_dies {
-	Dwarf_Die *dies;
-	size_t count, capacity;
-};
-
-static enum dwt_status collect_member_die(void *data, const struct dwt_die_member *member)
-{
-	struct member_dies *list = data;
-
-	if (list->count == list->capacity)
-		return DWT_STOP;
-	list->dies[list->count++] = member->die;
-	return DWT_OK;
-}
-
-static const char *spell_declaration(struct type_table *table, Dwarf_Die *die,
-				     const struct dwt_member *member)
-{
-	struct text spelling = { 0 };
-	Dwarf_Die type;
-
-	if (die && dwt_die_get_type(die, &type) == DWT_OK &&
-	    dwi_types_spell(table, &type, member->name, &spelling))
-		return dwi_types_text(table, &spelling);
-	dwi_text_free(&spelling);
-	return member->type->name;
-}
-
-static void describe_member(struct type_table *table, const struct field *field, Dwarf_Die *die,
+static void describe_member(const struct field *field, const struct member_notes *notes,
 			    struct dwt_member *member)
 {
 	*member = (struct dwt_member){
-		.name = dwi_types_string(table, field->name),
-		.type = dwi_shape_intern(table, field->shape),
+		.name = dwi_types_string(table_of(field->shape), field->name),
+		.type = dwi_shape_intern(field->shape),
 		.offset = field->offset,
 		.size = field->size,
 		.bit_offset = field->bit_offset,
@@ -164,40 +111,34 @@ static void describe_member(struct type_table *table, const struct field *field,
 	};
 	if (!member->type)
 		return;
-	member->declaration = spell_declaration(table, die, member);
-	member->alignment = MAX(member->type->alignment, die ? declared_member_alignment(die) : 0);
+	member->declaration = notes->declaration ? notes->declaration : member->type->name;
+	member->alignment = MAX(member->type->alignment, notes->alignment);
 }
 
-static void describe_members(struct type_table *table, struct shape *shape, struct dwt_type *type)
+static void describe_members(struct shape *shape, struct dwt_type *type)
 {
-	size_t count = all_fields(shape), first_virtual = shape->field_count;
+	struct type_table *table = table_of(shape);
+	size_t count = all_fields(shape), first_virtual = shape->field_count, declared = 0;
 	struct dwt_member *members = dwi_arena_alloc(&table->types.arena, count, sizeof(*members));
-	struct member_dies list = { 0 };
+	struct member_notes *notes;
 
-	for (size_t i = 0; i < count && !shape->is_raw_storage; i++)
-		list.capacity = MAX(list.capacity, shape->fields[i].order + 1);
-	list.dies = dwi_types_alloc(table, list.capacity, sizeof(*list.dies));
-	if (!members || !list.dies) {
+	for (size_t i = 0; i < count; i++)
+		declared = MAX(declared, shape->fields[i].order + 1);
+	notes = dwi_types_alloc(table, declared, sizeof(*notes));
+	if (!members || !notes) {
 		table->out_of_memory = true;
 		return;
 	}
-	dwt_die_walk_members(&shape->die, collect_member_die, &list);
+	if (!shape->is_raw_storage)
+		reader_of(shape)->read_member_notes(shape, notes, declared);
 	/* Virtual bases read offset 0, so they come first. */
 	for (size_t i = 0; i < count; i++) {
 		const struct field *field = &shape->fields[(first_virtual + i) % count];
 
-		describe_member(table, field,
-				field->order < list.count ? &list.dies[field->order] : NULL,
-				&members[i]);
+		describe_member(field, &notes[field->order], &members[i]);
 	}
 	type->members = members;
 	type->member_count = count;
-}
-
-/* The largest power of two that divides size, up to limit. */
-static uint64_t natural_alignment(uint64_t size, uint64_t limit)
-{
-	return size ? MIN(size & -size, limit) : 1;
 }
 
 static bool is_misplaced(const struct dwt_member *member)
@@ -223,25 +164,15 @@ static uint64_t alignment_of_members(const struct dwt_type *type)
 
 static uint64_t alignment_of(struct shape *shape, const struct dwt_type *type)
 {
-	enum {
-		LARGEST_SCALAR = 16,
-		LARGEST_VECTOR = 64
-	};
-	Dwarf_Attribute attribute;
-	Dwarf_Word encoding = 0;
+	bool is_made_up = shape->is_vtable_pointer || shape->kind == SHAPE_VTABLE;
+	uint64_t stated = is_made_up ? 0 : reader_of(shape)->read_alignment(shape);
 
+	if (stated)
+		return stated;
 	if (type->element)
-		return dwarf_hasattr(&shape->die, DW_AT_GNU_vector)
-			       ? natural_alignment(type->size, LARGEST_VECTOR)
-			       : type->element->alignment;
-	if (dwi_shape_is_aggregate(shape))
-		return declared_alignment(&shape->die) ? declared_alignment(&shape->die)
-						       : alignment_of_members(type);
-	dwarf_formudata(dwarf_attr(&shape->die, DW_AT_encoding, &attribute), &encoding);
-	if (encoding == DW_ATE_complex_float || dwarf_tag(&shape->die) == DW_TAG_ptr_to_member_type)
-		return natural_alignment(MAX(type->size / 2, MIN(type->size, encoding ? 4 : 8)),
-					 LARGEST_SCALAR);
-	return natural_alignment(type->size, LARGEST_SCALAR);
+		return type->element->alignment;
+	return dwi_shape_is_aggregate(shape) ? alignment_of_members(type)
+					     : dwi_natural_alignment(type->size, LARGEST_SCALAR);
 }
 
 static void describe(struct type_table *table, struct shape *shape, const char *name,
@@ -254,15 +185,16 @@ static void describe(struct type_table *table, struct shape *shape, const char *
 		.kind = shape->kind <= DWT_TYPE_UNION ? shape->kind : DWT_TYPE_OTHER,
 	};
 	if (all_fields(shape))
-		describe_members(table, shape, type);
+		describe_members(shape, type);
 	if (table->out_of_memory)
 		return;
 	type->alignment = alignment_of(shape, type);
 	type->id = ++table->type_count;
 }
 
-const struct dwt_type *dwi_shape_intern(struct type_table *table, struct shape *shape)
+const struct dwt_type *dwi_shape_intern(struct shape *shape)
 {
+	struct type_table *table = table_of(shape);
 	struct text spelling = { 0 };
 	struct dwt_type *type;
 	const char *name;
@@ -271,12 +203,12 @@ const struct dwt_type *dwi_shape_intern(struct type_table *table, struct shape *
 
 	if (shape->interned)
 		return shape->interned;
-	dwi_shape_load(table, shape);
+	dwi_shape_load(shape);
 	if (shape->kind == DWT_TYPE_ARRAY)
-		dwi_shape_intern(table, shape->target);
+		dwi_shape_intern(shape->target);
 	for (size_t i = 0; i < all_fields(shape); i++)
-		identity_of_part(table, shape->fields[i].shape);
-	append_name(table, &spelling, shape);
+		identity_of_part(shape->fields[i].shape);
+	append_name(&spelling, shape);
 	name = dwi_types_text(table, &spelling);
 	if (table->out_of_memory)
 		return NULL;

@@ -15,8 +15,7 @@ struct cursor {
 	bool is_past_bound; /* beyond the one element that its array declares */
 };
 
-struct search {
-	struct type_table *table;
+struct descent {
 	struct shape *top;
 	struct shape *part; /* if a part is sought, and not a scalar */
 	struct probe probe;
@@ -35,9 +34,9 @@ uint32_t dwi_fields_between(const struct shape *shape, uint64_t low, uint64_t hi
 	return end;
 }
 
-static void keep_place(struct search *search, struct shape *leaf, struct cursor at, enum fit fit)
+static void keep_place(struct descent *descent, struct shape *leaf, struct cursor at, enum fit fit)
 {
-	struct placement *placement = search->placement;
+	struct placement *placement = descent->placement;
 	struct place *place;
 
 	if (fit == FIT_NONE || fit < placement->fit)
@@ -49,11 +48,11 @@ static void keep_place(struct search *search, struct shape *leaf, struct cursor 
 	placement->fit = fit;
 	placement->is_indexed = at.is_indexed;
 	place = &placement->places[placement->count++];
-	place->path.length = search->path.length;
-	for (unsigned i = 0; i < search->path.length; i++)
-		place->path.steps[i] = search->path.steps[i];
+	place->path.length = descent->path.length;
+	for (unsigned i = 0; i < descent->path.length; i++)
+		place->path.steps[i] = descent->path.steps[i];
 	place->leaf = leaf;
-	place->offset = search->probe.offset - at.skipped;
+	place->offset = descent->probe.offset - at.skipped;
 	place->leaf_offset = at.offset;
 }
 
@@ -84,22 +83,22 @@ static bool splits_scalar(const struct shape *shape, uint64_t offset, unsigned *
 	return splits;
 }
 
-static enum fit fit_of_wide(struct search *search, struct cursor at)
+static enum fit fit_of_wide(struct descent *descent, struct cursor at)
 {
-	uint64_t end = search->probe.offset + search->probe.size;
+	uint64_t end = descent->probe.offset + descent->probe.size;
 
-	if (end > search->top->size && !search->top->open_end)
+	if (end > descent->top->size && !descent->top->open_end)
 		return FIT_NONE;
-	if (at.offset || splits_scalar(search->top, end, &search->budget))
+	if (at.offset || splits_scalar(descent->top, end, &descent->budget))
 		return FIT_LOOSE;
 	return FIT_WIDE;
 }
 
-static enum fit fit_of_scalar(struct search *search, const struct shape *leaf, struct cursor at)
+static enum fit fit_of_scalar(struct descent *descent, const struct shape *leaf, struct cursor at)
 {
-	const struct path *path = &search->path;
+	const struct path *path = &descent->path;
 	const struct field *field = path->length ? path->steps[path->length - 1] : NULL;
-	const struct probe *probe = &search->probe;
+	const struct probe *probe = &descent->probe;
 	bool is_float = leaf->kind == DWT_TYPE_FLOAT;
 
 	if (leaf->is_declaration)
@@ -117,23 +116,23 @@ static enum fit fit_of_scalar(struct search *search, const struct shape *leaf, s
 		return leaf->kind == DWT_TYPE_POINTER || (is_float && leaf->size < 16) ? FIT_LOOSE
 										       : FIT_PART;
 	if (path->length && !field && leaf->size == 1)
-		return MIN(fit_of_wide(search, at), FIT_BYTES);
-	return fit_of_wide(search, at);
+		return MIN(fit_of_wide(descent, at), FIT_BYTES);
+	return fit_of_wide(descent, at);
 }
 
-static void visit(struct search *search, struct shape *shape, struct cursor at);
+static void visit(struct descent *descent, struct shape *shape, struct cursor at);
 
-static void visit_step(struct search *search, const struct field *step, struct shape *shape,
+static void visit_step(struct descent *descent, const struct field *step, struct shape *shape,
 		       struct cursor at)
 {
-	if (search->path.length == MAX_PATH_STEPS)
+	if (descent->path.length == MAX_PATH_STEPS)
 		return;
-	search->path.steps[search->path.length++] = step;
-	visit(search, shape, at);
-	search->path.length--;
+	descent->path.steps[descent->path.length++] = step;
+	visit(descent, shape, at);
+	descent->path.length--;
 }
 
-static void visit_array(struct search *search, struct shape *array, struct cursor at)
+static void visit_array(struct descent *descent, struct shape *array, struct cursor at)
 {
 	uint64_t element_size = array->target->size;
 	bool runs_on = at.is_open && array->open_end;
@@ -150,10 +149,10 @@ static void visit_array(struct search *search, struct shape *array, struct curso
 	}
 	at.offset %= element_size;
 	at.is_open = false;
-	visit_step(search, NULL, array->target, at);
+	visit_step(descent, NULL, array->target, at);
 }
 
-static void visit_fields(struct search *search, struct shape *shape, struct cursor at)
+static void visit_fields(struct descent *descent, struct shape *shape, struct cursor at)
 {
 	uint32_t first, end = dwi_fields_between(shape, at.offset, at.offset + 1, &first);
 	bool is_union = shape->kind == DWT_TYPE_UNION;
@@ -167,124 +166,123 @@ static void visit_fields(struct search *search, struct shape *shape, struct curs
 		inner.offset -= field->offset;
 		inner.is_open &= is_union || i + 1 == shape->field_count;
 		if (inner.offset < field->size || (inner.is_open && field->shape->open_end))
-			visit_step(search, field, field->shape, inner);
+			visit_step(descent, field, field->shape, inner);
 		/* The bit-fields of one byte are one place; a mask tells them apart later. */
 		if (field->bit_size && inner.offset < field->size && !is_union)
 			break;
 	}
 }
 
-static void visit(struct search *search, struct shape *shape, struct cursor at)
+static void visit(struct descent *descent, struct shape *shape, struct cursor at)
 {
 	enum fit fit;
 
-	if (search->budget == 0)
+	if (descent->budget == 0)
 		return;
-	search->budget--;
-	if (search->part && at.offset == 0 && (!at.stride || at.is_indexed) &&
-	    dwi_shape_same(search->table, shape, search->part)) {
-		keep_place(search, shape, at, FIT_EXACT);
-		search->budget = 0;
+	descent->budget--;
+	if (descent->part && at.offset == 0 && (!at.stride || at.is_indexed) &&
+	    dwi_shape_same(shape, descent->part)) {
+		keep_place(descent, shape, at, FIT_EXACT);
+		descent->budget = 0;
 	} else if (shape->kind == DWT_TYPE_ARRAY) {
-		visit_array(search, shape, at);
+		visit_array(descent, shape, at);
 	} else if (dwi_shape_is_aggregate(shape) && !shape->is_declaration) {
-		visit_fields(search, shape, at);
-	} else if (!search->part && (!at.stride || at.is_indexed)) {
-		fit = fit_of_scalar(search, shape, at);
-		keep_place(search, shape, at,
+		visit_fields(descent, shape, at);
+	} else if (!descent->part && (!at.stride || at.is_indexed)) {
+		fit = fit_of_scalar(descent, shape, at);
+		keep_place(descent, shape, at,
 			   at.stride || at.is_past_bound ? MIN(fit, FIT_BYTES) : fit);
 	}
 }
 
-static void search_at(struct search *search, int64_t offset)
+static void search_at(struct descent *descent, int64_t offset)
 {
 	if (offset < 0 || (uint64_t)offset > MAX_OBJECT_SIZE ||
-	    ((uint64_t)offset >= search->top->size && !search->top->open_end))
+	    ((uint64_t)offset >= descent->top->size && !descent->top->open_end))
 		return;
-	search->probe.offset = offset;
-	visit(search, search->top,
-	      (struct cursor){ .offset = offset, .stride = search->probe.stride, .is_open = true });
+	descent->probe.offset = offset;
+	visit(descent, descent->top,
+	      (struct cursor){
+		      .offset = offset, .stride = descent->probe.stride, .is_open = true });
 }
 
 /*
  * a[i - 1], and a pointer that is stepped before it is used, start an element or two before
  * their array; a walk from its end starts one after it.
  */
-static void search_nearby(struct search *search, int64_t offset)
+static void search_nearby(struct descent *descent, int64_t offset)
 {
 	static const int elements[] = { 1, 2, -1 };
-	struct placement *placement = search->placement;
+	struct placement *placement = descent->placement;
 
-	if (search->probe.stride > MAX_OBJECT_SIZE || offset > (int64_t)MAX_OBJECT_SIZE ||
+	if (descent->probe.stride > MAX_OBJECT_SIZE || offset > (int64_t)MAX_OBJECT_SIZE ||
 	    offset < -(int64_t)MAX_OBJECT_SIZE)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(elements) && !placement->count; i++)
-		search_at(search, offset + elements[i] * (int64_t)search->probe.stride);
+		search_at(descent, offset + elements[i] * (int64_t)descent->probe.stride);
 	/* A copy of unknown length ends with a move of its last bytes. */
-	if (!placement->count && search->probe.stride == 1)
-		search_at(search, offset + search->probe.size);
+	if (!placement->count && descent->probe.stride == 1)
+		search_at(descent, offset + descent->probe.size);
 	placement->is_shifted = placement->count > 0;
 }
 
 /* A copy of a whole object may start in its padding. */
-static void search_after_padding(struct search *search, int64_t offset)
+static void search_after_padding(struct descent *descent, int64_t offset)
 {
-	struct placement *placement = search->placement;
-	uint32_t size = search->probe.size;
+	struct placement *placement = descent->placement;
+	uint32_t size = descent->probe.size;
 
-	if (offset < 0 || (uint64_t)offset + size > search->top->size)
+	if (offset < 0 || (uint64_t)offset + size > descent->top->size)
 		return;
 	for (uint32_t skip = 1; skip < MIN(size, 8) && !placement->count; skip++) {
-		search->probe.size = size - skip;
-		search_at(search, offset + skip);
+		descent->probe.size = size - skip;
+		search_at(descent, offset + skip);
 		for (unsigned i = 0; i < placement->count; i++)
 			placement->places[i].offset -= skip;
 	}
 	placement->fit = MIN(placement->fit, FIT_LOOSE);
 }
 
-static void start_search(struct search *search, struct type_table *table, struct shape *shape,
-			 const struct probe *probe, struct placement *placement)
+static void start_search(struct descent *descent, struct shape *shape, const struct probe *probe,
+			 struct placement *placement)
 {
-	search->table = table;
-	search->top = shape;
-	search->part = NULL;
-	search->probe = *probe;
-	search->path.length = 0;
-	search->budget = VISIT_BUDGET;
-	search->placement = placement;
+	descent->top = shape;
+	descent->part = NULL;
+	descent->probe = *probe;
+	descent->path.length = 0;
+	descent->budget = VISIT_BUDGET;
+	descent->placement = placement;
 	placement->fit = FIT_NONE;
 	placement->count = 0;
 	placement->is_indexed = placement->is_shifted = placement->is_neighbour = false;
-	dwi_shape_load(table, shape);
+	dwi_shape_load(shape);
 }
 
-void dwi_shape_locate(struct type_table *table, struct shape *shape, const struct probe *probe,
-		      struct placement *placement)
+void dwi_shape_locate(struct shape *shape, const struct probe *probe, struct placement *placement)
 {
-	struct search search;
+	struct descent descent;
 
-	start_search(&search, table, shape, probe, placement);
-	search_at(&search, probe->offset);
+	start_search(&descent, shape, probe, placement);
+	search_at(&descent, probe->offset);
 	if (placement->count)
 		return;
 	if (probe->stride)
-		search_nearby(&search, probe->offset);
+		search_nearby(&descent, probe->offset);
 	else
-		search_after_padding(&search, probe->offset);
+		search_after_padding(&descent, probe->offset);
 }
 
-bool dwi_shape_find_part(struct type_table *table, struct shape *outer, int64_t offset,
-			 uint64_t stride, struct shape *part, struct place *place)
+bool dwi_shape_find_part(struct shape *outer, int64_t offset, uint64_t stride, struct shape *part,
+			 struct place *place)
 {
 	struct placement placement;
-	struct search search;
+	struct descent descent;
 
-	start_search(&search, table, outer, &(struct probe){ .stride = stride }, &placement);
-	search.part = part;
-	search_at(&search, offset);
+	start_search(&descent, outer, &(struct probe){ .stride = stride }, &placement);
+	descent.part = part;
+	search_at(&descent, offset);
 	if (!placement.count && stride)
-		search_nearby(&search, offset);
+		search_nearby(&descent, offset);
 	if (placement.count && place)
 		*place = placement.places[0];
 	return placement.count > 0;
@@ -300,4 +298,18 @@ void dwi_drop_discriminant(struct placement *placement)
 		    last->shape->kind == DWT_TYPE_INTEGER)
 			placement->places[i--] = placement->places[--placement->count];
 	}
+}
+
+struct shape *dwi_pointee_at(struct shape *object, uint64_t offset)
+{
+	struct probe probe = { .offset = (int64_t)offset, .size = sizeof(uint64_t) };
+	struct placement placement;
+
+	if (!object || !dwi_shape_is_aggregate(object))
+		return offset == 0 ? dwi_shape_pointee(object) : NULL;
+	dwi_shape_locate(object, &probe, &placement);
+	dwi_drop_discriminant(&placement);
+	if (placement.count != 1 || placement.fit != FIT_EXACT)
+		return NULL;
+	return dwi_shape_pointee(placement.places[0].leaf);
 }

@@ -58,15 +58,17 @@ struct placement {
 };
 
 /* Places the probe within the object; only an array that ends it may run past its size. */
-void dwi_shape_locate(struct type_table *table, struct shape *shape, const struct probe *probe,
-		      struct placement *placement);
+void dwi_shape_locate(struct shape *shape, const struct probe *probe, struct placement *placement);
 
 /*
  * Whether a part of that shape starts at offset, plus a multiple of stride, in `outer`. If so,
  * `place` gets the path to it and its offset. The object counts as a part of itself.
  */
-bool dwi_shape_find_part(struct type_table *table, struct shape *outer, int64_t offset,
-			 uint64_t stride, struct shape *part, struct place *place);
+bool dwi_shape_find_part(struct shape *outer, int64_t offset, uint64_t stride, struct shape *part,
+			 struct place *place);
+
+/* What the pointer at that offset of an object points to; NULL if no one pointer is there. */
+struct shape *dwi_pointee_at(struct shape *object, uint64_t offset);
 
 /* A Rust enum may keep its discriminant in spare values of a member; the member says more. */
 void dwi_drop_discriminant(struct placement *placement);
@@ -83,7 +85,7 @@ struct naming {
  * Names what `size` bytes at a placement in `shape` cover. Only the bits in `mask` count, where
  * the access has 8 bytes or fewer. `prefix` leads from the outermost object to `shape`.
  */
-void dwi_name_placement(struct type_table *table, const struct place *prefix, struct shape *shape,
+void dwi_name_placement(const struct place *prefix, struct shape *shape,
 			const struct placement *placement, uint32_t size, uint64_t mask,
 			struct naming *naming);
 

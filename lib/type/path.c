@@ -1,22 +1,12 @@
 /* Spells member paths, and lists the members that a wide or masked access covers. */
 #include <string.h>
 
+#include "lang/names.h"
 #include "type/locate.h"
 
 enum {
 	COVER_BUDGET = 4096
 };
-
-/* The base that declares a member qualifies it, unless the implementation reserves its name. */
-static void append_base(struct text *text, const struct field *base)
-{
-	const char *name = dwarf_diename(&base->shape->die);
-
-	if (name && name[0] != '_') {
-		dwi_text_append_bytes(text, name, strcspn(name, "<"));
-		dwi_text_append(text, "::");
-	}
-}
 
 struct spelling {
 	struct text text;
@@ -40,11 +30,9 @@ static void append_steps(struct spelling *spelling, const struct path *path, uns
 			if (text->chars.count > spelling->start)
 				dwi_text_append(text, ".");
 			if (spelling->base && !(field->flags & DWT_MEMBER_ARTIFICIAL))
-				append_base(text, spelling->base);
-			/* gcc writes _vptr.Class and clang _vptr$Class. */
-			if (field->flags & DWT_MEMBER_ARTIFICIAL &&
-			    strncmp(field->name, "_vptr$", 6) == 0)
-				dwi_text_printf(text, "_vptr.%s", field->name + 6);
+				dwi_append_base_name(text, spelling->base->shape->name);
+			if (field->flags & DWT_MEMBER_ARTIFICIAL)
+				dwi_append_artificial_name(text, field->name);
 			else
 				dwi_text_append(text, field->name);
 			spelling->base = NULL;
@@ -297,10 +285,11 @@ static void name_coverage(struct coverage *coverage, struct naming *naming)
 	}
 }
 
-void dwi_name_placement(struct type_table *table, const struct place *prefix, struct shape *shape,
+void dwi_name_placement(const struct place *prefix, struct shape *shape,
 			const struct placement *placement, uint32_t size, uint64_t mask,
 			struct naming *naming)
 {
+	struct type_table *table = table_of(shape);
 	const struct place *place = &placement->places[0];
 	const struct field *last =
 		place->path.length ? place->path.steps[place->path.length - 1] : NULL;

@@ -8,26 +8,34 @@
 
 #include <dwtype/type.h>
 
-#include "type/table.h"
+#include "lang/language.h"
+#include "type/source.h"
 
 enum {
 	SHAPE_FUNCTION = DWT_TYPE_UNION + 1,
 	SHAPE_VTABLE, /* what the vtable pointer of `target` points to */
 
 	MAX_TYPE_DEPTH = 48, /* members within members */
+	LARGEST_SCALAR = 16, /* no scalar needs more alignment */
 };
 
 /* Larger objects are taken for damage; sums of such sizes cannot overflow. */
 #define MAX_OBJECT_SIZE (UINT64_C(1) << 48)
 
+/* The largest power of two that divides size, up to limit. */
+static inline uint64_t dwi_natural_alignment(uint64_t size, uint64_t limit)
+{
+	return size ? MIN(size & -size, limit) : 1;
+}
+
 struct field {
 	uint64_t offset;
 	uint64_t size;
 	uint64_t reach;	  /* the furthest end among this field and those before it */
-	const char *name; /* libdw's */
+	const char *name; /* lasts as long as the module */
 	struct shape *shape;
 	int32_t vtable_offset; /* of a virtual base */
-	uint32_t order;	       /* among the DIE's members */
+	uint32_t order;	       /* in the order of declaration */
 	uint16_t bit_size;
 	uint8_t bit_offset;
 	uint8_t flags; /* enum dwt_member_flags */
@@ -40,8 +48,10 @@ enum open_end {
 };
 
 struct shape {
-	Dwarf_Die die;
+	struct debug_entry entry;
+	const struct language *language;
 	uint64_t size;
+	const char *name;	  /* of an aggregate or function, without its scopes; may be NULL */
 	const char *typedef_name; /* of an unnamed type */
 	struct shape *target;	  /* an array's element; see also dwi_shape_pointee() */
 	const struct dwt_type *interned;
@@ -58,43 +68,46 @@ struct shape {
 	bool is_loaded : 1;
 	bool is_loading : 1;
 	bool has_target : 1;
+	bool is_vtable_pointer : 1;
 	bool is_raw_storage : 1;
 	bool has_bit_fields : 1; /* at any depth */
 };
 
-bool dwi_is_aggregate_tag(int tag);
+static inline const struct type_reader *reader_of(const struct shape *shape)
+{
+	return shape->entry.source->reader;
+}
+
+static inline struct type_table *table_of(const struct shape *shape)
+{
+	return shape->entry.source->table;
+}
 
 static inline bool dwi_shape_is_aggregate(const struct shape *shape)
 {
 	return shape->kind == DWT_TYPE_STRUCT || shape->kind == DWT_TYPE_UNION;
 }
 
-/* The shape of a type, or of a function. */
-struct shape *dwi_shape_of(struct type_table *table, Dwarf_Die *type);
-
-/* The shape of the DW_AT_type of a variable, member, function or pointer. */
-struct shape *dwi_shape_of_type_of(struct type_table *table, Dwarf_Die *die);
-
 /* What a pointer or reference points to; NULL for other shapes. */
-struct shape *dwi_shape_pointee(struct type_table *table, struct shape *pointer);
+struct shape *dwi_shape_pointee(struct shape *pointer);
 
 /* The definition of a declared type; the shape itself if it is defined, or if none is found. */
-struct shape *dwi_shape_complete(struct type_table *table, struct shape *shape);
+struct shape *dwi_shape_complete(struct shape *shape);
 
 /* Reads the fields of an aggregate, or of an array's element, and of all that they hold. */
-void dwi_shape_load(struct type_table *table, struct shape *shape);
+void dwi_shape_load(struct shape *shape);
 
 /* The innermost element of an array; any other shape itself. */
 struct shape *dwi_shape_without_arrays(struct shape *shape);
 
 /* The lasting form of a shape; NULL only when out of memory. */
-const struct dwt_type *dwi_shape_intern(struct type_table *table, struct shape *shape);
+const struct dwt_type *dwi_shape_intern(struct shape *shape);
 
 /* Whether both have the same qualified name and layout. */
-bool dwi_shape_same(struct type_table *table, struct shape *left, struct shape *right);
+bool dwi_shape_same(struct shape *left, struct shape *right);
 
 /* The shape of a pointer to the class's vtable. */
-struct shape *dwi_shape_vtable_pointer(struct type_table *table, struct shape *class);
+struct shape *dwi_shape_vtable_pointer(struct shape *class);
 
 /* What a slot of a vtable holds; its offset is from where the vtable pointer points. */
 struct vtable_slot {
@@ -102,19 +115,6 @@ struct vtable_slot {
 	struct shape *virtual_base; /* or the offset of this base */
 };
 
-struct vtable_slot dwi_vtable_slot(struct type_table *table, struct shape *vtable, int64_t offset);
-
-/* A type that holds another by value. */
-struct embedding {
-	struct shape *outer;
-	uint64_t offset;
-};
-
-/*
- * Lists the aggregates of `unit` that hold `inner` directly, as a member or base. Writes at most
- * capacity of them, and returns how many there are.
- */
-size_t dwi_shape_find_embeddings(struct type_table *table, Dwarf_Die *unit, struct shape *inner,
-				 struct embedding *embeddings, size_t capacity);
+struct vtable_slot dwi_vtable_slot(struct shape *vtable, int64_t offset);
 
 #endif

@@ -2,40 +2,23 @@
 #ifndef DWT_TYPE_TABLE_H
 #define DWT_TYPE_TABLE_H
 
-#include <dwtype/die.h>
-
 #include "base/environment.h"
 #include "base/text.h"
-#include "die/naming.h"
 
-/* The DWARF of one module, where a declaration can find its definition. */
-struct type_source {
-	Dwarf *dwarf;
-	enum dwt_status (*walk_units)(void *owner,
-				      enum dwt_status (*visit)(void *data, Dwarf_Die *unit),
-				      void *data);
-	void *owner;
-	struct map definitions; /* by hash of the plain name; see definitions.c */
-	struct arena arena;
-	bool is_indexed;
-	bool has_noted_imports; /* in the table's names */
-};
+struct type_source;
 
 /* Zero it and set env. */
 struct type_table {
 	struct environment *env;
 	struct pool types;
 	uint32_t type_count;
-	VEC(struct type_source) sources;
+	VEC(struct type_source *) sources;
 	/* Called before other modules are searched, for a last chance to add them; may be NULL. */
 	void (*add_sources)(void *owner);
 	void *owner;
 
-	struct map shapes;     /* by the DIE's address */
-	struct map embeddings; /* by the address of a unit's or a type's DIE; see enclosing.c */
-	struct map functions;  /* lib/flow's notes on signatures, by the DIE's address */
-	struct arena arena;    /* holds all three */
-	struct name_cache names;
+	struct map shapes;  /* by the key of their entry */
+	struct arena arena; /* holds the shapes, and what sources keep as long */
 	struct text key;
 
 	/*
@@ -45,8 +28,8 @@ struct type_table {
 	bool out_of_memory;
 };
 
-/* Call before the DWARF is closed. Forgets all shapes. */
-void dwi_types_remove_source(struct type_table *table, Dwarf *dwarf);
+/* Call before the source is freed. Forgets all shapes. */
+void dwi_types_remove_source(struct type_table *table, const struct type_source *source);
 
 /* Frees all shapes, and clears out_of_memory. Interned types stay. */
 void dwi_types_forget(struct type_table *table);
@@ -62,25 +45,11 @@ const char *dwi_types_string(struct type_table *table, const char *string);
 /* The same for a text, which is freed. */
 const char *dwi_types_text(struct type_table *table, struct text *text);
 
-/* The context's copy of the DIE's qualified name; NULL if it has none. */
-const char *dwi_types_qualified_name(struct type_table *table, Dwarf_Die *die);
-
-/* Appends the type, declaring identifier unless that is NULL. False, and nothing, if it cannot. */
-bool dwi_types_spell(struct type_table *table, Dwarf_Die *type, const char *identifier,
-		     struct text *text);
-
-/* Whether a helper succeeded; notes it if it ran out of memory. */
+/* Whether a call succeeded; notes it if it ran out of memory. */
 static inline bool dwi_types_check(struct type_table *table, enum dwt_status status)
 {
 	table->out_of_memory |= status == DWT_NO_MEMORY;
 	return status == DWT_OK;
 }
-
-/*
- * The one definition of a declared struct, class or union: in the declaration's own module, else
- * in another. False if there is none, or several that differ.
- */
-bool dwi_types_find_definition(struct type_table *table, Dwarf_Die *declaration,
-			       Dwarf_Die *definition);
 
 #endif

@@ -1,58 +1,32 @@
-/* Vtables, which DWARF describes only through the functions and bases that have a slot. */
-#include <dwarf.h>
-
-#include "type/shape.h"
+/* Vtables, which are described only through the functions and bases that have a slot. */
+#include "type/build.h"
 
 enum {
 	SLOT_SIZE = 8,
 	MAX_BASES_SEARCHED = 64,
 };
 
-struct shape *dwi_shape_vtable_pointer(struct type_table *table, struct shape *class)
+struct shape *dwi_shape_vtable_pointer(struct shape *class)
 {
-	/* No DIE starts at the second byte of a class's, so that can be the key. */
-	uint64_t key = (uintptr_t) class->die.addr + 1;
-	struct shape *pair = dwi_map_get(&table->shapes, key);
+	struct type_table *table = table_of(class);
+	/* No entry has a shape's address for its key. */
+	struct shape *pair = dwi_shape_known(table, class);
 
 	if (pair)
 		return pair;
 	pair = dwi_types_alloc(table, 2, sizeof(*pair));
-	if (!pair || !dwi_map_put(&table->shapes, key, pair)) {
-		table->out_of_memory = true;
+	if (!pair)
 		return NULL;
-	}
-	pair[0] = (struct shape){ .die = class->die,
-				  .size = SLOT_SIZE,
-				  .kind = DWT_TYPE_POINTER,
-				  .target = &pair[1],
-				  .has_target = true };
-	pair[1] = (struct shape){ .die = class->die,
-				  .size = SLOT_SIZE,
-				  .kind = SHAPE_VTABLE,
-				  .target = class };
+	pair[0] = pair[1] = (struct shape){ .entry = class->entry,
+					    .language = class->language,
+					    .size = SLOT_SIZE };
+	pair[0].kind = DWT_TYPE_POINTER;
+	pair[0].target = &pair[1];
+	pair[0].has_target = pair[0].is_vtable_pointer = true;
+	pair[1].kind = SHAPE_VTABLE;
+	pair[1].target = class;
+	dwi_shape_add_key(table, pair, class);
 	return pair;
-}
-
-struct slot_search {
-	struct type_table *table;
-	int64_t offset;
-	struct vtable_slot found;
-};
-
-static enum dwt_status match_function(void *data, Dwarf_Die *child)
-{
-	struct slot_search *search = data;
-	Dwarf_Attribute attribute;
-	Dwarf_Op *ops;
-	size_t count;
-
-	if (dwarf_tag(child) != DW_TAG_subprogram ||
-	    !dwarf_attr(child, DW_AT_vtable_elem_location, &attribute) ||
-	    dwarf_getlocation(&attribute, &ops, &count) != 0 || count != 1 ||
-	    ops[0].number != (uint64_t)search->offset / SLOT_SIZE)
-		return DWT_OK;
-	search->found.function = dwi_shape_of(search->table, child);
-	return DWT_STOP;
 }
 
 /* The base that shares its vtable pointer with the class. */
@@ -64,21 +38,21 @@ static struct shape *primary_base(const struct shape *class)
 	return NULL;
 }
 
-struct vtable_slot dwi_vtable_slot(struct type_table *table, struct shape *vtable, int64_t offset)
+struct vtable_slot dwi_vtable_slot(struct shape *vtable, int64_t offset)
 {
-	struct slot_search search = { .table = table, .offset = offset };
+	struct vtable_slot found = { 0 };
 	struct shape *class = vtable->target;
 
 	for (int i = 0; class && i < MAX_BASES_SEARCHED; i++, class = primary_base(class)) {
-		dwi_shape_load(table, class);
+		dwi_shape_load(class);
 		if (offset >= 0)
-			dwt_die_walk_children(&class->die, match_function, &search);
+			found.function = reader_of(class)->read_virtual_function(
+				class, (uint64_t)offset / SLOT_SIZE);
 		for (uint32_t base = 0; offset < 0 && base < class->virtual_base_count; base++)
 			if (class->fields[class->field_count + base].vtable_offset == offset)
-				search.found.virtual_base =
-					class->fields[class->field_count + base].shape;
-		if (search.found.function || search.found.virtual_base)
+				found.virtual_base = class->fields[class->field_count + base].shape;
+		if (found.function || found.virtual_base)
 			break;
 	}
-	return search.found;
+	return found;
 }

@@ -13,7 +13,7 @@ enum {
 	SIDES = 2,
 };
 
-struct request {
+struct diff_request {
 	const char *paths[SIDES];
 	const char *output;
 	bool as_json;
@@ -22,7 +22,7 @@ struct request {
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
-	struct request *request = state->input;
+	struct diff_request *request = state->input;
 
 	switch (key) {
 	case ARGP_KEY_INIT:
@@ -90,7 +90,7 @@ static void write_diff(struct dwt_diff *diff)
 
 int diff_main(int argc, char **argv)
 {
-	struct request request = { .cutoff = 0.5 };
+	struct diff_request request = { .cutoff = 0.5 };
 	struct dwt_diff_options settings = { .struct_size = sizeof(settings),
 					     .warn = pass_on_warning };
 	struct dwt_diff *diff;

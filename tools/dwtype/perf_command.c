@@ -10,7 +10,7 @@ enum {
 	MAX_COMPLAINT_LINES = 8
 };
 
-struct candidate {
+struct event_choice {
 	const char *events;
 	const char *why;
 	bool has_latency;
@@ -25,7 +25,7 @@ struct candidate {
  * From the best down. There is no cycle counter among them: its skid varies, and a timer's is one
  * instruction.
  */
-static const struct candidate candidates[] = {
+static const struct event_choice candidates[] = {
 	{ .events = "{cpu/mem-loads-aux/,cpu/mem-loads,ldlat=30/P},cpu/mem-stores/P",
 	  .why = PEBS_REASON,
 	  .has_latency = true },
@@ -74,8 +74,8 @@ int start_command(struct command_line *line, int output_fd, pid_t *pid)
 	return error;
 }
 
-static void add_sampling(const struct sampling_request *request, const struct candidate *candidate,
-			 struct command_line *line)
+static void add_sampling(const struct sampling_request *request,
+			 const struct event_choice *candidate, struct command_line *line)
 {
 	ADD_WORDS(line, request->perf, "record", "-e", candidate->events);
 	if (!request->with_kernel && !candidate->samples_all_modes && !request->event)
@@ -97,8 +97,8 @@ static void add_sampling(const struct sampling_request *request, const struct ca
 }
 
 /* Only perf knows what the processor, the hypervisor and the kernel's policy allow together. */
-static int try_candidate(const struct sampling_request *request, const struct candidate *candidate,
-			 FILE *complaint, bool *works)
+static int try_candidate(const struct sampling_request *request,
+			 const struct event_choice *candidate, FILE *complaint, bool *works)
 {
 	struct command_line line = { 0 };
 	int error, status = 0;
@@ -144,8 +144,8 @@ static void explain_refusal(const struct sampling_request *request, FILE *compla
 
 bool choose_sampling(const struct sampling_request *request, struct command_line *line)
 {
-	const struct candidate asked = { .events = request->event, .why = "it was asked for" };
-	const struct candidate *list = request->event ? &asked : candidates;
+	const struct event_choice asked = { .events = request->event, .why = "it was asked for" };
+	const struct event_choice *list = request->event ? &asked : candidates;
 	size_t count = request->event ? 1 : COUNT_OF(candidates), tried = 0;
 	FILE *complaint = tmpfile();
 	bool works = false;

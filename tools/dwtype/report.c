@@ -23,7 +23,7 @@ enum {
 	OPTION_NO_SOURCE,
 };
 
-struct request {
+struct report_request {
 	struct sample_source source;
 	struct dwt_report_options report;
 	const char *output;
@@ -31,7 +31,7 @@ struct request {
 	double cutoff;
 };
 
-static void fill_in_defaults(struct request *request)
+static void fill_in_defaults(struct report_request *request)
 {
 	struct dwt_report_options *report = &request->report;
 	bool is_html = report->format == DWT_FORMAT_HTML;
@@ -53,7 +53,7 @@ static void fill_in_defaults(struct request *request)
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
-	struct request *request = state->input;
+	struct report_request *request = state->input;
 	struct dwt_report_options *report = &request->report;
 
 	switch (key) {
@@ -188,7 +188,7 @@ bool report_recording(struct sample_source *source, struct dwt_report_options re
 	return is_read;
 }
 
-static int make_report(struct request *request)
+static int make_report(struct report_request *request)
 {
 	if (!open_samples(&request->source) || !begin_output(request->output, request->source.path))
 		return EXIT_FAILURE;
@@ -203,7 +203,7 @@ static int make_report(struct request *request)
 
 int report_main(int argc, char **argv)
 {
-	struct request request = {
+	struct report_request request = {
 		.report.flags = DWT_EXPORT_SOURCE,
 		.top_types = NOT_GIVEN,
 		.top_sites = NOT_GIVEN,

@@ -3,14 +3,14 @@
 #include "listing.h"
 #include "live.h"
 
-struct request {
+struct resolve_request {
 	struct listing listing;
 	int32_t pid; /* 0 for a file */
 };
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
-	struct request *request = state->input;
+	struct resolve_request *request = state->input;
 	struct listing *listing = &request->listing;
 
 	switch (key) {
@@ -81,7 +81,7 @@ static int resolve_in_file(struct listing *listing)
 
 int resolve_main(int argc, char **argv)
 {
-	struct request request = { 0 };
+	struct resolve_request request = { 0 };
 	struct listing *listing = &request.listing;
 	int status;
 

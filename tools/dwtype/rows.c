@@ -32,18 +32,18 @@ static const char *const column_names[COLUMN_COUNT] = {
 };
 
 /* Text, a number, or neither. */
-struct cell {
+struct row_cell {
 	const char *text;
 	bool is_number;
 	uint64_t number;
 };
 
-static struct cell number_cell(bool known, uint64_t number)
+static struct row_cell number_cell(bool known, uint64_t number)
 {
-	return (struct cell){ .is_number = known, .number = number };
+	return (struct row_cell){ .is_number = known, .number = number };
 }
 
-static void fill_cells(struct cell *cells, const struct dwt_access *access)
+static void fill_cells(struct row_cell *cells, const struct dwt_access *access)
 {
 	cells[COLUMN_STATUS].text = dwt_reason_name(access->reason);
 	cells[COLUMN_SIZE] = number_cell(access->size, access->size);
@@ -64,7 +64,7 @@ static void fill_cells(struct cell *cells, const struct dwt_access *access)
 }
 
 /* Leaves the object open. */
-static void put_json_cells(const struct cell *cells)
+static void put_json_cells(const struct row_cell *cells)
 {
 	for (int column = 0; column < COLUMN_COUNT; column++) {
 		if (column >= COLUMN_BIT_OFFSET && !cells[column].is_number)
@@ -99,7 +99,7 @@ static void put_json_extras(const struct dwt_access *access, size_t operand, siz
 		printf(",\"operand\":%zu,\"operands\":%zu", operand, operands);
 }
 
-static void put_csv_cells(const struct row_printer *printer, const struct cell *cells,
+static void put_csv_cells(const struct row_printer *printer, const struct row_cell *cells,
 			  size_t operand)
 {
 	put_csv(printer->build_id);
@@ -191,7 +191,7 @@ void put_rows(const struct row_printer *printer, uint64_t pc, const struct dwt_a
 
 	snprintf(pc_text, sizeof(pc_text), "0x%" PRIx64, pc);
 	for (size_t i = 0; i < count; i++) {
-		struct cell cells[COLUMN_COUNT] = { [COLUMN_PC].text = pc_text };
+		struct row_cell cells[COLUMN_COUNT] = { [COLUMN_PC].text = pc_text };
 
 		fill_cells(cells, &accesses[i]);
 		switch (printer->format) {
@@ -213,7 +213,7 @@ void put_rows(const struct row_printer *printer, uint64_t pc, const struct dwt_a
 
 void put_bad_address_row(const struct row_printer *printer)
 {
-	const struct cell cells[COLUMN_COUNT] = { [COLUMN_STATUS].text = BAD_ADDRESS };
+	const struct row_cell cells[COLUMN_COUNT] = { [COLUMN_STATUS].text = BAD_ADDRESS };
 
 	switch (printer->format) {
 	case ROWS_TEXT:

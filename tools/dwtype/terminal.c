@@ -26,14 +26,14 @@ bool output_has_colour(void)
 	return is_terminal(STDOUT_FILENO) && !(no_colour && *no_colour);
 }
 
-void set_style(enum style style)
+void set_style(enum text_style style)
 {
 	static const char *const codes[] = {
 		[STYLE_PLAIN] = "0",	[STYLE_BOLD] = "0;1",  [STYLE_DIM] = "0;2",
 		[STYLE_HOT] = "0;1;31", [STYLE_WARM] = "0;33", [STYLE_GOOD] = "0;32",
 	};
 	static bool decided, coloured;
-	static enum style current;
+	static enum text_style current;
 
 	if (!decided) {
 		coloured = output_has_colour();
@@ -44,7 +44,7 @@ void set_style(enum style style)
 	current = style;
 }
 
-enum style heat_style(double percent)
+enum text_style heat_style(double percent)
 {
 	if (percent >= 20)
 		return STYLE_HOT;

@@ -44,7 +44,7 @@ char *repaired_utf8(const char *text);
 
 /* terminal.c */
 
-enum style {
+enum text_style {
 	STYLE_PLAIN,
 	STYLE_BOLD,
 	STYLE_DIM,
@@ -60,10 +60,10 @@ bool is_terminal(int descriptor);
 bool output_has_colour(void);
 
 /* Changes the look of what follows on stdout, if that has colour. */
-void set_style(enum style style);
+void set_style(enum text_style style);
 
 /* The style for a share of samples, from 0 to 100. */
-enum style heat_style(double percent);
+enum text_style heat_style(double percent);
 
 /* The columns that stdout has: COLUMNS, else the terminal's, else 120. */
 size_t output_width(void);

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 /* As pairs, tags and 9-bit offsets encode it, but for their unprivileged or unscaled forms. */
-enum indexing {
+enum addressing {
 	INDEX_POST = 1,
 	INDEX_NONE,
 	INDEX_PRE,
@@ -111,7 +111,7 @@ static struct memory_operand *emit_transfer(struct a64 *a64, const struct transf
 }
 
 /* Writes the base back, if the indexing says so, and prints the address. */
-static void finish_indexing(struct a64 *a64, enum indexing indexing, int64_t offset)
+static void finish_indexing(struct a64 *a64, enum addressing indexing, int64_t offset)
 {
 	const char *base = dwi_a64_name_or_sp(rn(a64), 8);
 
@@ -126,7 +126,7 @@ static void finish_indexing(struct a64 *a64, enum indexing indexing, int64_t off
 }
 
 static bool transfer_at_offset(struct a64 *a64, const struct transfer *transfer, const char *form,
-			       enum indexing indexing, int64_t offset)
+			       enum addressing indexing, int64_t offset)
 {
 	print_transfer(a64, transfer, form);
 	emit_transfer(a64, transfer, rn(a64), indexing == INDEX_POST ? 0 : offset);

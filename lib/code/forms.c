@@ -1,0 +1,322 @@
+/*
+ * Gives each node a form: which area it points into, and what it is a multiple of. That turns
+ * i * 24 and a pointer stepped by 24 into strides, and table + i * 8 into a place in `table`.
+ */
+#include "code/code.h"
+#include "lang/roles.h"
+
+enum {
+	MAX_SWEEPS = 12,
+	MAX_LINEAR_DEPTH = 4,
+	/* No program is linked lower than this, and no struct's members reach it. */
+	LOWEST_ADDRESS = 0x10000,
+};
+
+static const struct form unknown = { .area = AREA_NONE, .stride = 1 };
+static const struct form unset = { .area = AREA_UNSET };
+
+/* Code that is linked for a fixed place names its data by plain numbers. */
+static bool is_absolute_address(const struct code *code, uint64_t number)
+{
+	struct address_range extent;
+
+	if (!(code->info->is_fixed || code->info->is_kernel) || magnitude(number) < LOWEST_ADDRESS)
+		return false;
+	extent = dwi_image_extent(code->image);
+	return number >= extent.low && number < extent.high;
+}
+
+struct form dwi_form_of(const struct code *code, struct value value)
+{
+	struct form form = node_at(code, value.node)->form;
+
+	form.offset = wrap_add(form.offset, value.offset);
+	if (form.area == AREA_NONE && is_absolute_address(code, form.offset))
+		form.area = AREA_IMAGE;
+	return form;
+}
+
+/* Forgets which multiple of the stride the offset is. */
+static struct form as_number(struct form form)
+{
+	if (form.area == AREA_UNSET)
+		return form;
+	if (form.area != AREA_NONE)
+		return unknown;
+	if (form.stride)
+		form.offset = modulo(form.offset, form.stride);
+	return form;
+}
+
+static struct form scaled(struct form form, int64_t factor)
+{
+	if (form.area == AREA_UNSET || factor == 1)
+		return form;
+	if (form.area != AREA_NONE)
+		form = unknown;
+	form.offset = wrap_multiply(form.offset, factor);
+	if (__builtin_mul_overflow(form.stride, magnitude(factor), &form.stride) ||
+	    form.stride > MAX_OBJECT_SIZE)
+		return unknown;
+	return form;
+}
+
+static struct form added(struct form left, struct form right)
+{
+	enum area low = MIN(left.area, right.area), high = MAX(left.area, right.area);
+
+	if (low == AREA_UNSET)
+		return unset;
+	/* A per-CPU variable is at its link-time address plus the CPU's base. */
+	if (low != AREA_NONE && !(low == AREA_IMAGE && high == AREA_PER_CPU))
+		return unknown;
+	return (struct form){ wrap_add(left.offset, right.offset), gcd(left.stride, right.stride),
+			      high };
+}
+
+struct form dwi_addend_form(const struct code *code, const struct node *sum)
+{
+	struct form index = dwi_form_of(code, sum->b);
+
+	/* In table[c - 'a'] the constant belongs to the index, and must not move the table. */
+	return scaled(sum->b.offset && sum->factor != 1 ? as_number(index) : index, sum->factor);
+}
+
+static struct form met(struct form left, struct form right, bool is_step)
+{
+	if (left.area == AREA_UNSET || right.area == AREA_UNSET)
+		return left.area == AREA_UNSET ? right : left;
+	if (left.area != right.area)
+		return unknown;
+	/* Two addresses may be in two objects, unless one was stepped from the other. */
+	if (left.area != AREA_NONE && left.offset != right.offset && !is_step)
+		return unknown;
+	left.stride = gcd(gcd(left.stride, right.stride),
+			  magnitude(wrap_subtract(left.offset, right.offset)));
+	/* Counting down starts at the far end, which is no place to count an index from. */
+	if (left.area == AREA_NONE && left.stride)
+		left.offset =
+			left.offset < 0 && is_step ? left.offset : modulo(left.offset, left.stride);
+	return left;
+}
+
+/* Whether the input is the join itself, moved along: through sums and further joins. */
+static bool is_stepped_from(const struct code *code, uint32_t input, uint32_t join)
+{
+	enum {
+		MAX_LINKS = 8
+	};
+
+	for (int i = 0; i < MAX_LINKS && input != join; i++) {
+		const struct node *node = node_at(code, input);
+
+		if (node->kind == KIND_JOIN)
+			input = node->inputs[0].node;
+		else if (node->kind == KIND_SUM)
+			input = node_at(code, node->a.node)->form.area > AREA_NONE ||
+						node->factor != 1
+					? node->a.node
+					: node->b.node;
+		else
+			return false;
+	}
+	return input == join;
+}
+
+static struct form form_of_join(const struct code *code, uint32_t index)
+{
+	const struct node *join = node_at(code, index);
+	struct form form = unset;
+
+	for (uint32_t i = 0; i < join->input_count; i++) {
+		struct form input = dwi_form_of(code, join->inputs[i]);
+
+		form = met(form, input,
+			   i > 0 && is_stepped_from(code, join->inputs[i].node, index));
+		if (form.area == AREA_NONE && form.stride == 1)
+			return unknown;
+	}
+	return form;
+}
+
+static uint64_t power_of_two_in(struct form form)
+{
+	uint64_t bits = form.area == AREA_NONE ? (uint64_t)form.offset | form.stride : 1;
+
+	return bits & -bits;
+}
+
+/* constant + root * factor */
+struct linear {
+	uint32_t root;
+	int64_t factor;
+	int64_t constant;
+};
+
+static bool combine(const struct code *code, const struct node *node, unsigned depth,
+		    struct linear *result);
+
+static struct linear linear_of(const struct code *code, struct value value, unsigned depth)
+{
+	struct linear linear = { value.node, value.node != NODE_ZERO, 0 };
+	struct linear combined;
+
+	if (depth < MAX_LINEAR_DEPTH &&
+	    combine(code, node_at(code, value.node), depth + 1, &combined))
+		linear = combined;
+	linear.constant = wrap_add(linear.constant, value.offset);
+	return linear;
+}
+
+/* Compilers multiply by shifting and adding: 2i + i is a multiple of 3, though 2i and i are not. */
+static bool combine(const struct code *code, const struct node *node, unsigned depth,
+		    struct linear *result)
+{
+	const struct op *op = &node->op;
+	bool is_narrow = node->kind == KIND_NUMBER && !(op->flags & OP_PARTIAL);
+	struct linear left = { NODE_ZERO, 0, 0 }, right;
+	int64_t factor;
+
+	if (is_narrow && op->kind == OP_MULTIPLY && node->b.node == NODE_ZERO) {
+		right = linear_of(code, node->a, depth);
+		factor = node->b.offset;
+	} else if (node->kind == KIND_SUM ||
+		   (is_narrow && op->kind == OP_ADD && op->b != REG_NONE)) {
+		left = linear_of(code, shifted(node->a, is_narrow ? op->imm : 0), depth);
+		right = linear_of(code, node->b, depth);
+		factor = is_narrow ? op->scale : node->factor;
+	} else {
+		return false;
+	}
+	*result = (struct linear){ right.root,
+				   wrap_add(left.factor, wrap_multiply(right.factor, factor)),
+				   wrap_add(left.constant, wrap_multiply(right.constant, factor)) };
+	return left.root == right.root || left.root == NODE_ZERO;
+}
+
+/* Sharpens the stride of a sum of multiples of one number. */
+static struct form refined(const struct code *code, const struct node *node, struct form form)
+{
+	struct linear linear;
+	struct form exact;
+
+	if (form.area != AREA_NONE || node->a.node == NODE_ZERO || !combine(code, node, 0, &linear))
+		return form;
+	exact = scaled(node_at(code, linear.root)->form, linear.factor);
+	exact.offset = wrap_add(exact.offset, linear.constant);
+	return exact.area == AREA_NONE && exact.stride > form.stride ? as_number(exact) : form;
+}
+
+static struct form form_of_number(const struct code *code, const struct node *node)
+{
+	const struct op *op = &node->op;
+	struct form left = dwi_form_of(code, node->a), right = dwi_form_of(code, node->b);
+	struct form form = unknown;
+
+	if (op->flags & OP_PARTIAL || op->kind == OP_CLOBBER)
+		return unknown;
+	if (left.area == AREA_UNSET || right.area == AREA_UNSET)
+		return unset;
+	if (op->kind == OP_COPY)
+		form = left;
+	else if (op->kind == OP_ADD)
+		form = added(added(left, op->b == REG_NONE ? (struct form){ .area = AREA_NONE }
+							   : scaled(right, op->scale)),
+			     (struct form){ .offset = op->imm, .area = AREA_NONE });
+	else if (op->kind == OP_MULTIPLY && right.stride == 0)
+		form = scaled(left, right.offset);
+	else if (op->kind == OP_SELECT)
+		form = met(left, right, false);
+	else if (op->kind == OP_AND && right.stride == 0 && right.offset > 0)
+		form.stride = MAX(power_of_two_in(left), power_of_two_in(right));
+	/* A 32-bit register can hold an absolute address. */
+	if (form.area == AREA_IMAGE && code->info->is_fixed && op->size == 4)
+		return form;
+	return as_number(form);
+}
+
+const char *dwi_symbol_of_form(const struct code *code, struct form form)
+{
+	struct symbol symbol;
+
+	if ((form.area != AREA_IMAGE && form.area != AREA_PER_CPU) ||
+	    dwi_image_find_symbol(code->image, form.offset, &symbol) != DWT_OK)
+		return NULL;
+	return symbol.name;
+}
+
+static struct form form_of_load(const struct code *code, const struct node *load)
+{
+	struct form address = dwi_form_of(code, load->b);
+
+	if (!code->info->is_kernel || load->op.size != sizeof(uint64_t))
+		return unknown;
+	if (dwi_role_of(dwi_symbol_of_form(code, address)) == ROLE_PER_CPU_BASE)
+		return (struct form){ .area = AREA_PER_CPU };
+	return unknown;
+}
+
+static struct form form_of_node(const struct code *code, uint32_t index)
+{
+	const struct node *node = node_at(code, index);
+
+	switch (node->kind) {
+	case KIND_SUM:
+		return refined(code, node,
+			       added(dwi_form_of(code, node->a), dwi_addend_form(code, node)));
+	case KIND_NUMBER:
+		return refined(code, node, form_of_number(code, node));
+	case KIND_SELECT:
+		return met(dwi_form_of(code, node->a), dwi_form_of(code, node->b), false);
+	case KIND_JOIN:
+		return form_of_join(code, index);
+	case KIND_LOAD:
+		return form_of_load(code, node);
+	default:
+		return unknown;
+	}
+}
+
+static void start(struct code *code)
+{
+	VEC_FOR_EACH(node, &code->nodes)
+		node->form = unknown;
+	VEC_FOR_EACH(index, &code->node_order)
+		node_at(code, *index)->form = unset;
+	node_at(code, NODE_ZERO)->form = (struct form){ .area = AREA_NONE };
+	node_at(code, NODE_IMAGE)->form = (struct form){ .area = AREA_IMAGE };
+	node_at(code, NODE_FRAME)->form = (struct form){ .area = AREA_FRAME };
+	node_at(code, NODE_THREAD)->form = (struct form){ .area = AREA_THREAD };
+	node_at(code, NODE_PER_CPU)->form = (struct form){ .area = AREA_PER_CPU };
+}
+
+static bool same_form(struct form left, struct form right)
+{
+	return left.area == right.area && left.offset == right.offset &&
+	       left.stride == right.stride;
+}
+
+void dwi_compute_forms(struct code *code)
+{
+	bool changed = true;
+
+	start(code);
+	for (int sweep = 0; changed; sweep++) {
+		changed = false;
+		VEC_FOR_EACH(index, &code->node_order) {
+			struct node *node = node_at(code, *index);
+			struct form form;
+
+			if (node->kind == KIND_JOIN && same_form(node->form, unknown))
+				continue;
+			form = form_of_node(code, *index);
+			/* Whatever has not settled by now is given up, which ends the sweeps. */
+			if (node->kind == KIND_JOIN &&
+			    (form.area == AREA_UNSET ||
+			     (sweep >= MAX_SWEEPS && !same_form(form, node->form))))
+				form = unknown;
+			changed |= !same_form(form, node->form);
+			node->form = form;
+		}
+	}
+}

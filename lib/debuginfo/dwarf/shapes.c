@@ -1,0 +1,141 @@
+/* From the DIE of a type to its shape. */
+#include "debuginfo/dwarf/info.h"
+#include "die/internal.h"
+#include "type/build.h"
+
+enum {
+	MAX_TYPEDEFS = 64
+};
+
+const struct language *dwi_dwarf_language(struct dwarf_info *info, Dwarf_Die *die)
+{
+	if (info->last_unit != die->cu)
+		info->last_language = dwi_language_of_dwarf(dwi_die_language(die));
+	info->last_unit = die->cu;
+	return info->last_language;
+}
+
+static bool is_floating_point(Dwarf_Die *type)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word encoding = 0;
+
+	dwarf_formudata(dwarf_attr(type, DW_AT_encoding, &attribute), &encoding);
+	return encoding == DW_ATE_float || encoding == DW_ATE_complex_float;
+}
+
+static uint8_t kind_of(Dwarf_Die *type)
+{
+	switch (dwarf_tag(type)) {
+	case DW_TAG_base_type:
+		return is_floating_point(type) ? DWT_TYPE_FLOAT : DWT_TYPE_INTEGER;
+	case DW_TAG_enumeration_type:
+		return DWT_TYPE_INTEGER;
+	case DW_TAG_pointer_type:
+	case DW_TAG_reference_type:
+	case DW_TAG_rvalue_reference_type:
+		return DWT_TYPE_POINTER;
+	case DW_TAG_array_type:
+		return DWT_TYPE_ARRAY;
+	case DW_TAG_structure_type:
+	case DW_TAG_class_type:
+		return DWT_TYPE_STRUCT;
+	case DW_TAG_union_type:
+		return DWT_TYPE_UNION;
+	case DW_TAG_subroutine_type:
+	case DW_TAG_subprogram:
+		return SHAPE_FUNCTION;
+	default:
+		return DWT_TYPE_OTHER;
+	}
+}
+
+/* The typedef nearest to `peeled` on the way from `type`, else one declared right after it. */
+static const char *find_typedef_name(Dwarf_Die *type, Dwarf_Die *peeled)
+{
+	Dwarf_Die die = *type, named;
+	const char *name = NULL;
+
+	for (int i = 0; i < MAX_TYPEDEFS && die.addr != peeled->addr; i++) {
+		if (dwarf_tag(&die) == DW_TAG_typedef)
+			name = dwarf_diename(&die);
+		if (dwt_die_get_type(&die, &die) != DWT_OK)
+			break;
+	}
+	if (!name && dwarf_siblingof(peeled, &die) == 0 && dwarf_tag(&die) == DW_TAG_typedef &&
+	    dwt_die_get_type(&die, &named) == DWT_OK && named.addr == peeled->addr)
+		name = dwarf_diename(&die);
+	return name;
+}
+
+static struct shape *shape_at_depth(struct dwarf_info *info, Dwarf_Die *type, unsigned depth);
+
+static void read_array(struct dwarf_info *info, struct shape *array, Dwarf_Die *die, unsigned depth)
+{
+	uint64_t bounds[MAX_DIMENSIONS];
+	struct shape *element = NULL;
+	size_t count = 0;
+	Dwarf_Die type;
+
+	if (dwt_die_get_type(die, &type) == DWT_OK)
+		element = dwi_shape_complete(shape_at_depth(info, &type, depth + 1));
+	if (dwt_die_get_array_bounds(die, bounds, MAX_DIMENSIONS, &count) == DWT_OK)
+		dwi_shape_make_array(array, element, bounds, count);
+}
+
+static struct shape *create_shape(struct dwarf_info *info, Dwarf_Die *type, unsigned depth)
+{
+	uint8_t kind = kind_of(type);
+	struct debug_entry entry = entry_of(info, type);
+	struct shape *shape = dwi_shape_create(&entry, dwi_dwarf_language(info, type));
+
+	if (!shape)
+		return NULL;
+	if (kind == DWT_TYPE_ARRAY) {
+		read_array(info, shape, type, depth);
+		return shape;
+	}
+	shape->kind = kind;
+	if (dwi_shape_is_aggregate(shape) || kind == SHAPE_FUNCTION)
+		shape->name = dwarf_diename(type);
+	if (dwi_shape_is_aggregate(shape) && dwarf_hasattr(type, DW_AT_declaration))
+		shape->is_declaration = true;
+	else if (kind != SHAPE_FUNCTION && (dwt_die_get_type_size(type, &shape->size) != DWT_OK ||
+					    shape->size > MAX_OBJECT_SIZE))
+		shape->size = 0;
+	return shape;
+}
+
+static struct shape *shape_at_depth(struct dwarf_info *info, Dwarf_Die *type, unsigned depth)
+{
+	struct shape *shape = dwi_shape_known(types_of(info), type->addr);
+	Dwarf_Die peeled;
+
+	if (shape)
+		return shape;
+	if (depth > MAX_TYPE_DEPTH || dwt_die_peel_type(type, &peeled) != DWT_OK)
+		return NULL;
+	shape = dwi_shape_known(types_of(info), peeled.addr);
+	if (!shape)
+		shape = create_shape(info, &peeled, depth);
+	if (!shape)
+		return NULL;
+	if (dwi_shape_is_aggregate(shape) && !shape->name && !shape->typedef_name &&
+	    !shape->interned)
+		shape->typedef_name = find_typedef_name(type, &peeled);
+	if (peeled.addr != type->addr)
+		dwi_shape_add_key(types_of(info), shape, type->addr);
+	return shape;
+}
+
+struct shape *dwi_dwarf_shape(struct dwarf_info *info, Dwarf_Die *type)
+{
+	return shape_at_depth(info, type, 0);
+}
+
+struct shape *dwi_dwarf_shape_of_type(struct dwarf_info *info, Dwarf_Die *die)
+{
+	Dwarf_Die type;
+
+	return dwt_die_get_type(die, &type) == DWT_OK ? dwi_dwarf_shape(info, &type) : NULL;
+}

@@ -1,0 +1,128 @@
+/* The units of an image's DWARF, each indexed no further than the questions so far have needed. */
+#ifndef DWT_DEBUGINFO_DWARF_UNITS_H
+#define DWT_DEBUGINFO_DWARF_UNITS_H
+
+#include "debuginfo/dwarf/info.h"
+#include "die/internal.h"
+
+/* How much of a unit has been searched for functions and variables. */
+enum depth {
+	UNSEARCHED,
+	OUTER_SCOPES, /* the unit and its namespaces, which nearly always suffice */
+	ALL_SCOPES,
+};
+
+/* One range of a function. */
+struct code_span {
+	struct span span;
+	Dwarf_Die die;
+};
+
+/* A variable with a fixed place, or a piece of one. The span is only its first byte. */
+struct fixed_variable {
+	struct span span;
+	uint64_t piece_offset, piece_size; /* in bytes; the size is 0 for a whole variable */
+	Dwarf_Die die;
+};
+
+struct variable_table {
+	VEC(struct fixed_variable) entries;
+};
+
+struct unit {
+	Dwarf_Die outer; /* in the info->image's own DWARF; for a split unit, its skeleton */
+	Dwarf_Die die;	 /* set by dwi_open_unit() */
+	size_t number;	 /* its place in the file */
+	bool is_skeleton, is_missing;
+
+	enum depth depth;
+	VEC(struct code_span) code;
+	struct variable_table variables[SPACE_THREAD + 1];
+	VEC(Dwarf_Die) sources; /* under LTO, the other units that its DIEs come from */
+
+	bool has_names, has_block_names;
+	struct map names; /* Dwarf_Die by the hash of its symbol */
+
+	struct line_table *lines;
+};
+
+struct unit_span {
+	struct span span;
+	struct unit *unit;
+};
+
+struct unit_index {
+	VEC(struct unit *) all; /* compile units, in file order */
+	VEC(struct unit *) others;
+	struct map by_cu;
+	size_t read_count;
+
+	bool has_spans;
+	VEC(struct unit_span) spans;
+
+	/* What all units have, for when the one at hand does not know. */
+	enum depth variable_depth;
+	struct variable_table variables[SPACE_THREAD + 1];
+	bool has_definitions;
+	struct map definitions; /* Dwarf_Die by the hash of its symbol */
+};
+
+/* units.c */
+
+/* Lists the units, of which there may be none. */
+enum dwt_status dwi_index_units(struct dwarf_info *info);
+
+/* Also finds the address ranges of each. */
+enum dwt_status dwi_index_unit_spans(struct dwarf_info *info);
+
+void dwi_free_units(struct dwarf_info *info);
+
+/* The unit that holds a DIE. */
+enum dwt_status dwi_unit_of(struct dwarf_info *info, Dwarf_Die *die, struct unit **unit);
+
+/* Sets unit->die, or unit->is_missing with a warning. */
+enum dwt_status dwi_open_unit(struct dwarf_info *info, struct unit *unit);
+
+/* Now and then gives back the pages of DIEs, which would otherwise all stay in memory. */
+void dwi_count_unit_read(struct dwarf_info *info);
+
+/* Lets a walk over DIEs go on after damage, with a warning. Only lack of memory stays an error. */
+enum dwt_status dwi_tolerate(struct dwarf_info *info, enum dwt_status status);
+
+/* unit_search.c */
+
+/* Fills the unit's code, variables and sources, to at least that depth. */
+enum dwt_status dwi_search_unit(struct dwarf_info *info, struct unit *unit, enum depth depth);
+
+/* names.c */
+
+/* The name that the linker knows a function or variable by, or NULL. */
+const char *dwi_symbol_of(Dwarf_Die *die);
+
+/* Whether the DIE defines a function, and says nothing of its code. */
+bool dwi_is_addressless_definition(Dwarf_Die *die);
+
+/* Whether the linker left the function's DIE without live code. */
+bool dwi_is_discarded(struct dwarf_info *info, Dwarf_Die *function);
+
+/* What the unit, or a unit that LTO made it from, declares or defines as that symbol. */
+enum dwt_status dwi_find_in_unit(struct dwarf_info *info, struct unit *unit, const char *symbol,
+				 Dwarf_Die *die);
+
+/* Lets that also find the extern variables that the unit declares inside its functions. */
+enum dwt_status dwi_add_block_names(struct dwarf_info *info, struct unit *unit);
+
+/* Any unit's definition of the symbol, even one without an address. Needs a pass over all. */
+enum dwt_status dwi_find_definition(struct dwarf_info *info, const char *symbol, Dwarf_Die *die);
+
+/* folding.c */
+
+/* Whether a function that the source defines apart from this one shares its code. */
+enum dwt_status dwi_is_folded(struct dwarf_info *info, const struct function *function,
+			      bool *is_folded);
+
+/* lines.c */
+
+void dwi_free_lines(struct unit *unit);
+
+#endif

@@ -1,0 +1,44 @@
+/* Which registers carry pointers into and out of a function, and to what. */
+#ifndef DWT_DEBUGINFO_SIGNATURE_H
+#define DWT_DEBUGINFO_SIGNATURE_H
+
+#include "arch/arch.h"
+#include "type/shape.h"
+
+/* A register that points `offset` bytes into an object when a function is entered. */
+struct parameter {
+	struct shape *pointee;
+	const char *name; /* lasts as long as the module */
+	int64_t offset;
+};
+
+enum {
+	/* The ABI's argument registers, then the one for a large result. */
+	MAX_PARAMETERS = 9,
+	RESULT_COUNT = 2,
+};
+
+struct signature {
+	struct parameter parameters[MAX_PARAMETERS];
+	struct shape *results[RESULT_COUNT]; /* what each result register points to */
+	uint8_t result_count;		     /* how many of those registers it may change */
+	bool never_returns;
+};
+
+/* The register of a signature's parameter, or REG_NONE if the ABI has no such one. */
+static inline uint8_t dwi_parameter_register(const struct arch *arch, unsigned index)
+{
+	if (index < arch->argument_count)
+		return arch->arguments[index];
+	if (index == MAX_PARAMETERS - 1 && arch->indirect_result != arch->arguments[0])
+		return arch->indirect_result;
+	return REG_NONE;
+}
+
+/*
+ * The signature of a function or of a function type. It lasts as long as the shapes. Out of memory,
+ * it is one that says nothing.
+ */
+const struct signature *dwi_signature_of(const struct debug_entry *function);
+
+#endif

@@ -1,0 +1,210 @@
+/* Opening and closing images. */
+#include "elf/internal.h"
+#include "lang/kernel.h"
+
+/* Where an image's bytes came from. */
+enum origin {
+	FROM_FILE,
+	FROM_MEMORY,
+};
+
+static bool has_any_section(const struct elf_file *file, const char *const *names)
+{
+	struct elf_section section;
+
+	while (*names && !dwi_elf_find_section(file, *names, &section))
+		names++;
+	return *names;
+}
+
+static bool is_kernel(const struct elf_file *file)
+{
+	if (file->header.e_type == ET_REL)
+		return has_any_section(file, (const char *[]){ KERNEL_MODULE_SECTIONS, NULL });
+	return has_any_section(file, (const char *[]){ KERNEL_BOOT_CODE_SECTION, NULL }) &&
+	       has_any_section(file, (const char *[]){ KERNEL_IMAGE_SECTIONS, NULL });
+}
+
+static enum dwt_status open_debug_file(struct image *image, bool may_search)
+{
+	struct elf_section section;
+
+	if (!dwi_elf_find_debug_info(&image->file, &section)) {
+		if (!may_search)
+			return FAIL(image->env, DWT_NOT_FOUND,
+				    "%s: no DWARF debug information; have the runtime emit it",
+				    image->file.path);
+		TRY(dwi_search_debug(image->env, &image->file, &image->debug));
+		if (image->info.is_relocatable)
+			TRY(dwi_link_file(image, &image->debug, false));
+	}
+	return dwi_check_debug_relocated(image, dwi_debug_file(image));
+}
+
+/* An image without debug information still opens. Fails only for lack of memory. */
+static enum dwt_status find_debug_file(struct image *image, bool may_search)
+{
+	struct saved_error earlier;
+
+	dwi_save_error(image->env, &earlier);
+	return dwi_keep_as_problem(image->env, open_debug_file(image, may_search), &earlier,
+				   &image->info.debug_problem);
+}
+
+static enum dwt_status load(struct image *image, enum origin origin)
+{
+	struct elf_file *file = &image->file;
+	unsigned type = file->header.e_type;
+
+	if (type != ET_EXEC && type != ET_DYN && type != ET_REL)
+		return FAIL(image->env, DWT_UNSUPPORTED,
+			    "%s: a core dump or another ELF file without a program; give an "
+			    "executable, a shared library or an object file",
+			    file->path);
+	image->info = (struct image_info){
+		.path = file->path,
+		.build_id = file->build_id,
+		.machine = file->header.e_machine,
+		.arch = dwi_arch_for_machine(file->header.e_machine),
+		.is_fixed = type != ET_DYN,
+		.is_relocatable = type == ET_REL,
+		.is_kernel = is_kernel(file),
+	};
+	if (type == ET_REL)
+		TRY(dwi_link_file(image, file, origin == FROM_MEMORY));
+	TRY(dwi_read_layout(image));
+	return find_debug_file(image, origin == FROM_FILE || file->build_id.size);
+}
+
+void dwi_image_release_descriptors(struct image *image)
+{
+	dwi_elf_release_fd(&image->file);
+	dwi_elf_release_fd(&image->debug);
+}
+
+/* Takes the file over, even on failure. */
+static enum dwt_status create(struct environment *env, struct elf_file *file, enum origin origin,
+			      struct image **result)
+{
+	struct image *image = calloc(1, sizeof(*image));
+	enum dwt_status status;
+
+	if (!image) {
+		dwi_elf_close(file);
+		return FAIL_NO_MEMORY(env);
+	}
+	image->env = env;
+	image->file = *file;
+	status = load(image, origin);
+	if (status == DWT_OK)
+		*result = image;
+	else
+		dwi_image_close(image);
+	return status;
+}
+
+enum dwt_status dwi_image_open(struct environment *env, const char *path, struct image **image)
+{
+	struct elf_file file;
+
+	TRY(dwi_elf_open(env, path, &file));
+	return create(env, &file, FROM_FILE, image);
+}
+
+enum dwt_status dwi_image_open_mapped(struct environment *env, const char *path,
+				      const struct build_id *expected, struct image **image)
+{
+	struct elf_file file;
+
+	TRY(dwi_search_mapped(env, path, expected, &file));
+	return create(env, &file, FROM_FILE, image);
+}
+
+enum dwt_status dwi_image_open_kernel(struct environment *env, const char *release,
+				      const struct build_id *expected, struct image **image)
+{
+	struct elf_file file;
+
+	TRY(dwi_search_kernel(env, release, expected, &file));
+	return create(env, &file, FROM_FILE, image);
+}
+
+enum dwt_status dwi_image_open_memory(struct environment *env, const char *name, const void *bytes,
+				      size_t size, struct image **image)
+{
+	struct elf_file file;
+
+	TRY(dwi_elf_open_memory(env, name, bytes, size, &file));
+	return create(env, &file, FROM_MEMORY, image);
+}
+
+/* There can be very many of these, so each is one allocation and needs no index. */
+struct code_image {
+	struct image image;
+	struct region region;
+	uint8_t bytes[]; /* the code, then the function's name */
+};
+
+enum dwt_status dwi_image_open_code(struct environment *env, const char *name, unsigned machine,
+				    const char *function, uint64_t address, const void *code,
+				    size_t size, struct image **image)
+{
+	size_t name_size = function ? strlen(function) + 1 : 0;
+	const char *path = dwi_pool_string(&env->strings, name);
+	struct code_image *whole;
+
+	if (!size || size > UINT64_MAX - address || size > SIZE_MAX / 2)
+		return FAIL(env, DWT_MALFORMED, "%s: a function has an impossible size", name);
+	whole = path ? calloc(1, sizeof(*whole) + size + name_size) : NULL;
+	if (!whole)
+		return FAIL_NO_MEMORY(env);
+	whole->region = (struct region){
+		.span = { address, address + size, address + size },
+		.bytes = memcpy(whole->bytes, code, size),
+		.is_code = true,
+		.is_constant = true,
+	};
+	whole->image = (struct image){
+		.env = env,
+		.info = { .path = path,
+			  .machine = machine,
+			  .arch = dwi_arch_for_machine(machine),
+			  .is_fixed = true,
+			  .debug_problem = "JIT code: it comes without DWARF; have the runtime "
+					   "register it through the GDB JIT interface" },
+		.regions = { .items = &whole->region, .count = 1 },
+		.extent = { address, address + size },
+		.is_code_alone = true,
+		.only_function = function ? memcpy(whole->bytes + size, function, name_size) : NULL,
+	};
+	*image = &whole->image;
+	return DWT_OK;
+}
+
+void dwi_image_close(struct image *image)
+{
+	if (!image)
+		return;
+	dwi_free_edges(image);
+	dwi_free_frames(image);
+	dwi_free_stubs(image);
+	dwi_free_slots(image);
+	dwi_free_symbols(image);
+	dwi_free_link(image);
+	dwi_elf_close(&image->debug);
+	dwi_elf_close(&image->file);
+	if (!image->is_code_alone)
+		VEC_FREE(&image->regions);
+	dwi_arena_free(&image->arena);
+	free(image);
+}
+
+const struct image_info *dwi_image_info(const struct image *image)
+{
+	return &image->info;
+}
+
+struct environment *dwi_image_environment(const struct image *image)
+{
+	return image->env;
+}

@@ -1,0 +1,319 @@
+/* Writes down what the analysis found, in the form that outlives it. */
+#include "infer/inference.h"
+#include "lang/names.h"
+#include "lang/roles.h"
+
+enum {
+	MAX_HUB_PREDECESSORS = 8,
+};
+
+/* The load or store that goes through the reference; NULL if there is none. */
+static const struct node *transfer_of(const struct inference *in, const struct reference *reference)
+{
+	const struct step *step = &in->code->steps.items[reference->step];
+	size_t operand = reference - in->code->references.items - step->first_reference;
+
+	for (uint32_t i = step->first_node; i < step->end_node; i++) {
+		const struct node *node = node_at(in->code, i);
+
+		if ((node->op.kind == OP_LOAD || node->op.kind == OP_STORE) &&
+		    node->op.memory == operand)
+			return node;
+	}
+	return NULL;
+}
+
+static struct value data_of(const struct node *transfer)
+{
+	return transfer->op.kind == OP_STORE || transfer->a.node != NODE_GARBAGE ? transfer->a
+										 : transfer->result;
+}
+
+bool dwi_is_canary_address(struct inference *in, struct value address)
+{
+	struct form form = dwi_form_of(in->code, address);
+	const struct node *base = node_at(in->code, address.node);
+	struct slot slot;
+
+	if (form.area > AREA_FRAME && form.stride == 0 && in->code->arch->canary_offset &&
+	    form.offset == in->code->arch->canary_offset)
+		return true;
+	if (base->kind == KIND_LOAD && base->b.node == NODE_IMAGE)
+		return SUCCEEDS(in, dwi_image_find_slot(in->code->image, base->b.offset, &slot)) &&
+		       dwi_role_of(slot.symbol) == ROLE_STACK_CANARY;
+	return form.stride == 0 &&
+	       dwi_role_of(dwi_symbol_of_form(in->code, form)) == ROLE_STACK_CANARY;
+}
+
+static bool is_saved_register(const struct inference *in, struct value value)
+{
+	uint32_t reg = value.node - NODE_ENTRY;
+
+	return reg < REG_VECTOR0 && (in->code->arch->callee_saved & REG_BIT(reg) ||
+				     reg == in->code->arch->link_register);
+}
+
+/* Frame traffic that is no variable's, known by what it carries. */
+static enum dwt_reason bookkeeping(struct inference *in, const struct reference *reference)
+{
+	struct value address = address_of(in->code, reference), data;
+	const struct node *transfer;
+
+	if (reference->operand.flags & MEMORY_STACK)
+		return DWT_REASON_STACK_OPERATION;
+	if (address.node != NODE_FRAME)
+		return dwi_is_canary_address(in, address) ? DWT_REASON_STACK_CANARY : DWT_REASON_OK;
+	transfer = transfer_of(in, reference);
+	if (!transfer)
+		return DWT_REASON_OK;
+	data = data_of(transfer);
+	if (is_saved_register(in, data))
+		return DWT_REASON_STACK_OPERATION;
+	if (node_at(in->code, data.node)->kind == KIND_LOAD &&
+	    dwi_is_canary_address(in, node_at(in->code, data.node)->b))
+		return DWT_REASON_STACK_CANARY;
+	return DWT_REASON_OK;
+}
+
+static bool is_compiler_data(struct inference *in, struct form form)
+{
+	struct global global;
+	struct slot slot;
+	int64_t offset;
+
+	if (form.area == AREA_THREAD)
+		return form.offset == 0 && form.stride == 0;
+	if (form.area != AREA_IMAGE)
+		return false;
+	if (SUCCEEDS(in, dwi_image_find_slot(in->code->image, form.offset, &slot)) && slot.is_got)
+		return true;
+	return dwi_image_is_constant(in->code->image, form.offset) &&
+	       (!dwi_global_of_form(in, form, &global, &offset) ||
+		(!global.is_described && global.symbol && dwi_symbol_has_suffix(global.symbol)));
+}
+
+static enum dwt_reason explain_refusal(struct inference *in, struct value address,
+				       enum dwt_reason reason)
+{
+	struct form form = dwi_form_of(in->code, address);
+
+	if (is_compiler_data(in, form))
+		return DWT_REASON_COMPILER_DATA;
+	if (!in->code->function->is_described)
+		return DWT_REASON_NO_DEBUG_INFO;
+	if (in->code->function->is_folded)
+		return DWT_REASON_AMBIGUOUS;
+	if (reason == DWT_REASON_NO_TYPE && form.area == AREA_FRAME && form.stride == 0)
+		return DWT_REASON_STACK_SPILL;
+	return reason;
+}
+
+/* How well what a word holds is known to agree with an arm: not at all, as a pointer, or in type.
+ */
+static unsigned agreement(const struct place *arm, const struct candidates *data, bool is_pointer)
+{
+	struct pointing pointee = { .shape = dwi_shape_pointee(arm->leaf) };
+	unsigned best = is_pointer && arm->leaf->kind == DWT_TYPE_POINTER;
+
+	for (unsigned i = 0; pointee.shape && i < data->count; i++) {
+		const struct pointing *item = &data->items[i];
+
+		if (item->rank == RANK_GUESS)
+			continue;
+		if (item->offset == 0 && dwi_shape_same(item->shape, pointee.shape))
+			best = MAX(best, 2U + is_credible(item));
+	}
+	return best;
+}
+
+/* Among union arms of one width, the use of the data may still pick one. */
+static void pick_arms(struct inference *in, const struct reference *reference,
+		      struct placement *placement)
+{
+	const struct node *transfer = transfer_of(in, reference);
+	unsigned best = 0, kept = 0;
+	struct candidates data;
+	struct value value;
+	bool is_pointer;
+
+	if (!transfer || reference->operand.size != WORD)
+		return;
+	value = transfer->op.kind == OP_STORE ? transfer->a : transfer->result;
+	data.count = 0;
+	dwi_gather_views(in, value, reference->step, &data);
+	is_pointer =
+		value.node >= NODE_TASK && typing_at(in, value.node)->first_reference != NO_INDEX;
+	for (unsigned i = 0; i < placement->count; i++) {
+		unsigned score = agreement(&placement->places[i], &data, is_pointer);
+
+		if (score > best)
+			kept = 0;
+		best = MAX(best, score);
+		if (score == best)
+			placement->places[kept++] = placement->places[i];
+	}
+	placement->count = kept;
+}
+
+static const char *name_of_vtable_slot(struct inference *in, const struct choice *choice)
+{
+	struct vtable_slot slot = dwi_vtable_slot(choice->inner, choice->outer.offset);
+	const struct shape *named = slot.function ? slot.function : slot.virtual_base;
+	struct text text = { 0 };
+
+	if (choice->outer.stride || !named)
+		return NULL;
+	dwi_text_printf(&text, "%s%s", slot.function ? "" : "offset of ",
+			named->name ? named->name : "<unknown>");
+	return dwi_types_text(in->types, &text);
+}
+
+static void describe_choice(struct inference *in, const struct reference *reference,
+			    struct choice *choice, struct flow_access *access)
+{
+	struct naming naming = { 0 };
+	uint64_t mask = UINT64_MAX;
+
+	if (choice->inner->kind == SHAPE_VTABLE) {
+		naming.member = name_of_vtable_slot(in, choice);
+	} else {
+		if (choice->placement.count > 1)
+			pick_arms(in, reference, &choice->placement);
+		if (choice->inner->has_bit_fields && access->size && access->size <= WORD)
+			mask = dwi_bits_accessed(in, reference);
+		dwi_name_placement(&choice->prefix, choice->inner, &choice->placement, access->size,
+				   mask, &naming);
+	}
+	if (choice->placement.places[0].leaf->is_declaration)
+		access->reason = DWT_REASON_INCOMPLETE_TYPE;
+	access->type = dwi_shape_intern(choice->outer.shape);
+	access->member = naming.member;
+	access->members = naming.members;
+	access->offset = naming.offset;
+	access->bit_offset = naming.bit_offset;
+	access->bit_size = naming.bit_size;
+	access->variable = dwi_types_string(in->types, choice->outer.variable);
+	access->evidence = choice->evidence;
+	access->is_global = choice->outer.is_global;
+	access->flags |= choice->is_indexed ? DWT_ACCESS_INDEXED : 0;
+}
+
+static void answer(struct inference *in, const struct reference *reference,
+		   struct flow_access *access)
+{
+	const struct memory_operand *operand = &reference->operand;
+	struct value address = address_of(in->code, reference);
+	struct choice choice;
+
+	*access = (struct flow_access){
+		.displacement = operand->flags & MEMORY_PC_RELATIVE ? 0 : operand->displacement,
+		.size = operand->size,
+		.direction = operand->direction,
+		.flags = operand->flags & MEMORY_ATOMIC ? DWT_ACCESS_ATOMIC : 0,
+		.reason = bookkeeping(in, reference),
+	};
+	if (access->reason != DWT_REASON_OK)
+		return;
+	dwi_choose(in, address, reference->step, dwi_probe_of(reference), &choice);
+	if (choice.reason == DWT_REASON_OUTSIDE_TYPE && notes_of(in, reference)->has_rival_holders)
+		choice.reason = DWT_REASON_AMBIGUOUS;
+	if (choice.reason == DWT_REASON_OK)
+		describe_choice(in, reference, &choice, access);
+	else
+		access->reason = explain_refusal(in, address, choice.reason);
+}
+
+/* Appends to the worklist the steps that run just before a block, and returns its step's flags. */
+static uint8_t list_predecessors(struct inference *in, const struct block *block)
+{
+	uint8_t flags = block->order == NO_INDEX ? STEP_UNKNOWN_ENTRY : 0;
+
+	for (uint32_t i = 0; i < block->predecessor_count; i++) {
+		const struct block *before = &in->code->blocks.items[block->predecessors[i]];
+
+		if (block->predecessors[i] == 0) {
+			flags |= block->first_step == in->code->entry_step ? STEP_ENTRY
+									   : STEP_UNKNOWN_ENTRY;
+		} else if (before->first_step < before->end_step) {
+			PUSH(in, &in->worklist, before->end_step - 1);
+			flags |= before->end_step == block->first_step ? 0 : STEP_JUMP_TARGET;
+		} else {
+			bool is_guess = block->predecessors[i] > in->code->hubs.count;
+
+			flags |= STEP_JUMP_TARGET |
+				 (is_guess || before->predecessor_count > MAX_HUB_PREDECESSORS
+					  ? STEP_UNKNOWN_ENTRY
+					  : 0);
+			for (uint32_t j = 0;
+			     j < MIN(before->predecessor_count, MAX_HUB_PREDECESSORS); j++)
+				PUSH(in, &in->worklist,
+				     dwi_last_step(
+					     in->code,
+					     &in->code->blocks.items[before->predecessors[j]]));
+		}
+	}
+	return flags |
+	       (in->code->steps.items[block->first_step].is_landing_pad ? STEP_UNKNOWN_ENTRY : 0);
+}
+
+static uint8_t flags_of(const struct inference *in, const struct step *step)
+{
+	const uint16_t repeats = MEMORY_STRING | MEMORY_REPEATED;
+	bool is_jump = step->control == CONTROL_JUMP || step->control == CONTROL_BRANCH;
+
+	return (step->control == CONTROL_CALL ? STEP_CALL : 0) |
+	       (step->is_padding ? STEP_PADDING : 0) | (step->is_invalid ? STEP_INVALID : 0) |
+	       (is_jump && step->call_node && !step->has_table ? STEP_LEAVES : 0) |
+	       (step->operand_count &&
+				(in->code->references.items[step->first_reference].operand.flags &
+				 repeats) == repeats
+			? STEP_REPEATS
+			: 0);
+}
+
+static void describe_step(struct inference *in, uint32_t index, struct flow_step *out)
+{
+	const struct step *step = &in->code->steps.items[index];
+
+	*out = (struct flow_step){
+		.address = step->address,
+		.function = in->code->body.scopes.items[step->scope].function,
+		.first_access = step->first_reference,
+		.first_predecessor = in->worklist.count,
+		.access_count = step->operand_count,
+		.argument_count = step->argument_count,
+		.length = step->length,
+		.flags = flags_of(in, step),
+	};
+	if (in->code->function->is_described &&
+	    !SUCCEEDS(in, dwi_find_line(in->code->sources.debuginfo, in->code->function,
+					step->address, &out->file, &out->line))) {
+		out->file = NULL;
+		out->line = 0;
+	}
+	if (block_of(in->code, index)->first_step == index)
+		out->flags |= list_predecessors(in, block_of(in->code, index));
+	else
+		PUSH(in, &in->worklist, index - 1);
+	out->predecessor_count = in->worklist.count - out->first_predecessor;
+}
+
+void dwi_write_answers(struct inference *in, struct function_flow *flow)
+{
+	struct flow_step *steps = ALLOCATE(in, &flow->arena, in->code->steps.count, sizeof(*steps));
+	struct flow_access *accesses =
+		ALLOCATE(in, &flow->arena, in->code->references.count, sizeof(*accesses));
+
+	for (size_t i = 0; i < in->code->references.count; i++)
+		answer(in, &in->code->references.items[i], &accesses[i]);
+	in->worklist.count = 0;
+	for (uint32_t i = 0; i < in->code->steps.count; i++)
+		describe_step(in, i, &steps[i]);
+	flow->steps = steps;
+	flow->step_count = in->code->steps.count;
+	flow->accesses = accesses;
+	flow->predecessors = dwi_arena_copy(&flow->arena, in->worklist.items,
+					    in->worklist.count * sizeof(uint32_t));
+	if (!flow->predecessors)
+		ABANDON(in, DWT_NO_MEMORY);
+}

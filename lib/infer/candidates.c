@@ -1,0 +1,284 @@
+/* Lists what a value may point into at one step, and ranks each by how much it says there. */
+#include "infer/inference.h"
+
+enum {
+	/* Bindings examined on each side of a step; a value can have thousands. */
+	NEARBY_BINDINGS = 24,
+	DISTANCE_BITS = 21,
+};
+
+void dwi_add_candidate(struct candidates *list, struct pointing pointing)
+{
+	for (unsigned i = 0; i < list->count; i++) {
+		struct pointing *other = &list->items[i];
+
+		if (other->shape != pointing.shape || other->offset != pointing.offset ||
+		    other->stride != pointing.stride)
+			continue;
+		if (pointing.rank > other->rank ||
+		    (pointing.rank == other->rank && pointing.strength > other->strength)) {
+			pointing.variable = pointing.variable ? pointing.variable : other->variable;
+			pointing.evidence = MAX(pointing.evidence, other->evidence);
+			*other = pointing;
+		}
+		return;
+	}
+	if (list->count < MAX_CANDIDATES)
+		list->items[list->count++] = pointing;
+}
+
+static uint32_t nearness(uint32_t distance)
+{
+	return (1U << DISTANCE_BITS) - 1 - MIN(distance, (1U << DISTANCE_BITS) - 1);
+}
+
+/* Whether control that leaves `from` must reach `to`, with only a few blocks in between. */
+static bool leads_straight_to(const struct inference *in, const struct block *from,
+			      const struct block *to)
+{
+	for (int i = 0; i < 4 && from != to && from->successor_count == 1; i++)
+		from = &in->code->blocks.items[from->successors[0]];
+	return from == to;
+}
+
+static void rank_binding(const struct inference *in, const struct view *view,
+			 const struct binding *binding, uint32_t step, struct pointing *ranked)
+{
+	uint32_t first = MIN(binding->span.first_step, (uint32_t)in->code->steps.count - 1);
+	uint32_t scope = in->code->steps.items[step].scope;
+	const struct block *here = block_of(in->code, step), *there = block_of(in->code, first);
+	bool is_fact = view->source == SOURCE_FACT;
+	bool is_in_scope =
+		scope >= binding->scope && scope < in->code->body.scopes.items[binding->scope].end;
+
+	ranked->strength = nearness(first <= step ? step - first : first - step);
+	if (first <= step && step < binding->span.end_step) {
+		ranked->rank = RANK_ACTIVE;
+		if (is_in_scope)
+			ranked->rank = RANK_IN_SCOPE;
+	} else if (is_in_scope && view->is_in_frame && is_fact && binding->scope) {
+		/* An inlined member function works on its object after `this` has lost its place.
+		 */
+		ranked->rank = RANK_IN_SCOPE;
+	} else if (here == there ? first <= step : dominates(there, here)) {
+		ranked->rank = is_fact ? RANK_EARLIER : RANK_USED;
+	} else if (leads_straight_to(in, here, there)) {
+		ranked->rank = RANK_USED;
+	} else {
+		ranked->rank = dominates(here, there) ? RANK_LATER : RANK_ELSEWHERE;
+	}
+	if (ranked->rank == RANK_IN_SCOPE)
+		ranked->strength |= (uint32_t)in->code->body.scopes.items[binding->scope].depth
+				    << DISTANCE_BITS;
+	ranked->rank = MIN(ranked->rank, view->pointing.rank);
+	ranked->variable = binding->variable;
+	ranked->evidence = ranked->rank >= RANK_ACTIVE	  ? DWT_EVIDENCE_VARIABLE
+			   : ranked->rank == RANK_EARLIER ? DWT_EVIDENCE_TRACKED
+							  : DWT_EVIDENCE_INFERRED;
+	ranked->evidence = MIN(ranked->evidence, view->pointing.evidence);
+}
+
+static void keep_better(const struct inference *in, const struct view *view, uint32_t binding,
+			uint32_t step, struct pointing *best)
+{
+	struct pointing ranked = view->pointing;
+
+	rank_binding(in, view, &view->bindings[binding], step, &ranked);
+	if (ranked.rank > best->rank ||
+	    (ranked.rank == best->rank && ranked.strength > best->strength))
+		*best = ranked;
+}
+
+static struct pointing rank_view(const struct inference *in, const struct view *view, uint32_t step)
+{
+	struct pointing best = view->pointing;
+	uint32_t low;
+
+	if (view->source == SOURCE_DEFINITION)
+		return best;
+	rank_binding(in, view, &view->bindings[0], step, &best);
+	if (view->binding_count == 1)
+		return best;
+	keep_better(in, view, view->longest, step, &best);
+	low = dwi_bindings_up_to(view, step);
+	for (uint32_t i = low; i-- > low - MIN(low, NEARBY_BINDINGS);) {
+		/* Those further back can only do better by still being active. */
+		if (best.rank < RANK_EARLIER || i + 1 == low || view->is_in_frame ||
+		    view->bindings[i].span.end_step > step)
+			keep_better(in, view, i, step, &best);
+	}
+	for (uint32_t i = low; i < MIN(low + NEARBY_BINDINGS / 4, view->binding_count) &&
+			       (best.rank < RANK_EARLIER || view->is_in_frame);
+	     i++)
+		keep_better(in, view, i, step, &best);
+	return best;
+}
+
+void dwi_gather_views(struct inference *in, struct value value, uint32_t step,
+		      struct candidates *list)
+{
+	const struct typing *typing = typing_at(in, value.node);
+
+	for (unsigned i = 0; i < typing->view_count; i++) {
+		struct pointing pointing = rank_view(in, &typing->views[i], step);
+
+		pointing.offset = wrap_add(pointing.offset, value.offset);
+		dwi_add_candidate(list, pointing);
+	}
+}
+
+static int compare_objects(const void *left_item, const void *right_item)
+{
+	const struct frame_object *left = *(struct frame_object *const *)left_item;
+	const struct frame_object *right = *(struct frame_object *const *)right_item;
+	int order = COMPARE(left->key.start, right->key.start);
+
+	if (!order)
+		order = COMPARE(left->key.size, right->key.size);
+	return order ? order
+		     : COMPARE(left->view.bindings[0].span.first_step,
+			       right->view.bindings[0].span.first_step);
+}
+
+static void sort_frame(struct inference *in)
+{
+	int64_t reach = INT64_MIN;
+
+	VEC_SORT(&in->frame_objects, compare_objects);
+	VEC_FOR_EACH(object, &in->frame_objects) {
+		reach = MAX(reach, (*object)->key.start + (int64_t)((*object)->key.size &
+								    (MAX_OBJECT_SIZE * 2 - 1)));
+		(*object)->reach = reach;
+	}
+	in->is_frame_sorted = true;
+}
+
+/*
+ * Scopes share the frame's room, so away from its own steps an object counts by its nearness.
+ * Returns whether the object is a variable that has the room now.
+ */
+static bool add_frame_candidate(struct inference *in, const struct frame_object *object,
+				struct form form, uint32_t step, struct candidates *list)
+{
+	struct pointing pointing = rank_view(in, &object->view, step);
+	bool is_declared = object->key.kind == FRAME_LASTING;
+
+	pointing.shape = object->key.shape;
+	pointing.offset = form.offset - object->key.start + (int64_t)object->key.piece_offset;
+	pointing.stride = form.stride;
+	pointing.is_object = true;
+	if (object->key.kind == FRAME_PASSING && (pointing.rank < RANK_ACTIVE || form.stride))
+		return false;
+
+	if (pointing.rank < RANK_ACTIVE) {
+		pointing.strength += pointing.rank >= RANK_USED ? 1U << DISTANCE_BITS : 0;
+		pointing.rank = RANK_USED;
+		pointing.variable = is_declared ? pointing.variable : NULL;
+	}
+	dwi_add_candidate(list, pointing);
+	return is_declared && pointing.rank >= RANK_ACTIVE && !pointing.shape->is_declaration;
+}
+
+/* How many objects start at or before the offset. */
+static size_t objects_up_to(const struct inference *in, int64_t offset)
+{
+	size_t low = 0, high = in->frame_objects.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (in->frame_objects.items[middle]->key.start <= offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static void gather_frame(struct inference *in, struct form form, uint32_t step,
+			 struct candidates *list)
+{
+	/* An index may start an element before its array, or after it. */
+	int64_t first = form.offset - (int64_t)form.stride,
+		last = form.offset + (int64_t)form.stride;
+	unsigned start = list->count, kept = start;
+	bool is_taken = false;
+
+	if (!in->is_frame_sorted)
+		sort_frame(in);
+	for (size_t i = objects_up_to(in, last);
+	     i-- > 0 && in->frame_objects.items[i]->reach > first;) {
+		const struct frame_object *object = in->frame_objects.items[i];
+
+		if (object->key.start + (int64_t)object->key.size > first)
+			is_taken |=
+				add_frame_candidate(in, object, form, step, list) && !form.stride;
+	}
+	for (unsigned i = start; is_taken && i < list->count; i++)
+		if (list->items[i].rank >= RANK_ACTIVE)
+			list->items[kept++] = list->items[i];
+	list->count = is_taken ? kept : list->count;
+}
+
+bool dwi_global_of_form(struct inference *in, struct form form, struct global *global,
+			int64_t *offset)
+{
+	enum data_space space = form.area == AREA_IMAGE	   ? SPACE_STATIC
+				: form.area == AREA_THREAD ? SPACE_THREAD
+							   : SPACE_PER_CPU;
+	uint64_t address = form.offset;
+
+	if (space == SPACE_THREAD)
+		address -= dwi_image_tls_start(in->code->image);
+	if (!SUCCEEDS(in, dwi_find_global(in->code->sources.debuginfo, description_of(in->code),
+					  space, address, global)))
+		return false;
+	*offset = (int64_t)(address - global->address);
+	return true;
+}
+
+/* The variable `skip` bytes on from the form; the candidate still points where the form does. */
+static bool add_global(struct inference *in, struct form form, int64_t skip,
+		       struct candidates *list)
+{
+	struct pointing pointing = { .stride = form.stride,
+				     .rank = RANK_IN_SCOPE,
+				     .strength = UINT32_MAX,
+				     .evidence = DWT_EVIDENCE_VARIABLE,
+				     .is_object = true,
+				     .is_global = true };
+	struct global global;
+
+	form.offset = wrap_add(form.offset, skip);
+	if (!dwi_global_of_form(in, form, &global, &pointing.offset) ||
+	    (skip && pointing.offset >= skip))
+		return false;
+	if (!global.is_described &&
+	    !(global.symbol && in->code->sources.find_elsewhere(
+				       in->code->sources.data, global.symbol, &global.description)))
+		return false;
+	pointing.shape = dwi_shape_complete(dwi_entry_type(&global.description));
+	pointing.variable = dwi_entry_name(&global.description);
+	if (!pointing.variable)
+		pointing.variable = "<unknown>";
+	pointing.offset -= skip;
+	if (pointing.shape)
+		dwi_add_candidate(list, pointing);
+	return pointing.shape;
+}
+
+void dwi_gather(struct inference *in, struct value value, uint32_t step, struct candidates *list)
+{
+	struct form form = dwi_form_of(in->code, value);
+
+	if (form.area == AREA_FRAME) {
+		if (magnitude(form.offset) < MAX_OBJECT_SIZE && form.stride < MAX_OBJECT_SIZE)
+			gather_frame(in, form, step, list);
+	} else if (form.area == AREA_IMAGE || (form.area > AREA_FRAME && form.stride != 1)) {
+		/* With a stride of 1, a thread's or CPU's base was added to some pointer. */
+		add_global(in, form, 0, list);
+		if (form.stride && form.stride < MAX_OBJECT_SIZE)
+			add_global(in, form, (int64_t)form.stride, list);
+	}
+	dwi_gather_views(in, value, step, list);
+}

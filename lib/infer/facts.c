@@ -1,0 +1,280 @@
+/*
+ * Binds the source's variables to values. A location names a register or slot over a span of steps,
+ * during which it may hold several values, so this replays the function and watches each one.
+ */
+#include "infer/inference.h"
+#include "lang/kernel.h"
+
+struct location_watch {
+	struct location_watch *next; /* on the same register or slot */
+	const struct location *location;
+	struct pointing pointing;
+	struct value last;
+};
+
+struct replay {
+	struct inference *in;
+	struct value *state;		 /* by location */
+	struct location_watch **watches; /* by location */
+	const struct location *next;
+};
+
+static struct binding binding_from(const struct location *location, uint32_t step)
+{
+	return (struct binding){ { step, location->span.end_step },
+				 location->variable,
+				 location->scope };
+}
+
+static void bind_watch(struct inference *in, struct location_watch *watch, struct value value,
+		       uint32_t step)
+{
+	watch->last = value;
+	dwi_add_view(in, value, watch->pointing, SOURCE_FACT, binding_from(watch->location, step));
+}
+
+/* With `renew`, the variable is being read, which makes it the best name for the value. */
+static void notify(struct replay *replay, uint32_t place, uint32_t step, bool renew)
+{
+	struct inference *in = replay->in;
+	struct location_watch **link = &replay->watches[place], *watch;
+	struct value value;
+
+	if (!*link)
+		return;
+	value = dwi_canonical(in->code, replay->state[place]);
+	while ((watch = *link)) {
+		if (watch->location->span.end_step <= step) {
+			*link = watch->next;
+			continue;
+		}
+		if (renew || !same_value(watch->last, value))
+			bind_watch(in, watch, value, step);
+		link = &watch->next;
+	}
+}
+
+/* What a location says of the value x that it starts from: base + offset, or what is stored there.
+ */
+static bool describe(const struct location *location, struct pointing *pointing)
+{
+	int64_t offset =
+		location->at.is_indirect ? location->at.indirect_offset : location->at.offset;
+
+	*pointing = (struct pointing){ .shape = location->shape,
+				       .offset = wrap_subtract(0, offset),
+				       .rank = RANK_IN_SCOPE,
+				       .evidence = DWT_EVIDENCE_VARIABLE };
+	if (location->at.is_value) {
+		if (!location->at.piece_size || location->at.piece_size == sizeof(uint64_t))
+			pointing->shape =
+				dwi_pointee_at(location->shape, location->at.piece_offset);
+		else
+			pointing->shape = NULL;
+		return pointing->shape;
+	}
+	/* Memory that holds a copy of a scalar is mostly some object's member, and no variable. */
+	pointing->is_object = true;
+	return !location->at.piece_size &&
+	       (dwi_shape_is_aggregate(dwi_shape_without_arrays(location->shape)) ||
+		location->shape->kind == DWT_TYPE_ARRAY ||
+		(location->shape->kind == DWT_TYPE_POINTER && !location->is_lasting));
+}
+
+static void start_watch(struct replay *replay, const struct location *location, uint32_t place,
+			struct pointing pointing)
+{
+	struct inference *in = replay->in;
+	struct location_watch first = { replay->watches[place], location, pointing, { 0 } };
+
+	bind_watch(in, &first, dwi_canonical(in->code, replay->state[place]),
+		   location->span.first_step);
+	if (location->span.end_step > location->span.first_step + 1)
+		*NEW(in, replay->watches[place], 1) = first;
+}
+
+/* A variable whose type is defined nowhere is taken to last until the next one. */
+static uint64_t room_at(const struct inference *in, int64_t offset)
+{
+	int64_t end = 0;
+
+	VEC_FOR_EACH(other, &in->code->locations)
+		if (other->at.base == BASE_CFA && other->is_lasting && !other->at.is_value &&
+		    other->at.offset > offset)
+			end = MIN(end, other->at.offset);
+	return end > offset ? magnitude(wrap_subtract(end, offset)) : 0;
+}
+
+static void start_frame_variable(struct replay *replay, const struct location *location)
+{
+	struct inference *in = replay->in;
+	uint64_t size = location->at.piece_size		  ? location->at.piece_size
+			: location->shape->is_declaration ? room_at(in, location->at.offset)
+							  : location->shape->size;
+	struct frame_object object = {
+		.key = { location->at.offset, size, location->at.piece_offset, location->shape,
+			 location->is_lasting ? FRAME_LASTING : FRAME_PASSING }
+	};
+	uint32_t slot = size == sizeof(uint64_t) ? dwi_slot_at(in->code, location->at.offset) : 0;
+	struct pointing pointing = { .rank = RANK_IN_SCOPE, .evidence = DWT_EVIDENCE_VARIABLE };
+
+	dwi_add_frame_object(in, &object, binding_from(location, location->span.first_step));
+	if (slot && !in->code->slots.items[slot - FIRST_SLOT].is_shared &&
+	    (pointing.shape = dwi_pointee_at(location->shape, location->at.piece_offset)))
+		start_watch(replay, location, slot, pointing);
+}
+
+static void start_location(struct replay *replay, const struct location *location)
+{
+	struct inference *in = replay->in;
+	struct binding binding = binding_from(location, location->span.first_step);
+	struct pointing pointing;
+	uint32_t slot;
+
+	if (location->at.base == BASE_CFA && !location->at.is_indirect && !location->at.is_value) {
+		start_frame_variable(replay, location);
+	} else if (!describe(location, &pointing)) {
+		return;
+	} else if (location->at.is_indirect) {
+		slot = location->at.base == BASE_CFA ? dwi_slot_at(in->code, location->at.offset)
+						     : 0;
+		if (slot)
+			start_watch(replay, location, slot, pointing);
+	} else if (location->at.base == BASE_CFA) {
+		dwi_add_view(in, (struct value){ 0, NODE_FRAME }, pointing, SOURCE_FACT, binding);
+	} else if (location->at.reg < REG_TEMP0 &&
+		   in->code->used_registers & REG_BIT(location->at.reg)) {
+		if (location->at.base == BASE_REGISTER)
+			start_watch(replay, location, location->at.reg, pointing);
+		else if (location->at.reg < REG_VECTOR0)
+			dwi_add_view(in, (struct value){ 0, NODE_ENTRY + location->at.reg },
+				     pointing, SOURCE_FACT, binding);
+	}
+}
+
+/* Starts the locations that begin at the step: those that last no time, or the others. */
+static void start_locations(struct replay *replay, uint32_t step, bool momentary)
+{
+	const struct location *end =
+		replay->in->code->locations.items + replay->in->code->locations.count;
+
+	while (replay->next < end && replay->next->span.first_step < step)
+		replay->next++;
+	for (const struct location *at = replay->next; at < end && at->span.first_step == step;
+	     at++)
+		if ((at->span.end_step == step) == momentary)
+			start_location(replay, at);
+}
+
+static void replay_step(struct replay *replay, uint32_t step)
+{
+	struct inference *in = replay->in;
+
+	for (uint32_t i = in->code->steps.items[step].first_node;
+	     i < in->code->steps.items[step].end_node; i++) {
+		const struct node *node = node_at(in->code, i);
+
+		if (node->slot && node->op.kind == OP_STORE) {
+			replay->state[node->slot] = node->a;
+			notify(replay, node->slot, step + 1, false);
+		} else if (node->slot && node->op.kind == OP_LOAD) {
+			replay->state[node->slot] = node->result;
+			notify(replay, node->slot, step, true);
+		}
+		if (node->op.dst != REG_NONE)
+			replay->state[node->op.dst] = node->result;
+	}
+	/* A jump's successor in the listing is another block's business. */
+	for (uint32_t i = in->code->steps.items[step].first_node;
+	     step + 1 < block_of(in->code, step)->end_step &&
+	     i < in->code->steps.items[step].end_node;
+	     i++)
+		if (node_at(in->code, i)->op.dst < REG_TEMP0)
+			notify(replay, node_at(in->code, i)->op.dst, step + 1, false);
+}
+
+static void replay_block(struct replay *replay, struct block *block, bool follows_on)
+{
+	struct inference *in = replay->in;
+
+	/* A moment at a label may belong to the code before it; it holds for that code either way.
+	 */
+	if (follows_on)
+		start_locations(replay, block->first_step, true);
+	dwi_enter_block(in->code, block, replay->state);
+	VEC_FOR_EACH(place, &in->code->tracked)
+		notify(replay, *place, block->first_step, false);
+	for (uint32_t step = block->first_step; step < block->end_step; step++) {
+		if (step > block->first_step || !follows_on)
+			start_locations(replay, step, true);
+		start_locations(replay, step, false);
+		replay_step(replay, step);
+	}
+}
+
+static void bind_parameters(struct inference *in)
+{
+	const struct signature *signature = dwi_signature_of(description_of(in->code));
+	struct candidates list = { .count = 1 };
+
+	for (unsigned i = 0; i < MAX_PARAMETERS; i++) {
+		const struct parameter *parameter = &signature->parameters[i];
+
+		if (!parameter->pointee)
+			continue;
+		list.items[0] = (struct pointing){ .shape = parameter->pointee,
+						   .offset = parameter->offset,
+						   .variable = parameter->name,
+						   .rank = RANK_DEFINED,
+						   .evidence = DWT_EVIDENCE_TRACKED };
+		dwi_set_definitions(
+			in, typing_at(in, NODE_ENTRY + dwi_parameter_register(in->code->arch, i)),
+			&list);
+	}
+}
+
+static void bind_current_task(struct inference *in)
+{
+	struct candidates list = { .count = 1 };
+	struct debug_entry task;
+
+	if (!dwi_find_linked(in->code, KERNEL_FIRST_TASK, &task))
+		return;
+	list.items[0] = (struct pointing){ .shape = dwi_entry_type(&task),
+					   .variable = KERNEL_CURRENT_TASK,
+					   .rank = RANK_DEFINED,
+					   .evidence = DWT_EVIDENCE_TRACKED };
+	if (list.items[0].shape)
+		dwi_set_definitions(in, typing_at(in, NODE_TASK), &list);
+}
+
+static bool reads_current_task(const struct inference *in)
+{
+	VEC_FOR_EACH(node, &in->code->nodes)
+		if (node->op.a == REG_TASK)
+			return true;
+	return false;
+}
+
+void dwi_bind_facts(struct inference *in)
+{
+	struct replay replay = { .in = in, .next = in->code->locations.items };
+	bool follows_on = false;
+
+	if (!in->code->function->is_described || in->code->function->is_folded)
+		return;
+	bind_parameters(in);
+	if (in->code->info->is_kernel && reads_current_task(in))
+		bind_current_task(in);
+	if (!in->code->locations.count)
+		return;
+	NEW(in, replay.state, FIRST_SLOT + in->code->slots.count);
+	NEW(in, replay.watches, FIRST_SLOT + in->code->slots.count);
+	VEC_FOR_EACH(block, &in->code->blocks) {
+		bool is_code = block->order != NO_INDEX && block->first_step < block->end_step;
+
+		if (is_code)
+			replay_block(&replay, block, follows_on);
+		follows_on = is_code && in->code->steps.items[block->end_step - 1].falls_through;
+	}
+}

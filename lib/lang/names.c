@@ -1,0 +1,108 @@
+#include "lang/names.h"
+
+#include "base/util.h"
+
+static bool is_itanium(const char *symbol)
+{
+	return dwi_starts_with(symbol, "_Z");
+}
+
+bool dwi_symbol_is_mangled(const char *symbol)
+{
+	return is_itanium(symbol) || dwi_starts_with(symbol, "_R");
+}
+
+bool dwi_symbol_has_suffix(const char *symbol)
+{
+	return strchr(symbol, '.');
+}
+
+/* gcc calls a function's static count.0, clang next.count, and C++ _ZZ4nextvE5count. */
+bool dwi_symbol_is_function_static(const char *symbol)
+{
+	return dwi_symbol_has_suffix(symbol) || dwi_starts_with(symbol, "_ZZ");
+}
+
+bool dwi_symbol_is_runtime_data(const char *symbol)
+{
+	return dwi_starts_with(symbol, "_ZT") || dwi_starts_with(symbol, "_ZG");
+}
+
+/* The variants of one constructor or destructor differ in a digit after C or D. */
+bool dwi_symbols_are_one_function(const char *symbol, const char *other)
+{
+	size_t length = strcspn(symbol, "."), differences = 0;
+
+	if (length != strcspn(other, "."))
+		return false;
+	for (size_t i = 0; i < length; i++) {
+		if (symbol[i] == other[i])
+			continue;
+		if (!is_itanium(symbol) || !strchr("CD", symbol[i - !!i]) ||
+		    !strchr("012345", symbol[i]) || !strchr("012345", other[i]) || differences++)
+			return false;
+	}
+	return true;
+}
+
+static bool is_destructor_symbol(const char *symbol)
+{
+	const char *end = symbol + strcspn(symbol, ".");
+
+	return end - symbol > 4 && end[-4] == 'D' && end[-2] == 'E' && end[-1] == 'v';
+}
+
+/* clang makes a destructor that only calls its base's an alias of that; all else is folding. */
+bool dwi_symbols_prove_folding(const char *symbol, const char *other)
+{
+	return is_itanium(symbol) && is_itanium(other) &&
+	       !(is_destructor_symbol(symbol) && is_destructor_symbol(other));
+}
+
+bool dwi_name_is_builtin(const char *function)
+{
+	return dwi_starts_with(function, "__builtin_");
+}
+
+bool dwi_name_is_destructor(const char *function)
+{
+	return function[0] == '~';
+}
+
+bool dwi_name_is_unit_local(const char *qualified_name)
+{
+	return strstr(qualified_name, "(anonymous");
+}
+
+bool dwi_name_is_standard(const char *qualified_name)
+{
+	return dwi_starts_with(qualified_name, "std::") ||
+	       dwi_starts_with(qualified_name, "__gnu_cxx::");
+}
+
+bool dwi_name_is_vtable_pointer(const char *name)
+{
+	return name && dwi_starts_with(name, "_vptr");
+}
+
+const char *dwi_template_arguments(const char *name)
+{
+	return name ? strchr(name, '<') : NULL;
+}
+
+/* gcc writes _vptr.Class and clang _vptr$Class. */
+void dwi_append_artificial_name(struct text *text, const char *name)
+{
+	if (dwi_starts_with(name, "_vptr$"))
+		dwi_text_printf(text, "_vptr.%s", name + strlen("_vptr$"));
+	else
+		dwi_text_append(text, name);
+}
+
+void dwi_append_base_name(struct text *text, const char *base)
+{
+	if (base && base[0] != '_') {
+		dwi_text_append_bytes(text, base, strcspn(base, "<"));
+		dwi_text_append(text, "::");
+	}
+}

@@ -1,0 +1,108 @@
+#include "lang/roles.h"
+
+#include <string.h>
+
+#include "base/util.h"
+
+/* A name that ends in '*' stands for all that start with the rest. */
+static const struct {
+	const char *name;
+	enum role role;
+} conventions[] = {
+	{ "abort", ROLE_NEVER_RETURNS },
+	{ "exit", ROLE_NEVER_RETURNS },
+	{ "_exit", ROLE_NEVER_RETURNS },
+	{ "longjmp", ROLE_NEVER_RETURNS },
+	{ "_longjmp", ROLE_NEVER_RETURNS },
+	{ "siglongjmp", ROLE_NEVER_RETURNS },
+	{ "__longjmp_chk", ROLE_NEVER_RETURNS },
+	{ "__assert_fail", ROLE_NEVER_RETURNS },
+	{ "__stack_chk_fail", ROLE_NEVER_RETURNS },
+	{ "_Unwind_Resume", ROLE_NEVER_RETURNS },
+	{ "__cxa_throw*", ROLE_NEVER_RETURNS },
+	{ "__cxa_rethrow", ROLE_NEVER_RETURNS },
+	{ "__cxa_bad_*", ROLE_NEVER_RETURNS },
+	{ "__clang_call_terminate", ROLE_NEVER_RETURNS },
+	{ "_ZSt9terminatev", ROLE_NEVER_RETURNS },
+
+	{ "__fentry__", ROLE_KEEPS_REGISTERS },
+	{ "mcount", ROLE_KEEPS_REGISTERS },
+	{ "__tls_get_addr", ROLE_TLS_GET_ADDRESS },
+
+	{ "memcpy", ROLE_COPIES },
+	{ "__memcpy", ROLE_COPIES },
+	{ "__memcpy_chk", ROLE_COPIES },
+	{ "mempcpy", ROLE_COPIES },
+	{ "memmove", ROLE_COPIES },
+	{ "__memmove", ROLE_COPIES },
+	{ "__memmove_chk", ROLE_COPIES },
+	{ "strcpy", ROLE_COPIES },
+	{ "__strcpy_chk", ROLE_COPIES },
+	{ "stpcpy", ROLE_COPIES },
+	{ "strncpy", ROLE_COPIES },
+	{ "__strncpy_chk", ROLE_COPIES },
+	{ "strcat", ROLE_COPIES },
+	{ "strncat", ROLE_COPIES },
+	{ "memset", ROLE_FILLS },
+	{ "__memset", ROLE_FILLS },
+	{ "__memset_chk", ROLE_FILLS },
+	{ "memcmp", ROLE_COMPARES },
+	{ "bcmp", ROLE_COMPARES },
+	{ "strcmp", ROLE_COMPARES },
+	{ "strncmp", ROLE_COMPARES },
+	{ "strcasecmp", ROLE_COMPARES },
+	{ "strncasecmp", ROLE_COMPARES },
+	{ "memchr", ROLE_SCANS },
+	{ "memrchr", ROLE_SCANS },
+	{ "strlen", ROLE_SCANS },
+	{ "strnlen", ROLE_SCANS },
+	{ "strchr", ROLE_SCANS },
+	{ "strrchr", ROLE_SCANS },
+
+	{ "this_cpu_off", ROLE_PER_CPU_BASE },
+	{ "__per_cpu_offset", ROLE_PER_CPU_BASE },
+	{ "__stack_chk_guard", ROLE_STACK_CANARY },
+	{ "__ref_stack_chk_guard", ROLE_STACK_CANARY },
+
+	{ "__aligned_buffer<*", ROLE_RAW_STORAGE },
+	{ "__aligned_membuf<*", ROLE_RAW_STORAGE },
+};
+
+static bool matches(const char *pattern, const char *name)
+{
+	while (*pattern && *pattern == *name)
+		pattern++, name++;
+	return *pattern == '*' || *pattern == *name;
+}
+
+enum role dwi_role_of(const char *name)
+{
+	for (size_t i = 0; name && i < ARRAY_SIZE(conventions); i++)
+		if (matches(conventions[i].name, name))
+			return conventions[i].role;
+	return ROLE_NONE;
+}
+
+/* mempcpy and stpcpy return a place further on. */
+bool dwi_returns_destination(const char *symbol)
+{
+	return !strstr(symbol, "pcpy");
+}
+
+static const char *skip_prefix(const char *name, const char *prefix)
+{
+	return dwi_starts_with(name, prefix) ? name + strlen(prefix) : name;
+}
+
+bool dwi_may_be_memory_routine(const char *symbol)
+{
+	static const char *const stems[] = { "mem", "str",  "stp",   "wmem",  "wcs",
+					     "wcp", "bcmp", "bcopy", "bzero", "rawmem" };
+
+	symbol = skip_prefix(skip_prefix(symbol + strspn(symbol, "_"), "GI_"), "pi_");
+	symbol += strspn(symbol, "_");
+	for (size_t i = 0; i < ARRAY_SIZE(stems); i++)
+		if (dwi_starts_with(symbol, stems[i]))
+			return true;
+	return false;
+}

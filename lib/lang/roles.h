@@ -1,0 +1,42 @@
+/* What languages' runtimes and the Linux kernel mean by certain names. DWARF does not say. */
+#ifndef DWT_LANG_ROLES_H
+#define DWT_LANG_ROLES_H
+
+#include <stdbool.h>
+
+enum role {
+	ROLE_NONE,
+
+	/* Functions. */
+	ROLE_NEVER_RETURNS,
+	ROLE_KEEPS_REGISTERS, /* a tracing hook that the compiler plants */
+	ROLE_TLS_GET_ADDRESS,
+	ROLE_COPIES,   /* writes through its first argument, reads through its second */
+	ROLE_FILLS,    /* writes through its first argument */
+	ROLE_COMPARES, /* reads through its first two arguments */
+	ROLE_SCANS,    /* reads through its first argument */
+
+	/* Variables. */
+	ROLE_PER_CPU_BASE,
+	ROLE_STACK_CANARY,
+
+	/* Types. */
+	ROLE_RAW_STORAGE, /* bytes that hold an object of its first template argument */
+};
+
+/* The role of a symbol, or of a type's unqualified name. name may be NULL. */
+enum role dwi_role_of(const char *name);
+
+/* Whether a function that copies or fills returns its first argument, as memcpy does. */
+bool dwi_returns_destination(const char *symbol);
+
+/*
+ * Whether a symbol may be one of the C library's variants of memcpy and its like, such as
+ * __memmove_avx_unaligned_erms, __GI_strlen or __pi_memcpy. It errs on the side of yes.
+ */
+bool dwi_may_be_memory_routine(const char *symbol);
+
+/* The variable through which a runtime tells debuggers of the code that it makes. */
+#define JIT_DESCRIPTOR_SYMBOL "__jit_debug_descriptor"
+
+#endif

@@ -1,43 +1,28 @@
 /* The images of the GDB JIT interface as modules of their process. */
-#include <gelf.h>
 #include <inttypes.h>
 #include <string.h>
 
+#include "elf/headers.h"
 #include "jit/process.h"
 
-static bool add_range(struct jit_process *process, struct jit_image *image, uint64_t address,
-		      uint64_t size)
+struct image_owner {
+	struct jit_process *process;
+	struct jit_image *image;
+};
+
+/* Each section, not the image's extent: a compiler scatters them among those of other images. */
+static bool add_range(void *data, uint64_t address, uint64_t size)
 {
-	/* LLVM's JITLink leaves at address 0 the sections whose place it does not tell. */
-	if (!address || !size)
-		return true;
+	const struct image_owner *owner = data;
+	struct jit_image *image = owner->image;
+
 	if (!image->first_address)
 		image->first_address = address;
-	return dwi_timeline_add(&process->image_timeline,
+	return dwi_timeline_add(&owner->process->image_timeline,
 				(struct timeline_range){ .since = image->saved.since,
 							 .low = address,
 							 .high = dwi_range_end(address, size),
 							 .item.pointer = image });
-}
-
-/* Sections, not the image's extent: a compiler scatters them among those of other images. */
-static bool add_ranges(struct jit_process *process, struct jit_image *image, Elf *elf)
-{
-	GElf_Shdr header;
-	GElf_Phdr segment;
-
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-		if (gelf_getshdr(section, &header) &&
-		    (header.sh_flags & (SHF_ALLOC | SHF_TLS)) == SHF_ALLOC &&
-		    !add_range(process, image, header.sh_addr, header.sh_size))
-			return false;
-	if (image->first_address)
-		return true;
-	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
-		if (segment.p_type == PT_LOAD &&
-		    !add_range(process, image, segment.p_vaddr, segment.p_memsz))
-			return false;
-	return true;
 }
 
 static bool is_forgotten(const void *image)
@@ -67,8 +52,6 @@ enum dwt_status dwi_jit_add_image(struct jit *jit, struct jit_process *process,
 				  struct jit_image **image)
 {
 	struct jit_image *added = calloc(1, sizeof(*added) + (copies ? saved->size : 0));
-	bool has_ranges;
-	Elf *elf;
 
 	if (!added || !VEC_PUSH(&process->images, added)) {
 		free(added);
@@ -78,12 +61,8 @@ enum dwt_status dwi_jit_add_image(struct jit *jit, struct jit_process *process,
 	added->saved = *saved;
 	if (copies)
 		added->saved.bytes = memcpy(added->copy, saved->bytes, saved->size);
-	elf_version(EV_CURRENT);
-	/* libelf does not write to the bytes when only headers are read. */
-	elf = elf_memory((char *)added->saved.bytes, saved->size);
-	has_ranges = add_ranges(process, added, elf);
-	elf_end(elf);
-	if (!has_ranges) {
+	if (!dwi_elf_walk_occupied(added->saved.bytes, saved->size, add_range,
+				   &(struct image_owner){ process, added })) {
 		added->saved.until = 0;
 		dwi_jit_forget_images(jit, process);
 		return FAIL_NO_MEMORY(jit->env);

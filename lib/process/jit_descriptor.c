@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "elf/elf_file.h"
+#include "elf/headers.h"
 #include "lang/roles.h"
 #include "process/context.h"
 
@@ -16,38 +16,6 @@ struct jit_definition {
 	enum dwt_jit_layout layout;
 	bool is_searched, is_defined;
 };
-
-static bool find_symbol(const struct elf_file *file, unsigned table, uint64_t *address)
-{
-	struct elf_symbols symbols;
-	struct elf_symbol symbol;
-
-	dwi_elf_find_symbols(file, table, &symbols);
-	for (size_t i = 0; i < symbols.count; i++) {
-		/* The cheap tests first: a compiler's library has very many functions. */
-		if (dwi_elf_symbol_at(&symbols, i, &symbol) && symbol.section &&
-		    GELF_ST_TYPE(symbol.entry.st_info) != STT_FUNC &&
-		    strcmp(symbol.name, JIT_DESCRIPTOR_SYMBOL) == 0) {
-			*address = symbol.entry.st_value;
-			return true;
-		}
-	}
-	return false;
-}
-
-static bool find_code_segment(const struct elf_file *file, struct jit_definition *definition)
-{
-	GElf_Phdr segment;
-
-	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
-		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X)) {
-			definition->code_offset = segment.p_offset;
-			definition->code_address = segment.p_vaddr;
-			return true;
-		}
-	}
-	return false;
-}
 
 static enum dwt_jit_layout layout_for(const GElf_Ehdr *header)
 {
@@ -72,9 +40,8 @@ static enum dwt_status search_file(struct environment *env, struct jit_definitio
 	definition->layout = layout_for(&file.header);
 	definition->is_defined =
 		(!name->build_id.size || dwi_build_id_matches(&name->build_id, &file.build_id)) &&
-		(find_symbol(&file, SHT_DYNSYM, &definition->link_address) ||
-		 find_symbol(&file, SHT_SYMTAB, &definition->link_address)) &&
-		find_code_segment(&file, definition);
+		dwi_elf_find_variable(&file, JIT_DESCRIPTOR_SYMBOL, &definition->link_address) &&
+		dwi_elf_find_code(&file, &definition->code_offset, &definition->code_address);
 	dwi_elf_close(&file);
 	return DWT_OK;
 }

@@ -344,8 +344,7 @@ static enum dwt_status show_type(struct layout_view *view, struct item *items)
 		const struct cell *cell = group->cells[i];
 
 		items[i].cell = cell;
-		items[i].spot = dwi_spot(cell->offset, cell->key.bit_offset, cell->extent.bit_size,
-					 cell->key.member);
+		items[i].spot = cell->spot;
 	}
 	TRY(index_wide_accesses(view));
 	return dwt_type_member_count(level.type) ? show_members(view, &level)

@@ -87,6 +87,23 @@ static inline uint64_t hash_of(const struct cell_key *key)
 	return data + 3 * code + 5 * rest + (uintptr_t)key->variable + key->direction;
 }
 
+/* False when out of memory. */
+static bool place_cell(struct dwt_profile *profile, struct cell *cell,
+		       const struct dwt_access *access)
+{
+	struct member_path path;
+
+	if (!dwi_path_of_access(access, &path))
+		return false;
+	cell->offset = access->offset;
+	cell->extent = dwi_member_extent(access, &path);
+	cell->members = access->members;
+	cell->spot = dwi_spot(access, &path);
+	cell->spot.steps =
+		dwi_arena_copy(&profile->memory, path.steps, path.length * sizeof(*path.steps));
+	return cell->spot.steps;
+}
+
 static struct cell *add_cell(struct dwt_profile *profile, const struct dwt_sample *sample,
 			     const struct dwt_access *access)
 {
@@ -96,6 +113,8 @@ static struct cell *add_cell(struct dwt_profile *profile, const struct dwt_sampl
 	if (!cell || !VEC_RESERVE(&profile->cells, profile->cells.count + 1))
 		return NULL;
 	cell->key = key_of(sample, access);
+	if (cell->key.type && !place_cell(profile, cell, access))
+		return NULL;
 	hash = hash_of(&cell->key);
 	cell->same_hash = dwi_map_get(&profile->by_hash, hash);
 	if (!dwi_map_put(&profile->by_hash, hash, cell))
@@ -104,11 +123,6 @@ static struct cell *add_cell(struct dwt_profile *profile, const struct dwt_sampl
 						      access->function, access->module);
 	cell->pid = sample->pid;
 	cell->first_time = sample->time;
-	if (cell->key.type) {
-		cell->offset = access->offset;
-		cell->extent = dwi_member_extent(access);
-		cell->members = access->members;
-	}
 	if (!cell->filtered_out)
 		profile->cells.items[profile->cells.count++] = cell;
 	return cell;

@@ -51,7 +51,8 @@ struct cell {
 	struct dwt_counts counts;
 	uint8_t by_thread[THREAD_SLOTS]; /* samples, up to 255 */
 
-	uint64_t offset;      /* of the first sample */
+	uint64_t offset; /* of the first sample */
+	struct spot spot;
 	struct extent extent; /* of the member */
 	const char *const *members;
 };

@@ -111,7 +111,6 @@ static enum dwt_sharing_scope scope_of(const struct touch *a, const struct touch
 static const struct actor *intern_actor(struct dwt_sharing *sharing, const struct touch *touch,
 					const struct actor_key *key)
 {
-	struct actor *actor = dwi_pool_intern(&sharing->actors, key, sizeof(*key), sizeof(*actor));
 	struct dwt_access access = {
 		.type = key->type,
 		.member = key->member,
@@ -120,11 +119,17 @@ static const struct actor *intern_actor(struct dwt_sharing *sharing, const struc
 		.bit_offset = touch->bit_offset,
 		.bit_size = touch->bit_size,
 	};
+	struct member_path path = { 0 };
+	struct actor *actor;
 
-	if (actor && key->type)
-		actor->extent = dwi_member_extent(&access);
-	else if (actor)
-		actor->extent.size = touch->size;
+	if (key->type && !dwi_path_of_access(&access, &path))
+		return NULL;
+	actor = dwi_pool_intern(&sharing->actors, key, sizeof(*key), sizeof(*actor));
+	if (!actor)
+		return NULL;
+	actor->path = path;
+	actor->extent = key->type ? dwi_member_extent(&access, &path)
+				  : (struct extent){ .size = touch->size };
 	return actor;
 }
 

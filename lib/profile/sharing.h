@@ -25,6 +25,7 @@ struct actor_key {
 struct actor {
 	struct actor_key key;
 	struct extent extent;
+	struct member_path path;
 };
 
 /* A pool's key, so it has no padding. */

@@ -2,7 +2,7 @@
 #ifndef DWT_PROFILE_SPOT_H
 #define DWT_PROFILE_SPOT_H
 
-#include <dwtype/access.h>
+#include "type/member_path.h"
 
 enum {
 	DEEPEST_NESTING = 32
@@ -10,12 +10,9 @@ enum {
 
 /* Where an access starts, seen from one level of nesting. */
 struct spot {
-	uint64_t offset;
-	uint32_t bit_offset;
-	uint32_t bit_size;
-	/* What is left of the member path. It decides only where members overlap. */
-	const char *path;
-	const char *path_end;
+	struct member_start start;
+	const uint32_t *steps; /* what is left of its path */
+	uint32_t step_count;
 };
 
 /* The bytes and bits of a member, from the start of the outermost type. */
@@ -26,14 +23,8 @@ struct extent {
 	uint32_t bit_size;
 };
 
-/* The member of that index, which must exist. */
-struct dwt_member dwi_member_at(const struct dwt_type *type, size_t index);
-
-/* The type itself, or of an array of any dimensions the element. */
-const struct dwt_type *dwi_innermost_element(const struct dwt_type *type);
-
-/* path may be NULL. Of several candidates joined by "|", the part that all share is kept. */
-struct spot dwi_spot(uint64_t offset, uint32_t bit_offset, uint32_t bit_size, const char *path);
+/* The spot of an access in its outermost type. The path must outlive it. */
+struct spot dwi_spot(const struct dwt_access *access, const struct member_path *path);
 
 /*
  * Moves the spot into the direct member that holds it, and gives that member's index. If none
@@ -45,6 +36,6 @@ bool dwi_spot_enter_member(struct spot *spot, const struct dwt_type *type, size_
 const struct dwt_type *dwi_spot_enter_element(struct spot *spot, const struct dwt_type *type);
 
 /* The member that a resolved access names; the access itself where the layout does not show it. */
-struct extent dwi_member_extent(const struct dwt_access *access);
+struct extent dwi_member_extent(const struct dwt_access *access, const struct member_path *path);
 
 #endif

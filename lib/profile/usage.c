@@ -52,8 +52,7 @@ static bool add_use(struct plan *plan, const struct cell *cell, size_t index, ui
 /* A copy of more than a line says nothing of what belongs together, and credits one member. */
 static bool add_uses(struct plan *plan, const struct cell *cell)
 {
-	struct spot spot = dwi_spot(cell->offset, cell->key.bit_offset, cell->extent.bit_size,
-				    cell->key.member);
+	struct spot spot = cell->spot;
 	uint64_t start = cell->extent.offset;
 	uint64_t end = start + MIN(MAX(cell->key.width, 1), plan->options.line_size);
 	size_t index;
@@ -223,8 +222,9 @@ static void relate_by_threads(struct plan *plan)
 static const struct movable_unit *hot_unit_of(const struct plan *plan, const struct actor *actor)
 {
 	const struct extent *extent = &actor->extent;
-	struct spot spot =
-		dwi_spot(extent->offset, extent->bit_offset, extent->bit_size, actor->key.member);
+	struct spot spot = { { extent->offset, extent->bit_offset, extent->bit_size },
+			     actor->path.steps,
+			     actor->path.length };
 	size_t index;
 
 	if (!dwi_spot_enter_member(&spot, plan->arrangement.type, &index))

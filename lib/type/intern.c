@@ -4,18 +4,8 @@
 
 #include "base/sized.h"
 #include "lang/names.h"
+#include "type/interned.h"
 #include "type/shape.h"
-
-struct dwt_type {
-	const char *name;
-	const struct dwt_type *element;
-	const struct dwt_member *members;
-	size_t member_count;
-	uint64_t size;
-	uint64_t alignment;
-	uint32_t id; /* 0 until the type is whole */
-	enum dwt_type_kind kind;
-};
 
 static void append_unnamed(struct text *text, struct shape *shape)
 {
@@ -180,6 +170,7 @@ static void describe(struct type_table *table, struct shape *shape, const char *
 {
 	*type = (struct dwt_type){
 		.name = name,
+		.plain_name = dwi_types_string(table, shape->name),
 		.element = shape->kind == DWT_TYPE_ARRAY ? shape->target->interned : NULL,
 		.size = shape->size,
 		.kind = shape->kind <= DWT_TYPE_UNION ? shape->kind : DWT_TYPE_OTHER,

@@ -2,10 +2,10 @@
 #ifndef DWT_TYPE_LOCATE_H
 #define DWT_TYPE_LOCATE_H
 
+#include "type/member_path.h"
 #include "type/shape.h"
 
 enum {
-	MAX_PATH_STEPS = 32,
 	MAX_ARMS = 16,		  /* union arms that fit equally well; further ones are dropped */
 	MAX_COVERED_MEMBERS = 64, /* that one access lists */
 };

@@ -1,46 +1,25 @@
-/* Spells member paths, and lists the members that a wide or masked access covers. */
+/* Names what an access touches: its member, or all that a wide or masked one covers. */
 #include <string.h>
 
-#include "lang/names.h"
 #include "type/locate.h"
 
 enum {
 	COVER_BUDGET = 4096
 };
 
-struct spelling {
-	struct text text;
-	size_t start; /* of the current path in text */
-	const struct field *base;
-};
-
-static void append_steps(struct spelling *spelling, const struct path *path, unsigned length)
+static void append_steps(struct path_spelling *spelling, const struct path *path, unsigned length)
 {
-	struct text *text = &spelling->text;
-
 	for (unsigned i = 0; i < length; i++) {
 		const struct field *field = path->steps[i];
 
-		if (!field) {
-			if (text->chars.count > spelling->start)
-				dwi_text_append(text, "[]");
-		} else if (field->flags & DWT_MEMBER_BASE) {
-			spelling->base = field;
-		} else if (field->name) {
-			if (text->chars.count > spelling->start)
-				dwi_text_append(text, ".");
-			if (spelling->base && !(field->flags & DWT_MEMBER_ARTIFICIAL))
-				dwi_append_base_name(text, spelling->base->shape->name);
-			if (field->flags & DWT_MEMBER_ARTIFICIAL)
-				dwi_append_artificial_name(text, field->name);
-			else
-				dwi_text_append(text, field->name);
-			spelling->base = NULL;
-		}
+		if (field)
+			dwi_spell_member(spelling, field->name, field->flags, field->shape->name);
+		else
+			dwi_spell_element(spelling);
 	}
 }
 
-static void append_path(struct spelling *spelling, const struct path *prefix,
+static void append_path(struct path_spelling *spelling, const struct path *prefix,
 			const struct path *path, unsigned length)
 {
 	spelling->start = spelling->text.chars.count;
@@ -49,7 +28,7 @@ static void append_path(struct spelling *spelling, const struct path *prefix,
 	append_steps(spelling, path, length);
 }
 
-static const char *finish(struct type_table *table, struct spelling *spelling)
+static const char *finish(struct type_table *table, struct path_spelling *spelling)
 {
 	const char *name = dwi_types_text(table, &spelling->text);
 
@@ -59,7 +38,7 @@ static const char *finish(struct type_table *table, struct spelling *spelling)
 static const char *spell(struct type_table *table, const struct path *prefix,
 			 const struct path *path, unsigned length)
 {
-	struct spelling spelling = { 0 };
+	struct path_spelling spelling = { 0 };
 
 	append_path(&spelling, prefix, path, length);
 	return finish(table, &spelling);
@@ -116,7 +95,7 @@ static unsigned certain_steps(const struct path *prefix, const struct placement 
 static const char *spell_arms(struct type_table *table, const struct path *prefix,
 			      const struct placement *placement, unsigned *lengths)
 {
-	struct spelling spelling = { 0 };
+	struct path_spelling spelling = { 0 };
 	unsigned count = placement->count;
 
 	for (unsigned i = 0; i < count; i++)

@@ -1,0 +1,21 @@
+/* The inside of an interned type, which never changes once it is whole. */
+#ifndef DWT_TYPE_INTERNED_H
+#define DWT_TYPE_INTERNED_H
+
+#include <dwtype/type.h>
+
+#include "base/util.h"
+
+struct dwt_type {
+	const char *name;
+	const char *plain_name; /* of an aggregate, without keyword or scopes; may be NULL */
+	const struct dwt_type *element;
+	const struct dwt_member *members;
+	size_t member_count;
+	uint64_t size;
+	uint64_t alignment;
+	uint32_t id; /* 0 until the type is whole */
+	enum dwt_type_kind kind;
+};
+
+#endif

@@ -1,0 +1,115 @@
+/* The answer: what one memory operand, or one sample, touched. */
+#ifndef DWTYPE_ACCESS_H
+#define DWTYPE_ACCESS_H
+
+#include <dwtype/status.h>
+#include <dwtype/type.h>
+
+DWT_BEGIN_DECLS
+
+struct dwt_module;
+
+/* Why an access has no type. An unresolved access is an ordinary result, not an error. */
+enum dwt_reason {
+	DWT_REASON_OK = 0,
+	DWT_REASON_NO_MAPPING,	      /* nothing known is mapped at the address */
+	DWT_REASON_NO_FILE,	      /* the mapped file is missing or unreadable */
+	DWT_REASON_BUILD_ID_MISMATCH, /* the file is not the one that ran */
+	DWT_REASON_UNSUPPORTED_ARCH,  /* neither x86-64 nor AArch64 */
+	DWT_REASON_NO_DEBUG_INFO,     /* no DWARF describes this code */
+	DWT_REASON_NO_FUNCTION,	      /* the address is in no function */
+	DWT_REASON_NO_INSTRUCTION,    /* no instruction that can be decoded starts there */
+	DWT_REASON_NO_MEMORY_OPERAND, /* the instruction touches no memory */
+	DWT_REASON_NO_TYPE,	      /* nothing says what the pointer points to */
+	DWT_REASON_INCOMPLETE_TYPE,   /* the type is declared, and defined nowhere in sight */
+	DWT_REASON_OUTSIDE_TYPE,      /* the access does not fit the pointer's type */
+	DWT_REASON_AMBIGUOUS,	      /* several types fit equally well */
+	DWT_REASON_WEAK_EVIDENCE,     /* an answer exists, below min_evidence */
+	DWT_REASON_STACK_OPERATION,   /* push, pop, call, return, a saved register */
+	DWT_REASON_STACK_SPILL,	      /* a frame slot that is no variable's */
+	DWT_REASON_STACK_CANARY,      /* the stack protector's guard word */
+	DWT_REASON_COMPILER_DATA,     /* a jump table, GOT slot or literal constant */
+	DWT_REASON_UNCERTAIN_SKID,    /* which instruction a skidded sample is for is unknown */
+	DWT_REASON_TOO_COMPLEX,	      /* the function is past a documented limit */
+	DWT_REASON_BAD_DEBUG_INFO,    /* the DWARF for this code is malformed */
+	DWT_REASON_JIT_NO_TYPES,      /* the JIT compiler names the code, and gives no types */
+	DWT_REASON_JIT_REUSED, /* several pieces of JIT code had the address; no time tells */
+};
+
+/* How the type is known, from the weakest to the strongest. */
+enum dwt_evidence {
+	DWT_EVIDENCE_NONE = 0,
+	DWT_EVIDENCE_INFERRED = 10, /* from a later use of the pointer, or from what fits */
+	DWT_EVIDENCE_TRACKED = 20,  /* followed forwards from a variable, member or call */
+	DWT_EVIDENCE_VARIABLE = 30, /* DWARF says so at this instruction */
+	DWT_EVIDENCE_ADDRESS = 40,  /* the sample's data address lies in a known variable */
+};
+
+enum dwt_direction {
+	DWT_DIRECTION_NONE = 0,
+	DWT_DIRECTION_READ = 1,
+	DWT_DIRECTION_WRITE = 2,
+	DWT_DIRECTION_READ_WRITE = 3,
+};
+
+enum dwt_access_flags {
+	DWT_ACCESS_ATOMIC = 1 << 0,
+	DWT_ACCESS_INDEXED = 1 << 1,	      /* offset counts an unknown array index as 0 */
+	DWT_ACCESS_HAS_ADDRESS = 1 << 2,      /* data_address is known */
+	DWT_ACCESS_RECOMPUTED = 1 << 3,	      /* data_address comes from the sampled registers */
+	DWT_ACCESS_HAS_ELEMENT = 1 << 4,      /* element is known */
+	DWT_ACCESS_ADDRESS_CONFLICT = 1 << 5, /* the data address and the instruction disagree */
+	DWT_ACCESS_IN_CALLEE = 1 << 6,	      /* made by memcpy or its like, for this call site */
+	DWT_ACCESS_JIT = 1 << 7,	      /* in code made at run time */
+};
+
+/* Strings and types live as long as the context. What is not known is 0 or NULL. */
+struct dwt_access {
+	size_t struct_size;
+	enum dwt_reason reason;
+	enum dwt_evidence evidence;
+
+	/*
+	 * The data, when reason is DWT_REASON_OK. They are also set with DWT_REASON_INCOMPLETE_TYPE
+	 * if the undefined type is a member's: the path then stops at that member.
+	 */
+	const struct dwt_type *type; /* the outermost object known; of an array, the element */
+	uint64_t offset;	     /* bytes from the start of type */
+	const char *member;	     /* such as "link.next" or "slot[].seq"; NULL for a scalar */
+	const char *const *members;  /* all that a wide access covers, ended by NULL; else NULL */
+	const char *variable;	     /* the object, or the pointer to it */
+	uint32_t bit_offset;	     /* of a bit-field, from the lowest bit of the byte at offset */
+	uint32_t bit_size;	     /* 0 unless member is a bit-field */
+
+	/* The instruction, as far as it is known, whatever the reason. */
+	uint64_t link_pc;
+	const char *module;   /* the file's path */
+	const char *function; /* the innermost one, inlined or not */
+	const char *file;
+	uint32_t line;
+	uint32_t size; /* bytes accessed */
+	int64_t displacement;
+	enum dwt_direction direction;
+	uint32_t flags; /* enum dwt_access_flags */
+
+	/* For samples only. */
+	uint64_t data_address; /* run-time */
+	uint64_t element;      /* the index, in a global array */
+	uint32_t backtrack;    /* how stepping back from a skidded sample ended; 0 is success */
+};
+
+/* The reason as the CLI prints it, such as "ok" or "no-debug-info"; static, never NULL. */
+DWT_API const char *dwt_reason_name(enum dwt_reason reason);
+
+/* A phrase that tells a user what the reason means; static, never NULL. */
+DWT_API const char *dwt_reason_description(enum dwt_reason reason);
+
+/* Such as "variable" or "inferred"; static, never NULL. */
+DWT_API const char *dwt_evidence_name(enum dwt_evidence evidence);
+
+/* "read", "write", "read-write" or "none"; static, never NULL. */
+DWT_API const char *dwt_direction_name(enum dwt_direction direction);
+
+DWT_END_DECLS
+
+#endif

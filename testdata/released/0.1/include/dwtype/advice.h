@@ -1,0 +1,68 @@
+/* A better order for the members of a hot struct. */
+#ifndef DWTYPE_ADVICE_H
+#define DWTYPE_ADVICE_H
+
+#include <dwtype/profile.h>
+#include <dwtype/sharing.h>
+
+DWT_BEGIN_DECLS
+
+/* Zero is the default of every field. */
+struct dwt_advice_options {
+	size_t struct_size;
+	/* Fed with the same samples as the profile, it shows which members to keep apart. */
+	struct dwt_sharing *sharing;
+	uint64_t min_samples; /* on the type; 100 by default */
+	double hot_share;     /* of the type's samples, that makes a member hot; 0.005 by default */
+	uint32_t line_size;   /* bytes in a cache line, a power of two; 64 by default */
+};
+
+enum dwt_verdict {
+	DWT_VERDICT_CHANGE,
+	DWT_VERDICT_NOTHING_TO_GAIN,
+	DWT_VERDICT_TOO_FEW_SAMPLES,
+	/* No struct, or one whose order is not the programmer's to choose, or cannot be stated. */
+	DWT_VERDICT_FIXED_LAYOUT,
+};
+
+/* A direct member in its new place. Fields may be added at the end. */
+struct dwt_advised_member {
+	size_t index;	  /* for dwt_type_member(), which gives its old place */
+	uint64_t offset;  /* bytes; for a bit-field, of the byte that holds its first bit */
+	uint64_t samples; /* of the accesses that touch it */
+	uint32_t bit_offset;
+	bool is_hot;
+	bool move_out; /* large and never sampled: better kept behind a pointer */
+};
+
+/*
+ * Only verdict is set unless it is DWT_VERDICT_CHANGE. Lines are counted for an object that starts
+ * one, and a large array counts as one line. Fields may be added at the end.
+ */
+struct dwt_advice {
+	enum dwt_verdict verdict;
+	/* For gcc and clang, to stand in place of the old one. Its names come from the binary. */
+	const char *declaration;
+	const struct dwt_advised_member *const *members; /* in the new order */
+	size_t member_count;
+	uint64_t size;
+	uint64_t lines_before; /* that the hot members span */
+	uint64_t lines_after;
+	double function_lines_before; /* that one function touches: the mean, weighted by samples */
+	double function_lines_after;
+	uint64_t separated;	 /* pairs of members that threads contend for, now in two lines */
+	bool separates_elements; /* aligned to a line, since threads contend for neighbouring
+				    objects */
+};
+
+/*
+ * Advice for group->type from the group's samples. It lives as long as the group. options may be
+ * NULL. Fails only with DWT_NO_MEMORY or DWT_INVALID_ARGUMENT.
+ */
+DWT_API enum dwt_status dwt_advise(struct dwt_profile *profile, const struct dwt_group *group,
+				   const struct dwt_advice_options *options,
+				   const struct dwt_advice **advice);
+
+DWT_END_DECLS
+
+#endif

@@ -1,0 +1,50 @@
+/* The handle that owns modules, types and address spaces. */
+#ifndef DWTYPE_CONTEXT_H
+#define DWTYPE_CONTEXT_H
+
+#include <dwtype/access.h>
+#include <dwtype/status.h>
+
+DWT_BEGIN_DECLS
+
+/* One thread at a time may use a context and what it owns. Contexts are independent. */
+struct dwt_context;
+
+/* Zero is the default of every field. Strings are copied. */
+struct dwt_options {
+	size_t struct_size;
+	/* Searched for detached debug files before /usr/lib/debug; ends with NULL. */
+	const char *const *debug_dirs;
+	/* Put before the paths of mappings, for a recording made on another file system. */
+	const char *sysroot;
+	/* perf's build-ID cache, usually ~/.debug. */
+	const char *build_id_cache;
+	/* The kernel image for kernel samples; else the usual places are tried by build ID. */
+	const char *vmlinux;
+	/* Hears of problems that are no error, such as a mapped file without DWARF; once each. */
+	void (*warn)(void *data, const char *message);
+	void *warn_data;
+	/* Bytes of analysed functions to keep before the cache is emptied; 0 keeps all. */
+	size_t cache_limit;
+	/* Answers on weaker evidence are refused with DWT_REASON_WEAK_EVIDENCE. */
+	enum dwt_evidence min_evidence;
+	/* Ask the servers in DEBUGINFOD_URLS for missing files. Nothing else uses the network. */
+	bool debuginfod;
+};
+
+/* options may be NULL. Fails with DWT_NO_MEMORY or DWT_INVALID_ARGUMENT. */
+DWT_API enum dwt_status dwt_context_create(const struct dwt_options *options,
+					   struct dwt_context **context);
+
+/* Frees the context with its modules, types and strings. NULL is ignored. */
+DWT_API void dwt_context_destroy(struct dwt_context *context);
+
+/*
+ * What went wrong in the last call that failed on this context or on a handle made from it: the
+ * file, the cause and, where there is one, the remedy. Never NULL; valid until the next call.
+ */
+DWT_API const char *dwt_context_error(const struct dwt_context *context);
+
+DWT_END_DECLS
+
+#endif

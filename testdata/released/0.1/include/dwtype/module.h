@@ -1,0 +1,74 @@
+/* One ELF file, asked by link-time address: those that objdump and addr2line use. */
+#ifndef DWTYPE_MODULE_H
+#define DWTYPE_MODULE_H
+
+#include <dwtype/access.h>
+#include <dwtype/context.h>
+
+DWT_BEGIN_DECLS
+
+/* Owned by its context. */
+struct dwt_module;
+
+/* No instruction yields more accesses than this. */
+#define DWT_MAX_ACCESSES 4
+
+/*
+ * Opens an ELF file and finds its debug file. Opening one file twice gives the same module. A
+ * file without DWARF opens: see dwt_module_debug_problem(). Should it only declare a type or
+ * variable, the libraries that it needs are opened too, if they lie on its run path or beside it.
+ */
+DWT_API enum dwt_status dwt_module_open(struct dwt_context *context, const char *path,
+					struct dwt_module **module);
+
+/*
+ * Frees the module's file and caches. Types and strings that it returned stay valid, and a later
+ * sample in the file opens it again.
+ */
+DWT_API void dwt_module_drop(struct dwt_context *context, struct dwt_module *module);
+
+/* The build ID in lower-case hexadecimal, or NULL if the file has none. */
+DWT_API const char *dwt_module_build_id(const struct dwt_module *module);
+
+/* NULL if the module has usable DWARF; else a message with the file, the cause and the remedy. */
+DWT_API const char *dwt_module_debug_problem(const struct dwt_module *module);
+
+/*
+ * What the instruction at link_pc accesses: one result for each memory operand, explicit ones
+ * first, or one result with a reason. Set struct_size in accesses[0]; it serves as the stride.
+ * Writes at most capacity results, and their number to count.
+ */
+DWT_API enum dwt_status dwt_module_resolve(struct dwt_module *module, uint64_t link_pc,
+					   struct dwt_access *accesses, size_t capacity,
+					   size_t *count);
+
+/* The link-time address of the symbol or function of that name, or DWT_NOT_FOUND. */
+DWT_API enum dwt_status dwt_module_find_symbol(struct dwt_module *module, const char *name,
+					       uint64_t *link_address);
+
+/*
+ * Visits functions by rising address: all if name is NULL, else those of that plain, qualified
+ * or mangled name, with the compiler's clones of them. DWT_NOT_FOUND if there is none.
+ */
+DWT_API enum dwt_status dwt_module_walk_functions(
+	struct dwt_module *module, const char *name,
+	enum dwt_status (*visit)(void *data, const char *name, uint64_t link_entry), void *data);
+
+/*
+ * Visits each instruction of the function that holds link_pc, by rising address, cold parts
+ * included. DWT_NOT_FOUND if no function holds it.
+ */
+DWT_API enum dwt_status
+dwt_module_walk_instructions(struct dwt_module *module, uint64_t link_pc,
+			     enum dwt_status (*visit)(void *data, uint64_t link_pc), void *data);
+
+/*
+ * Writes the instruction's assembly text, cut to capacity, with the symbol that it calls or reaches
+ * from the PC as " <name>". The text is for people, and may change. DWT_NOT_FOUND if there is none.
+ */
+DWT_API enum dwt_status dwt_module_disassemble(struct dwt_module *module, uint64_t link_pc,
+					       char *text, size_t capacity);
+
+DWT_END_DECLS
+
+#endif

@@ -1,0 +1,194 @@
+/*
+ * Counts of resolved samples, by event, type, member and source line, and laid over a type.
+ *
+ * Add each sample with its access, then drill down with dwt_profile_group():
+ *
+ *     event > type > member > site     what is hot, and who touches it
+ *     event > type > variable > site   which array or global a hot scalar is
+ *     event > reason > site            what was not resolved, and why
+ *     event > backtrack                how stepping back from skidded samples ended
+ */
+#ifndef DWTYPE_PROFILE_H
+#define DWTYPE_PROFILE_H
+
+#include <dwtype/access.h>
+#include <dwtype/sample.h>
+
+DWT_BEGIN_DECLS
+
+/*
+ * Which samples an analysis looks at: those that pass every field that is set. A type or function
+ * may be named without its keyword, its leading scopes or its template arguments, so "node" finds
+ * "struct node" and "list::node<int>". A module is named by its path or the path's last parts.
+ */
+struct dwt_filter {
+	size_t struct_size;
+	const char *type;
+	const char *function;
+	const char *module;
+	int32_t pid;
+	uint32_t event; /* as in struct dwt_sample */
+	bool has_pid;
+	bool has_event;
+};
+
+/* The sums over some samples. */
+struct dwt_counts;
+
+enum dwt_counter {
+	DWT_COUNT_SAMPLES,
+	DWT_COUNT_PERIOD,	   /* events, leaving out suspect periods */
+	DWT_COUNT_SUSPECT_SAMPLES, /* samples whose period is marked as suspect */
+	DWT_COUNT_RESOLVED,	   /* samples that have a type */
+	DWT_COUNT_READS,	   /* a read-modify-write is both a read and a write */
+	DWT_COUNT_WRITES,
+	DWT_COUNT_WEIGHT,   /* latency; divide by DWT_COUNT_WEIGHTED for the mean */
+	DWT_COUNT_WEIGHTED, /* samples that carry a latency */
+	DWT_COUNT_HITM,
+	DWT_COUNT_CONFLICTS, /* samples with DWT_ACCESS_ADDRESS_CONFLICT */
+};
+
+/* One sum, which stops at UINT64_MAX; 0 for an unknown counter. */
+DWT_API uint64_t dwt_count(const struct dwt_counts *counts, enum dwt_counter counter);
+
+/* The samples that were served from that level. */
+DWT_API uint64_t dwt_count_level(const struct dwt_counts *counts, enum dwt_cache_level level);
+
+/* The resolved samples whose type rests on exactly that evidence. */
+DWT_API uint64_t dwt_count_evidence(const struct dwt_counts *counts, enum dwt_evidence evidence);
+
+/*
+ * It takes memory for each distinct access, not for each sample. It points to the types and
+ * strings of its accesses, so all must come from one context, which must outlive it. Its functions
+ * fail only with DWT_NO_MEMORY or DWT_INVALID_ARGUMENT.
+ */
+struct dwt_profile;
+
+/* filter may be NULL, and is copied. */
+DWT_API enum dwt_status dwt_profile_create(const struct dwt_filter *filter,
+					   struct dwt_profile **profile);
+
+/* NULL is ignored. */
+DWT_API void dwt_profile_destroy(struct dwt_profile *profile);
+
+/* Counts a sample, resolved or not, if it passes the filter. Frees all groups made so far. */
+DWT_API enum dwt_status dwt_profile_add(struct dwt_profile *profile,
+					const struct dwt_sample *sample,
+					const struct dwt_access *access);
+
+/* What to tell samples apart by, and so which fields of struct dwt_group are set. */
+enum dwt_group_by {
+	DWT_BY_NOTHING,	  /* one group of all, unless there are no samples */
+	DWT_BY_EVENT,	  /* event */
+	DWT_BY_TYPE,	  /* type; resolved samples only */
+	DWT_BY_MEMBER,	  /* type, and member to bit_size; resolved samples only */
+	DWT_BY_REASON,	  /* reason; unresolved samples only */
+	DWT_BY_MODULE,	  /* module */
+	DWT_BY_FUNCTION,  /* module, function and jit */
+	DWT_BY_SITE,	  /* the same, with file and line */
+	DWT_BY_OPERAND,	  /* width, direction and displacement: all that is known of JIT code */
+	DWT_BY_BACKTRACK, /* backtrack; skidded samples only */
+	DWT_BY_VARIABLE,  /* variable, by name alone; resolved samples only */
+};
+
+/*
+ * Samples that have something in common. A group has the fields of its parent as well as its own;
+ * the others are 0 or NULL. Only the profile makes groups, and fields may be added at the end.
+ */
+struct dwt_group {
+	const struct dwt_counts *counts;
+	uint32_t event;
+	enum dwt_reason reason;
+	const struct dwt_type *type;
+
+	const char *member;	    /* the path; NULL for a scalar */
+	const char *const *members; /* all that its wide accesses cover, ended by NULL; else NULL */
+	uint64_t offset;	    /* of the member in type, with each array index as 0 */
+	uint64_t size;		    /* of the member; of an array, the element */
+	uint32_t bit_offset;
+	uint32_t bit_size; /* 0 unless a bit-field */
+
+	const char *module;
+	const char *function;
+	const char *file;
+	uint32_t line;
+	bool jit;
+
+	uint32_t width; /* bytes accessed */
+	enum dwt_direction direction;
+	int64_t displacement;
+
+	uint32_t backtrack; /* as in struct dwt_access */
+
+	const char *variable; /* the object, or the pointer to it; NULL if it has no name */
+};
+
+/*
+ * Splits the samples of parent, or all if it is NULL, into an array of count groups. Events and
+ * backtracking outcomes come by rising number; all else by falling samples, then by name. The
+ * groups live until the next dwt_profile_add() or dwt_profile_destroy().
+ */
+DWT_API enum dwt_status dwt_profile_group(struct dwt_profile *profile,
+					  const struct dwt_group *parent, enum dwt_group_by by,
+					  const struct dwt_group *const **groups, size_t *count);
+
+enum dwt_row_kind {
+	DWT_ROW_MEMBER,	    /* a member or base that is not opened up, or all of a scalar type */
+	DWT_ROW_OPEN,	    /* a nested struct, union or base, or an array of them: rows follow */
+	DWT_ROW_CLOSE,	    /* ends a DWT_ROW_OPEN, whose fields it repeats */
+	DWT_ROW_HOLE,	    /* unused room between members */
+	DWT_ROW_PADDING,    /* unused room after the last member */
+	DWT_ROW_CACHE_LINE, /* the next row is the first to start in the line at this offset */
+	DWT_ROW_FOLDED,	    /* stands for a run of cold members, and the holes between them */
+};
+
+/* One line of a type's layout. It is valid during the visit; fields may be added at the end. */
+struct dwt_row {
+	enum dwt_row_kind kind;
+	uint32_t depth;		     /* 0 for the type's own members */
+	const char *name;	     /* NULL for a base or an anonymous member */
+	const char *declaration;     /* as in struct dwt_member; NULL if the row is no member */
+	const char *path;	     /* such as "slot[].seq"; "" if there is none */
+	const struct dwt_type *type; /* NULL if the row is no member */
+	uint64_t offset;	     /* from the start of the outermost type, in first elements */
+	uint64_t size;		     /* bytes; of a hole or padding, the whole ones */
+	uint32_t bit_offset;
+	uint32_t bit_size; /* of a bit-field; of a hole or padding, the bits beyond size */
+	uint32_t flags;	   /* enum dwt_member_flags */
+	uint64_t folded;   /* how many members a DWT_ROW_FOLDED stands for */
+	/*
+	 * The accesses that start in this row; never NULL. Those of the rows at depth 0, leaving
+	 * out DWT_ROW_CLOSE, add up to the type's.
+	 */
+	const struct dwt_counts *counts;
+	uint64_t
+		covered; /* samples of wide accesses that start before this row and reach into it */
+	/* The same samples as counts, to split further, say by site; NULL if there are none. */
+	const struct dwt_group *group;
+};
+
+/* Zero is the default of every field. */
+struct dwt_layout_options {
+	size_t struct_size;
+	uint32_t line_size; /* bytes in a cache line; 0 gives no DWT_ROW_CACHE_LINE */
+	/* A member is cold below this share of the type's samples, from 0 to 1, or without any. */
+	double cold_share;
+	/* Runs of this many cold members or more become one row; 0 folds none. */
+	uint32_t fold_run;
+	/* Open up cold nested members too. Arrays are opened only if they are not cold. */
+	bool open_cold;
+};
+
+/*
+ * Visits the rows of the layout of group->type by rising offset, with the group's samples laid
+ * over them. An array is one element, whatever its length. The type is taken to start a cache
+ * line. Nesting is opened 32 levels deep. options may be NULL.
+ */
+DWT_API enum dwt_status
+dwt_profile_layout(struct dwt_profile *profile, const struct dwt_group *group,
+		   const struct dwt_layout_options *options,
+		   enum dwt_status (*visit)(void *data, const struct dwt_row *row), void *data);
+
+DWT_END_DECLS
+
+#endif

@@ -20,7 +20,7 @@ struct dwt_source_line {
 
 /*
  * The line-table row that covers the address, be it a statement or not. `unit` is any DIE in it.
- * DWT_UNSUPPORTED where the rows of a function that the linker discarded overlay the address.
+ * The rows of a function that the linker discarded cover nothing.
  */
 DWT_API enum dwt_status dwt_cu_find_lineinfo(Dwarf_Die *unit, uint64_t link_pc,
 					     struct dwt_source_line *line);

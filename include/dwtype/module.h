@@ -42,6 +42,16 @@ DWT_API enum dwt_status dwt_module_resolve(struct dwt_module *module, uint64_t l
 					   struct dwt_access *accesses, size_t capacity,
 					   size_t *count);
 
+/*
+ * Visits a line for each type that was considered for the result of that index: where it came
+ * from, and why it won or lost. The text is for people, may change, and lasts for the visit. This
+ * analyses the function again, so it is slow. DWT_NOT_FOUND if no type was considered.
+ */
+DWT_API enum dwt_status dwt_module_explain(struct dwt_module *module, uint64_t link_pc,
+					   size_t operand,
+					   enum dwt_status (*visit)(void *data, const char *line),
+					   void *data);
+
 /* The link-time address of the symbol or function of that name, or DWT_NOT_FOUND. */
 DWT_API enum dwt_status dwt_module_find_symbol(struct dwt_module *module, const char *name,
 					       uint64_t *link_address);

@@ -121,6 +121,10 @@ static bool locate(const struct variable_walk *walk, struct address_range range,
 	const struct code *code = walk->code;
 	struct step_range span = span_between(code, range.low, range.high);
 
+	/* A range may start in the padding before a label, which never runs. */
+	while (span.first_step + 1 < span.end_step &&
+	       block_of(code, span.first_step)->order == NO_INDEX)
+		span.first_step++;
 	*location = (struct location){ .span = span,
 				       .at = *position,
 				       .is_lasting = range.low == 0 && range.high == UINT64_MAX };

@@ -6,6 +6,7 @@
 
 #include <dwtype/die.h>
 
+#include "base/reader.h"
 #include "base/util.h"
 
 enum {
@@ -61,6 +62,9 @@ int dwi_die_language(Dwarf_Die *die);
 unsigned dwi_die_address_size(Dwarf_Die *die);
 bool dwi_die_is_big_endian(Dwarf_Die *die);
 
+/* A section, such as "debug_line", of the file that holds the DIE. */
+enum dwt_status dwi_die_read_section(Dwarf_Die *die, const char *wanted, struct reader *reader);
+
 /* Whether the DIE itself says where its code is, even if that was discarded. */
 bool dwi_die_has_addresses(Dwarf_Die *die);
 
@@ -95,6 +99,12 @@ static inline bool dwi_tag_is_variable(int tag)
 static inline bool dwi_tag_is_function(int tag)
 {
 	return tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
+}
+
+static inline bool dwi_tag_is_block(int tag)
+{
+	return tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
+	       tag == DW_TAG_catch_block || tag == DW_TAG_with_stmt;
 }
 
 static inline bool dwi_tag_is_aggregate(int tag)

@@ -1,6 +1,7 @@
 /* The line table. */
 #include "base/sized.h"
 #include "die/internal.h"
+#include "die/line_program.h"
 
 /* libdw sorts the rows by address, and puts the end of a sequence first among equals. */
 struct sorted_rows {
@@ -74,61 +75,44 @@ static size_t first_row_from(const struct sorted_rows *table, uint64_t pc)
 	return pc ? first_row_after(table, pc - 1) : 0;
 }
 
-static enum dwt_status keep_lowest(void *data, uint64_t low, uint64_t high)
-{
-	uint64_t *lowest = data;
+struct row_search {
+	Dwarf_Die *unit;
+	uint64_t pc;
+	struct line_state last;
+	bool is_in_sequence, is_live;
+};
 
-	(void)high;
-	*lowest = MIN(*lowest, low);
+static enum dwt_status stop_after_row(void *data, const struct line_state *row)
+{
+	struct row_search *search = data;
+
+	if (!search->is_in_sequence)
+		search->is_live = !dwi_die_is_discarded(search->unit, row->address, SHF_EXECINSTR);
+	else if (search->is_live && search->last.address <= search->pc && search->pc < row->address)
+		return DWT_STOP;
+	search->last = *row;
+	search->is_in_sequence = !row->is_end;
 	return DWT_OK;
-}
-
-static enum dwt_status refuse_if_overlaid(void *data, Dwarf_Die *die, enum dwt_die_search *next)
-{
-	const uint64_t *pc = data;
-
-	*next = DWT_SEARCH_BOTH;
-	if (dwarf_tag(die) == DW_TAG_subprogram && dwarf_haspc(die, *pc) > 0 &&
-	    dwi_die_covers(die, *pc) == DWT_NOT_FOUND)
-		return DWT_UNSUPPORTED;
-	return DWT_OK;
-}
-
-/*
- * A discarded function's rows start at address 0. If it is long enough to reach live code, libdw's
- * sorting mixes the two sets of rows beyond telling apart.
- */
-static enum dwt_status check_rows_are_live(const struct sorted_rows *table, Dwarf_Die *die,
-					   uint64_t pc)
-{
-	uint64_t lowest = UINT64_MAX;
-	Dwarf_Die unit;
-	size_t first_live;
-
-	if (address_of_row(table, 0) != 0 || !dwarf_diecu(die, &unit, NULL, NULL))
-		return DWT_OK;
-	TRY(dwt_die_walk_ranges(&unit, keep_lowest, &lowest));
-	if (pc < lowest)
-		return DWT_NOT_FOUND;
-	first_live = first_row_from(table, lowest);
-	if (first_live == 0 || row_has(table, first_live - 1, dwarf_lineendsequence))
-		return DWT_OK;
-	return dwi_die_walk_tree(&unit, IMPORTS_SKIPPED, refuse_if_overlaid, &pc);
 }
 
 enum dwt_status dwt_cu_find_lineinfo(Dwarf_Die *unit, uint64_t link_pc,
 				     struct dwt_source_line *line)
 {
+	struct row_search search = { .unit = unit, .pc = link_pc };
+	struct line_program program;
 	struct dwt_source_line found;
-	struct sorted_rows table;
-	size_t after;
+	Dwarf_Files *files = NULL;
 
-	TRY(get_table(unit, &table));
-	after = first_row_after(&table, link_pc);
-	if (after == 0 || after == table.count || row_has(&table, after - 1, dwarf_lineendsequence))
-		return DWT_NOT_FOUND;
-	TRY(check_rows_are_live(&table, unit, link_pc));
-	found = read_row(&table, after - 1);
+	TRY(dwi_line_program_open(unit, &program));
+	TRY(dwi_found_if_stopped(dwi_line_program_run(&program, stop_after_row, &search)));
+	/* The helpers keep no state, so the name must be one that libdw keeps. */
+	dwarf_getsrcfiles(&program.unit, &files, NULL);
+	found = (struct dwt_source_line){ .link_pc = search.last.address,
+					  .file = dwarf_filesrc(files, search.last.file, NULL,
+								NULL),
+					  .line = search.last.line,
+					  .column = search.last.column,
+					  .is_statement = search.last.is_statement };
 	return SIZED_WRITE(&found, line);
 }
 

@@ -1,5 +1,4 @@
 /* What libdw does not do for a list: check where it starts, and step over one entry. */
-#include <gelf.h>
 #include <string.h>
 
 #include "base/reader.h"
@@ -17,36 +16,6 @@ bool dwi_attribute_is_list(Dwarf_Attribute *attribute)
 
 	return form == DW_FORM_sec_offset || form == DW_FORM_loclistx || form == DW_FORM_data4 ||
 	       form == DW_FORM_data8;
-}
-
-/* libdw has already decompressed the section in place. */
-static enum dwt_status read_section(struct list_format *format, const char *wanted,
-				    struct reader *reader)
-{
-	Elf *elf = dwarf_getelf(dwarf_cu_getdwarf(format->root.cu));
-	size_t length = strlen(wanted), names;
-	Elf_Scn *section = NULL;
-	GElf_Shdr header;
-
-	if (elf_getshdrstrndx(elf, &names) != 0)
-		return DWT_MALFORMED;
-	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header)) {
-		const char *name = elf_strptr(elf, names, header.sh_name);
-		Elf_Data *data;
-
-		if (!name)
-			continue;
-		name += strspn(name, ".z");
-		if (strncmp(name, wanted, length) != 0 || (name[length] && name[length] != '.'))
-			continue;
-		data = elf_getdata(section, NULL);
-		if (!data || !data->d_buf)
-			break;
-		*reader =
-			dwi_reader(data->d_buf, data->d_size, dwi_die_is_big_endian(&format->root));
-		return DWT_OK;
-	}
-	return DWT_MALFORMED;
 }
 
 static enum dwt_status get_list_start(Dwarf_Attribute *list, struct list_format *format,
@@ -135,8 +104,9 @@ bool dwi_list_is_astray(Dwarf_Attribute *list)
 	/* libdw does notice a 32-bit offset, which cannot wrap around. */
 	return (form == DW_FORM_loclistx || form == DW_FORM_rnglistx) &&
 	       read_format(list->cu, &format) && format.offset_size == 8 &&
-	       read_section(&format, form == DW_FORM_loclistx ? "debug_loclists" : "debug_rnglists",
-			    &section) == DWT_OK &&
+	       dwi_die_read_section(&format.root,
+				    form == DW_FORM_loclistx ? "debug_loclists" : "debug_rnglists",
+				    &section) == DWT_OK &&
 	       get_list_start(list, &format, section, &start) == DWT_OK && start > section.left;
 }
 
@@ -149,7 +119,8 @@ enum dwt_status dwi_skip_location_entry(Dwarf_Attribute *list, ptrdiff_t *offset
 
 	if (!read_format(list->cu, &format))
 		return DWT_MALFORMED;
-	TRY(read_section(&format, format.version >= 5 ? "debug_loclists" : "debug_loc", &reader));
+	TRY(dwi_die_read_section(&format.root, format.version >= 5 ? "debug_loclists" : "debug_loc",
+				 &reader));
 	size = reader.left;
 	if (start == 0)
 		TRY(get_list_start(list, &format, reader, &start));

@@ -3,6 +3,7 @@
 
 #include "base/vec.h"
 #include "die/internal.h"
+#include "die/parts.h"
 
 bool dwt_die_is_func_def(Dwarf_Die *die)
 {
@@ -19,12 +20,6 @@ bool dwt_die_is_func_instance(Dwarf_Die *die)
 	return dwi_tag_is_function(dwarf_tag(die)) && dwt_die_entrypc(die, &entry) == DWT_OK;
 }
 
-static bool is_block(int tag)
-{
-	return tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
-	       tag == DW_TAG_catch_block || tag == DW_TAG_with_stmt;
-}
-
 static bool is_namespace(int tag)
 {
 	return tag == DW_TAG_namespace || tag == DW_TAG_module;
@@ -32,13 +27,12 @@ static bool is_namespace(int tag)
 
 bool dwi_die_is_bare_block(Dwarf_Die *die)
 {
-	return is_block(dwarf_tag(die)) && !dwi_die_has_addresses(die);
+	return dwi_tag_is_block(dwarf_tag(die)) && !dwi_die_has_addresses(die);
 }
 
 struct scope_search {
 	uint64_t pc;
 	enum dwt_status (*test_range)(void *search, uint64_t low, uint64_t high);
-	bool is_thorough;
 	Dwarf_Die found;
 };
 
@@ -63,26 +57,20 @@ static enum dwt_status test_scope(struct scope_search *search, Dwarf_Die *die)
 	return dwt_die_walk_ranges(die, search->test_range, search);
 }
 
-static enum dwt_status seek_function(void *data, Dwarf_Die *die, enum dwt_die_search *next)
+static enum dwt_status seek_function(void *data, Dwarf_Die *die, int tag)
 {
-	struct scope_search *search = data;
-	int tag = dwarf_tag(die);
-
-	if (search->is_thorough || is_namespace(tag))
-		*next = DWT_SEARCH_BOTH;
-	return tag == DW_TAG_subprogram ? test_scope(search, die) : DWT_OK;
+	return tag == DW_TAG_subprogram ? test_scope(data, die) : DWT_OK;
 }
 
 static enum dwt_status find_function(Dwarf_Die *unit, struct scope_search search,
 				     Dwarf_Die *function)
 {
-	enum dwt_status status = dwi_die_walk_tree(unit, IMPORTS_SKIPPED, seek_function, &search);
+	enum dwt_status status =
+		dwi_die_walk_definitions(unit, OUTER_SCOPES, seek_function, &search);
 
 	/* Lambdas, local classes' methods and nested functions are few, and lie anywhere. */
-	if (status == DWT_OK) {
-		search.is_thorough = true;
-		status = dwi_die_walk_tree(unit, IMPORTS_SKIPPED, seek_function, &search);
-	}
+	if (status == DWT_OK)
+		status = dwi_die_walk_definitions(unit, ALL_SCOPES, seek_function, &search);
 	TRY(dwi_found_if_stopped(status));
 	*function = search.found;
 	return DWT_OK;
@@ -102,15 +90,9 @@ enum dwt_status dwt_die_find_tailfunc(Dwarf_Die *unit, uint64_t link_pc, Dwarf_D
 			     function);
 }
 
-static enum dwt_status seek_inner_scope(void *data, Dwarf_Die *die, enum dwt_die_search *next)
+static enum dwt_status seek_inner_scope(void *data, Dwarf_Die *die, enum scope_part part)
 {
-	int tag = dwarf_tag(die);
-
-	if (tag != DW_TAG_inlined_subroutine && !is_block(tag))
-		return DWT_OK;
-	if (dwi_die_is_bare_block(die))
-		*next = DWT_SEARCH_BOTH;
-	return test_scope(data, die);
+	return part == PART_INLINED || part == PART_BLOCK ? test_scope(data, die) : DWT_OK;
 }
 
 enum dwt_status dwi_die_walk_scopes_at(Dwarf_Die *root, uint64_t pc,
@@ -120,7 +102,7 @@ enum dwt_status dwi_die_walk_scopes_at(Dwarf_Die *root, uint64_t pc,
 	struct scope_search search = { .pc = pc, .test_range = stop_if_inside };
 	Dwarf_Die scope = *root;
 
-	if (!dwi_tag_is_function(dwarf_tag(root)) && !is_block(dwarf_tag(root))) {
+	if (!dwi_tag_is_function(dwarf_tag(root)) && !dwi_tag_is_block(dwarf_tag(root))) {
 		enum dwt_status status = dwt_die_find_realfunc(root, pc, &scope);
 
 		if (status != DWT_OK)
@@ -129,8 +111,7 @@ enum dwt_status dwi_die_walk_scopes_at(Dwarf_Die *root, uint64_t pc,
 		TRY(visit(data, &search.found));
 	}
 	for (unsigned depth = 0; depth < DIE_MAX_DEPTH; depth++) {
-		enum dwt_status status =
-			dwi_die_walk_tree(&scope, IMPORTS_SKIPPED, seek_inner_scope, &search);
+		enum dwt_status status = dwi_die_walk_scope(&scope, seek_inner_scope, &search);
 
 		if (status != DWT_STOP)
 			return status;

@@ -1,4 +1,6 @@
 /* Units: compile, type, partial and split. */
+#include <gelf.h>
+
 #include "die/internal.h"
 
 static uint8_t type_of_unit(Dwarf_CU *cu)
@@ -142,4 +144,32 @@ bool dwi_die_is_big_endian(Dwarf_Die *die)
 	const char *ident = elf_getident(dwarf_getelf(dwarf_cu_getdwarf(die->cu)), NULL);
 
 	return ident && ident[EI_DATA] == ELFDATA2MSB;
+}
+
+/* libdw has already decompressed the section in place. */
+enum dwt_status dwi_die_read_section(Dwarf_Die *die, const char *wanted, struct reader *reader)
+{
+	Elf *elf = dwarf_getelf(dwarf_cu_getdwarf(die->cu));
+	size_t length = strlen(wanted), names;
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+
+	if (elf_getshdrstrndx(elf, &names) != 0)
+		return DWT_MALFORMED;
+	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header)) {
+		const char *name = elf_strptr(elf, names, header.sh_name);
+		Elf_Data *data;
+
+		if (!name)
+			continue;
+		name += strspn(name, ".z");
+		if (strncmp(name, wanted, length) != 0 || (name[length] && name[length] != '.'))
+			continue;
+		data = elf_getdata(section, NULL);
+		if (!data || !data->d_buf)
+			break;
+		*reader = dwi_reader(data->d_buf, data->d_size, dwi_die_is_big_endian(die));
+		return DWT_OK;
+	}
+	return DWT_MALFORMED;
 }

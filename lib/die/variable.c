@@ -4,6 +4,7 @@
 #include "base/sized.h"
 #include "die/internal.h"
 #include "die/naming.h"
+#include "die/parts.h"
 
 struct collection {
 	dwt_variable_visitor *visit;
@@ -14,7 +15,7 @@ struct collection {
 
 static bool is_global_piece(Dwarf_Die *variable, const struct dwt_location_piece *piece)
 {
-	return piece->base == DWT_BASE_ADDRESS && !piece->is_value && !piece->is_indirect &&
+	return piece->base == DWT_BASE_ADDRESS &&
 	       !dwi_die_is_discarded(variable, piece->offset, SHF_ALLOC);
 }
 
@@ -33,25 +34,23 @@ static enum dwt_status collect_piece(void *data, const struct dwt_location_piece
 	return collection->visit(collection->data, &variable, &type, piece);
 }
 
-static enum dwt_status collect_variable(void *data, Dwarf_Die *die, enum dwt_die_search *next)
+static enum dwt_status collect_local(void *data, Dwarf_Die *die, enum scope_part part)
 {
 	struct collection *collection = data;
-	int tag = dwarf_tag(die);
 
-	/* A pack holds the parameters of a variadic template. */
-	if (collection->is_global || tag == DW_TAG_GNU_formal_parameter_pack ||
-	    dwi_die_is_bare_block(die))
-		*next = DWT_SEARCH_BOTH;
-	if (!dwi_tag_is_variable(tag) || !dwarf_hasattr(die, DW_AT_location))
-		return DWT_OK;
-	if (collection->is_global) {
-		Dwarf_Attribute location;
-
-		if (dwarf_attr(die, DW_AT_location, &location) && dwi_attribute_is_list(&location))
-			return DWT_OK;
-	}
 	collection->variable = die;
-	return dwt_die_walk_locations(die, DW_AT_location, collect_piece, collection);
+	return part == PART_VARIABLE
+		       ? dwt_die_walk_locations(die, DW_AT_location, collect_piece, collection)
+		       : DWT_OK;
+}
+
+static enum dwt_status collect_global(void *data, Dwarf_Die *die, int tag)
+{
+	struct collection *collection = data;
+
+	collection->variable = die;
+	return tag == DW_TAG_variable ? dwi_die_walk_fixed_pieces(die, collect_piece, collection)
+				      : DWT_OK;
 }
 
 /* Types keep their typedefs. */
@@ -60,7 +59,8 @@ static enum dwt_status collect(Dwarf_Die *root, bool is_global, dwt_variable_vis
 {
 	struct collection collection = { .visit = visit, .data = data, .is_global = is_global };
 
-	return dwi_die_walk_tree(root, IMPORTS_SKIPPED, collect_variable, &collection);
+	return is_global ? dwi_die_walk_definitions(root, ALL_SCOPES, collect_global, &collection)
+			 : dwi_die_walk_scope(root, collect_local, &collection);
 }
 
 enum dwt_status dwt_die_collect_vars(Dwarf_Die *scope, dwt_variable_visitor *visit, void *data)

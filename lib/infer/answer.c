@@ -53,8 +53,7 @@ static bool is_saved_register(const struct inference *in, struct value value)
 				     reg == in->code->arch->link_register);
 }
 
-/* Frame traffic that is no variable's, known by what it carries. */
-static enum dwt_reason bookkeeping(struct inference *in, const struct reference *reference)
+enum dwt_reason dwi_bookkeeping_reason(struct inference *in, const struct reference *reference)
 {
 	struct value address = address_of(in->code, reference), data;
 	const struct node *transfer;
@@ -108,8 +107,7 @@ static enum dwt_reason explain_refusal(struct inference *in, struct value addres
 	return reason;
 }
 
-/* How well what a word holds is known to agree with an arm: not at all, as a pointer, or in type.
- */
+/* How well the data agrees with a union's arm: 1 if both are pointers, more if to one type. */
 static unsigned agreement(const struct place *arm, const struct candidates *data, bool is_pointer)
 {
 	struct pointing pointee = { .shape = dwi_shape_pointee(arm->leaf) };
@@ -210,7 +208,7 @@ static void answer(struct inference *in, const struct reference *reference,
 		.size = operand->size,
 		.direction = operand->direction,
 		.flags = operand->flags & MEMORY_ATOMIC ? DWT_ACCESS_ATOMIC : 0,
-		.reason = bookkeeping(in, reference),
+		.reason = dwi_bookkeeping_reason(in, reference),
 	};
 	if (access->reason != DWT_REASON_OK)
 		return;

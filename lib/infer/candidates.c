@@ -4,7 +4,6 @@
 enum {
 	/* Bindings examined on each side of a step; a value can have thousands. */
 	NEARBY_BINDINGS = 24,
-	DISTANCE_BITS = 21,
 };
 
 void dwi_add_candidate(struct candidates *list, struct pointing pointing)
@@ -15,8 +14,7 @@ void dwi_add_candidate(struct candidates *list, struct pointing pointing)
 		if (other->shape != pointing.shape || other->offset != pointing.offset ||
 		    other->stride != pointing.stride)
 			continue;
-		if (pointing.rank > other->rank ||
-		    (pointing.rank == other->rank && pointing.strength > other->strength)) {
+		if (dwi_compare_knowledge(&pointing, other) > 0) {
 			pointing.variable = pointing.variable ? pointing.variable : other->variable;
 			pointing.evidence = MAX(pointing.evidence, other->evidence);
 			*other = pointing;
@@ -27,9 +25,11 @@ void dwi_add_candidate(struct candidates *list, struct pointing pointing)
 		list->items[list->count++] = pointing;
 }
 
-static uint32_t nearness(uint32_t distance)
+/* Any step on this path is nearer than any step off it. */
+static uint32_t nearness(uint32_t step, uint32_t other, bool is_on_path)
 {
-	return (1U << DISTANCE_BITS) - 1 - MIN(distance, (1U << DISTANCE_BITS) - 1);
+	return (is_on_path ? 2 * MAX_STEPS : MAX_STEPS) -
+	       (step > other ? step - other : other - step);
 }
 
 /* Whether control that leaves `from` must reach `to`, with only a few blocks in between. */
@@ -51,14 +51,12 @@ static void rank_binding(const struct inference *in, const struct view *view,
 	bool is_in_scope =
 		scope >= binding->scope && scope < in->code->body.scopes.items[binding->scope].end;
 
-	ranked->strength = nearness(first <= step ? step - first : first - step);
 	if (first <= step && step < binding->span.end_step) {
 		ranked->rank = RANK_ACTIVE;
 		if (is_in_scope)
 			ranked->rank = RANK_IN_SCOPE;
 	} else if (is_in_scope && view->is_in_frame && is_fact && binding->scope) {
-		/* An inlined member function works on its object after `this` has lost its place.
-		 */
+		/* An inlined method goes on using its object after `this` has no location. */
 		ranked->rank = RANK_IN_SCOPE;
 	} else if (here == there ? first <= step : dominates(there, here)) {
 		ranked->rank = is_fact ? RANK_EARLIER : RANK_USED;
@@ -67,9 +65,10 @@ static void rank_binding(const struct inference *in, const struct view *view,
 	} else {
 		ranked->rank = dominates(here, there) ? RANK_LATER : RANK_ELSEWHERE;
 	}
-	if (ranked->rank == RANK_IN_SCOPE)
-		ranked->strength |= (uint32_t)in->code->body.scopes.items[binding->scope].depth
-				    << DISTANCE_BITS;
+	ranked->nearness = nearness(step, first, is_credible(ranked));
+	ranked->depth = ranked->rank == RANK_IN_SCOPE
+				? in->code->body.scopes.items[binding->scope].depth
+				: 0;
 	ranked->rank = MIN(ranked->rank, view->pointing.rank);
 	ranked->variable = binding->variable;
 	ranked->evidence = ranked->rank >= RANK_ACTIVE	  ? DWT_EVIDENCE_VARIABLE
@@ -84,8 +83,7 @@ static void keep_better(const struct inference *in, const struct view *view, uin
 	struct pointing ranked = view->pointing;
 
 	rank_binding(in, view, &view->bindings[binding], step, &ranked);
-	if (ranked.rank > best->rank ||
-	    (ranked.rank == best->rank && ranked.strength > best->strength))
+	if (dwi_compare_knowledge(&ranked, best) > 0)
 		*best = ranked;
 }
 
@@ -167,11 +165,11 @@ static bool add_frame_candidate(struct inference *in, const struct frame_object 
 	pointing.offset = form.offset - object->key.start + (int64_t)object->key.piece_offset;
 	pointing.stride = form.stride;
 	pointing.is_object = true;
+	pointing.origin = ORIGIN_FRAME;
 	if (object->key.kind == FRAME_PASSING && (pointing.rank < RANK_ACTIVE || form.stride))
 		return false;
 
 	if (pointing.rank < RANK_ACTIVE) {
-		pointing.strength += pointing.rank >= RANK_USED ? 1U << DISTANCE_BITS : 0;
 		pointing.rank = RANK_USED;
 		pointing.variable = is_declared ? pointing.variable : NULL;
 	}
@@ -243,7 +241,8 @@ static bool add_global(struct inference *in, struct form form, int64_t skip,
 {
 	struct pointing pointing = { .stride = form.stride,
 				     .rank = RANK_IN_SCOPE,
-				     .strength = UINT32_MAX,
+				     .origin = ORIGIN_GLOBAL,
+				     .nearness = nearness(0, 0, true),
 				     .evidence = DWT_EVIDENCE_VARIABLE,
 				     .is_object = true,
 				     .is_global = true };
@@ -259,8 +258,6 @@ static bool add_global(struct inference *in, struct form form, int64_t skip,
 		return false;
 	pointing.shape = dwi_shape_complete(dwi_entry_type(&global.description));
 	pointing.variable = dwi_entry_name(&global.description);
-	if (!pointing.variable)
-		pointing.variable = "<unknown>";
 	pointing.offset -= skip;
 	if (pointing.shape)
 		dwi_add_candidate(list, pointing);

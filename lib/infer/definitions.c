@@ -8,6 +8,7 @@ enum {
 static struct pointing pointer_to(struct shape *shape, uint8_t rank, enum dwt_evidence evidence)
 {
 	return (struct pointing){ .shape = shape,
+				  .origin = ORIGIN_LOAD,
 				  .rank = MIN(rank, RANK_DEFINED),
 				  .evidence = MIN(evidence, DWT_EVIDENCE_TRACKED) };
 }
@@ -18,7 +19,6 @@ static void inherit(struct candidates *list)
 	for (unsigned i = 0; i < list->count; i++) {
 		struct pointing *item = &list->items[i];
 
-		item->strength = (uint32_t)item->rank << 28 | item->strength >> 4;
 		item->rank = MIN(item->rank, RANK_DEFINED);
 		item->evidence = MIN(item->evidence, DWT_EVIDENCE_TRACKED);
 	}
@@ -27,7 +27,8 @@ static void inherit(struct candidates *list)
 /* A GOT slot for a variable or function of another module. */
 static bool define_import(struct inference *in, const struct node *load, struct candidates *list)
 {
-	struct pointing pointing = { .rank = RANK_DEFINED,
+	struct pointing pointing = { .origin = ORIGIN_GLOBAL,
+				     .rank = RANK_DEFINED,
 				     .evidence = DWT_EVIDENCE_TRACKED,
 				     .is_object = true,
 				     .is_global = true };
@@ -249,8 +250,11 @@ static void define_result(struct inference *in, const struct node *node, struct 
 		return;
 	signature = dwi_signature_at(in, node->step);
 	if (signature && signature->results[node->op.imm])
-		dwi_add_candidate(list, pointer_to(signature->results[node->op.imm], RANK_DEFINED,
-						   DWT_EVIDENCE_TRACKED));
+		dwi_add_candidate(list,
+				  (struct pointing){ .shape = signature->results[node->op.imm],
+						     .origin = ORIGIN_RESULT,
+						     .rank = RANK_DEFINED,
+						     .evidence = DWT_EVIDENCE_TRACKED });
 }
 
 static bool has_news(const struct inference *in, struct value input, uint32_t since)

@@ -203,7 +203,7 @@ static void enclose(struct inference *in, const struct reference *reference)
 	notes_of(in, reference)->has_rival_holders = search.found_count > 1;
 	if (search.found_count == 1)
 		dwi_add_use(in, (struct value){ 0, address.node }, search.found.shape,
-			    search.found.offset, reference->step);
+			    search.found.offset, reference->step, ORIGIN_HOLDER);
 }
 
 void dwi_enclose_outliers(struct inference *in)

@@ -54,8 +54,7 @@ static void notify(struct replay *replay, uint32_t place, uint32_t step, bool re
 	}
 }
 
-/* What a location says of the value x that it starts from: base + offset, or what is stored there.
- */
+/* What a location says that its register or slot points to. False if it says nothing of use. */
 static bool describe(const struct location *location, struct pointing *pointing)
 {
 	int64_t offset =
@@ -184,7 +183,7 @@ static void replay_step(struct replay *replay, uint32_t step)
 		if (node->op.dst != REG_NONE)
 			replay->state[node->op.dst] = node->result;
 	}
-	/* A jump's successor in the listing is another block's business. */
+	/* After a block's last step, the next block is entered with values of its own. */
 	for (uint32_t i = in->code->steps.items[step].first_node;
 	     step + 1 < block_of(in->code, step)->end_step &&
 	     i < in->code->steps.items[step].end_node;
@@ -197,8 +196,7 @@ static void replay_block(struct replay *replay, struct block *block, bool follow
 {
 	struct inference *in = replay->in;
 
-	/* A moment at a label may belong to the code before it; it holds for that code either way.
-	 */
+	/* An empty range at a label describes the end of the code that falls into that label. */
 	if (follows_on)
 		start_locations(replay, block->first_step, true);
 	dwi_enter_block(in->code, block, replay->state);
@@ -225,6 +223,7 @@ static void bind_parameters(struct inference *in)
 		list.items[0] = (struct pointing){ .shape = parameter->pointee,
 						   .offset = parameter->offset,
 						   .variable = parameter->name,
+						   .origin = ORIGIN_PARAMETER,
 						   .rank = RANK_DEFINED,
 						   .evidence = DWT_EVIDENCE_TRACKED };
 		dwi_set_definitions(
@@ -242,6 +241,7 @@ static void bind_current_task(struct inference *in)
 		return;
 	list.items[0] = (struct pointing){ .shape = dwi_entry_type(&task),
 					   .variable = KERNEL_CURRENT_TASK,
+					   .origin = ORIGIN_GLOBAL,
 					   .rank = RANK_DEFINED,
 					   .evidence = DWT_EVIDENCE_TRACKED };
 	if (list.items[0].shape)

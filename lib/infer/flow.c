@@ -30,10 +30,29 @@ struct analysis {
 	struct unwind unwind;
 	struct code code;
 	struct inference inference;
+
+	/* One of these two is asked for. */
+	struct function_flow *flow;
+	struct text *explanation;
+	uint64_t explained_pc;
+	unsigned explained_operand;
 };
 
+static void explain(struct analysis *analysis)
+{
+	const struct code *code = &analysis->code;
+	uint32_t index = dwi_step_at(code, analysis->explained_pc);
+	const struct step *step = index == NO_INDEX ? NULL : &code->steps.items[index];
+
+	if (step && analysis->explained_operand < step->operand_count)
+		dwi_explain(&analysis->inference,
+			    &code->references
+				     .items[step->first_reference + analysis->explained_operand],
+			    analysis->explanation);
+}
+
 static void run_passes(struct analysis *analysis, const struct code_sources *sources,
-		       const struct function *function, struct function_flow *flow)
+		       const struct function *function)
 {
 	if (setjmp(analysis->unwind.target))
 		return;
@@ -42,7 +61,10 @@ static void run_passes(struct analysis *analysis, const struct code_sources *sou
 						  .types = sources->types,
 						  .unwind = &analysis->unwind };
 	find_types(&analysis->inference);
-	dwi_write_answers(&analysis->inference, flow);
+	if (analysis->flow)
+		dwi_write_answers(&analysis->inference, analysis->flow);
+	else
+		explain(analysis);
 }
 
 static void free_inference(struct inference *in)
@@ -54,22 +76,37 @@ static void free_inference(struct inference *in)
 	VEC_FREE(&in->worklist);
 }
 
+static enum dwt_status analyse(struct analysis *analysis, const struct code_sources *sources,
+			       const struct function *function)
+{
+	run_passes(analysis, sources, function);
+	free_inference(&analysis->inference);
+	dwi_code_free(&analysis->code);
+	if (!sources->types->out_of_memory && analysis->unwind.status != DWT_NO_MEMORY)
+		return analysis->unwind.status;
+	dwi_types_forget(sources->types);
+	return FAIL_NO_MEMORY(sources->types->env);
+}
+
 enum dwt_status dwi_flow_analyse(const struct code_sources *sources,
 				 const struct function *function, struct function_flow *flow)
 {
-	struct analysis analysis = { 0 };
 	enum dwt_status status;
 
 	*flow = (struct function_flow){ 0 };
-	run_passes(&analysis, sources, function, flow);
-	status = analysis.unwind.status;
-	free_inference(&analysis.inference);
-	dwi_code_free(&analysis.code);
-	if (sources->types->out_of_memory || status == DWT_NO_MEMORY) {
-		dwi_types_forget(sources->types);
-		status = FAIL_NO_MEMORY(sources->types->env);
-	}
+	status = analyse(&(struct analysis){ .flow = flow }, sources, function);
 	if (status != DWT_OK)
 		dwi_arena_free(&flow->arena);
 	return status;
+}
+
+enum dwt_status dwi_flow_explain(const struct code_sources *sources,
+				 const struct function *function, uint64_t pc, unsigned operand,
+				 struct text *lines)
+{
+	TRY(analyse(&(struct analysis){ .explanation = lines,
+					.explained_pc = pc,
+					.explained_operand = operand },
+		    sources, function));
+	return lines->failed ? FAIL_NO_MEMORY(sources->types->env) : DWT_OK;
 }

@@ -62,4 +62,9 @@ struct function_flow {
 enum dwt_status dwi_flow_analyse(const struct code_sources *sources,
 				 const struct function *function, struct function_flow *flow);
 
+/* Analyses it again, and appends a line for each candidate of one access, each ended by a NUL. */
+enum dwt_status dwi_flow_explain(const struct code_sources *sources,
+				 const struct function *function, uint64_t pc, unsigned operand,
+				 struct text *lines);
+
 #endif

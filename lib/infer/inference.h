@@ -8,6 +8,7 @@
  *   enclose      an access outside its type looks for a type around it
  *   inlined      or for the class of inlined code whose `this` has no location
  *   candidates   all that a value may point into at one step, ranked
+ *   fit          how an access sits in one candidate
  *   choose       the candidate that an access fits best
  */
 #ifndef DWT_INFER_INFERENCE_H
@@ -35,6 +36,19 @@ enum rank {
 	RANK_IN_SCOPE,	/* and the step is in its scope */
 };
 
+/* Where a candidate came from. It decides nothing, and is only shown. */
+enum pointing_origin {
+	ORIGIN_VARIABLE,
+	ORIGIN_GLOBAL,
+	ORIGIN_FRAME,
+	ORIGIN_PARAMETER,
+	ORIGIN_LOAD,
+	ORIGIN_RESULT,
+	ORIGIN_USE,
+	ORIGIN_HOLDER,
+	ORIGIN_INLINED,
+};
+
 enum view_source {
 	SOURCE_DEFINITION, /* replaced whenever the node's inputs change */
 	SOURCE_FACT,
@@ -53,7 +67,9 @@ struct pointing {
 	int64_t offset;
 	uint64_t stride;
 	const char *variable; /* lasts as long as the module */
-	uint32_t strength;    /* orders those of one rank */
+	uint32_t nearness;    /* of the step where it is known; 0 if it has no such step */
+	uint16_t depth;	      /* of its variable's scope, if the step is in that scope */
+	uint8_t origin;	      /* enum pointing_origin */
 	uint8_t rank;	      /* enum rank */
 	uint8_t evidence;     /* enum dwt_evidence */
 	bool is_object;	      /* a variable itself, so no neighbour in an array follows it */
@@ -178,9 +194,9 @@ uint32_t dwi_bindings_up_to(const struct view *view, uint32_t step);
 /* Adds a fact or a use to the value's node, or to the frame if the value points there. */
 void dwi_add_view(struct inference *in, struct value value, struct pointing pointing,
 		  enum view_source source, struct binding binding);
-/* The usual use: at that step the value is taken to point at the start of such an object. */
+/* The usual use: at that step the value is taken to point `offset` bytes into such an object. */
 void dwi_add_use(struct inference *in, struct value value, struct shape *shape, int64_t offset,
-		 uint32_t step);
+		 uint32_t step, enum pointing_origin origin);
 void dwi_add_frame_object(struct inference *in, const struct frame_object *object,
 			  struct binding binding);
 void dwi_set_definitions(struct inference *in, struct typing *typing,
@@ -201,7 +217,7 @@ void dwi_gather(struct inference *in, struct value value, uint32_t step, struct 
 bool dwi_global_of_form(struct inference *in, struct form form, struct global *global,
 			int64_t *offset);
 
-/* choose.c */
+/* fit.c */
 struct probe dwi_probe_of(const struct reference *reference);
 /* Places an access in one candidate, which this may turn from an array into its element. */
 void dwi_fit(struct inference *in, struct pointing *candidate, struct probe probe,
@@ -209,11 +225,18 @@ void dwi_fit(struct inference *in, struct pointing *candidate, struct probe prob
 /* How many of the accesses based on a node do not fit, were the node to point there. */
 unsigned dwi_count_misfits(struct inference *in, uint32_t node, struct pointing pointing,
 			   uint32_t step);
-void dwi_choose(struct inference *in, struct value address, uint32_t step, struct probe probe,
-		struct choice *choice);
 /* Whether `outer` holds the object of `inner`, were one value to point into both. */
 bool dwi_holds(struct inference *in, const struct pointing *outer, const struct pointing *inner,
 	       struct place *place);
+
+/* choose.c */
+/* Positive if left is better known than right, at the step for which both were ranked. */
+int dwi_compare_knowledge(const struct pointing *left, const struct pointing *right);
+void dwi_choose(struct inference *in, struct value address, uint32_t step, struct probe probe,
+		struct choice *choice);
+
+/* explain.c: appends a line for each candidate, each ended by a NUL. */
+void dwi_explain(struct inference *in, const struct reference *reference, struct text *lines);
 
 /* facts.c */
 void dwi_bind_facts(struct inference *in);
@@ -244,6 +267,9 @@ uint64_t dwi_bits_accessed(struct inference *in, const struct reference *referen
 
 /* answer.c */
 void dwi_write_answers(struct inference *in, struct function_flow *flow);
+
+/* The reason for a push, a saved register or a canary, which are no data; else DWT_REASON_OK. */
+enum dwt_reason dwi_bookkeeping_reason(struct inference *in, const struct reference *reference);
 
 /* Whether the stack protector keeps its secret there. */
 bool dwi_is_canary_address(struct inference *in, struct value address);

@@ -109,6 +109,7 @@ static void guess_for(struct inference *in, const struct reference *reference)
 	if (guess.found)
 		dwi_add_view(in, base,
 			     (struct pointing){ .shape = guess.found,
+						.origin = ORIGIN_INLINED,
 						.rank = RANK_EARLIER,
 						.evidence = DWT_EVIDENCE_INFERRED },
 			     SOURCE_FACT, (struct binding){ .span = { first_step, first_step } });

@@ -118,7 +118,7 @@ static void meet_in_part(struct inference *in, const struct pointing *left,
 	}
 }
 
-/* Whether the list claims more than bytes, which an allocator's result or a cast may be. */
+/* Whether the list has a type other than plain bytes, which any pointer may be cast to. */
 static bool is_firm(const struct candidates *list)
 {
 	for (unsigned i = 0; i < list->count; i++)

@@ -10,7 +10,7 @@ static void use_arguments(struct inference *in, uint32_t index)
 		if (dwi_parameter_register(in->code->arch, i) != REG_NONE)
 			dwi_add_use(in, node_at(in->code, node++)->result,
 				    signature->parameters[i].pointee,
-				    signature->parameters[i].offset, index);
+				    signature->parameters[i].offset, index, ORIGIN_USE);
 }
 
 static void use_results(struct inference *in, uint32_t index)
@@ -20,7 +20,7 @@ static void use_results(struct inference *in, uint32_t index)
 	for (unsigned i = 0; i < RESULT_COUNT; i++)
 		dwi_add_use(in,
 			    node_at(in->code, in->code->steps.items[index].call_node + i)->result,
-			    own->results[i], 0, index);
+			    own->results[i], 0, index, ORIGIN_USE);
 }
 
 static void use_store(struct inference *in, const struct node *store)
@@ -35,7 +35,7 @@ static void use_store(struct inference *in, const struct node *store)
 	if (choice.reason == DWT_REASON_OK && choice.rank >= RANK_USED &&
 	    choice.placement.count == 1 && choice.placement.fit == FIT_EXACT)
 		dwi_add_use(in, store->a, dwi_shape_pointee(choice.placement.places[0].leaf), 0,
-			    store->step);
+			    store->step, ORIGIN_USE);
 }
 
 static bool knows_already(struct inference *in, const struct candidates *known,
@@ -70,7 +70,7 @@ static void pass_back(struct inference *in, const struct candidates *list, struc
 	}
 }
 
-/* What the node did not simply get from all of its inputs. */
+/* What is known of the node beyond what it got from its inputs, and so is worth passing back. */
 static void gather_news(struct inference *in, uint32_t index, struct candidates *list)
 {
 	const struct node *node = node_at(in->code, index);

@@ -204,10 +204,11 @@ void dwi_add_view(struct inference *in, struct value value, struct pointing poin
 }
 
 void dwi_add_use(struct inference *in, struct value value, struct shape *shape, int64_t offset,
-		 uint32_t step)
+		 uint32_t step, enum pointing_origin origin)
 {
 	struct pointing pointing = { .shape = shape,
 				     .offset = offset,
+				     .origin = origin,
 				     .rank = RANK_USED,
 				     .evidence = DWT_EVIDENCE_INFERRED };
 

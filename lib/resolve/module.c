@@ -184,6 +184,12 @@ static bool find_elsewhere(void *data, const char *name, struct debug_entry *ent
 	return false;
 }
 
+struct code_sources dwi_module_sources(struct dwt_module *module)
+{
+	return (struct code_sources){ module->debuginfo, &module->resolver->types, find_elsewhere,
+				      module };
+}
+
 static enum dwt_reason reason_of_failure(enum dwt_status status)
 {
 	switch (status) {
@@ -223,8 +229,7 @@ static enum dwt_status analyse(struct dwt_module *module, const struct function 
 			       struct cached_function **result)
 {
 	struct resolver *resolver = module->resolver;
-	struct code_sources sources = { module->debuginfo, &resolver->types, find_elsewhere,
-					module };
+	struct code_sources sources = dwi_module_sources(module);
 	size_t limit = resolver->env->options.cache_limit;
 	struct cached_function *cached;
 	enum dwt_status status;

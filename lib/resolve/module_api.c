@@ -37,6 +37,30 @@ enum dwt_status dwt_module_resolve(struct dwt_module *module, uint64_t link_pc,
 	return DWT_OK;
 }
 
+enum dwt_status dwt_module_explain(struct dwt_module *module, uint64_t link_pc, size_t operand,
+				   enum dwt_status (*visit)(void *data, const char *line),
+				   void *data)
+{
+	struct code_sources sources = dwi_module_sources(module);
+	const struct function *function;
+	struct text lines = { 0 };
+	enum dwt_status status;
+	struct site site;
+
+	TRY(dwi_module_find_site(module, link_pc, &site));
+	if (!site.step || operand >= site.step->access_count)
+		return DWT_NOT_FOUND;
+	TRY(dwi_find_function(module->debuginfo, link_pc, &function));
+	status = dwi_flow_explain(&sources, function, link_pc, operand, &lines);
+	if (status == DWT_OK && !lines.chars.count)
+		status = DWT_NOT_FOUND;
+	for (size_t at = 0; status == DWT_OK && at < lines.chars.count;
+	     at += strlen(lines.chars.items + at) + 1)
+		status = visit(data, lines.chars.items + at);
+	dwi_text_free(&lines);
+	return status;
+}
+
 static enum dwt_status stop_at_entry(void *data, const struct function *function)
 {
 	*(uint64_t *)data = function->entry;

@@ -33,6 +33,9 @@ struct dwt_module {
 /* Opens the libraries of the modules that want them. data is the resolver. */
 void dwi_resolver_open_libraries(void *data);
 
+/* Where the analysis of one of the module's functions looks things up. */
+struct code_sources dwi_module_sources(struct dwt_module *module);
+
 /* Notes that the module's cache has grown; false when out of memory. */
 bool dwi_module_charge(struct dwt_module *module, size_t bytes);
 

@@ -1,4 +1,4 @@
-/* tests/flow/markers.h explains the comments that state each case's answers. */
+/* tests/infer/markers.h explains the comments that state each case's answers. */
 #ifndef CASE_H
 #define CASE_H
 

@@ -42,6 +42,21 @@ Test(resolve, rows_tell_paths_bit_fields_wide_accesses_and_reasons)
 	cr_expect_str_eq(value_at(row_of("add"), "/type"), "null");
 }
 
+Test(resolve, explains_each_candidate)
+{
+	const char *program = fixture_path("cli/explain.gcc-O2-shared");
+	const char *text = output_of(
+		"dwtype resolve --explain %s $(objdump -d %s | awk '/0x8\\(%%rdi/ { print $1 }')",
+		program, program);
+
+	EXPECT_IN(text, "struct job +8, link.next");
+	EXPECT_IN(text,
+		  "\n    struct link +0 (link): won, as a part of the answer. From a variable");
+	EXPECT_IN(text, "\n    struct job +8 (job): is the answer, as it holds the winner");
+	EXPECT_IN(text, "\n    char +8 (bytes): lost to one that explains the access better");
+	cr_expect_eq(run("dwtype resolve --explain --format=jsonl %s skip", program).status, 2);
+}
+
 Test(resolve, takes_addresses_as_people_type_or_paste_them)
 {
 	static const char *const forms[] = {

@@ -197,8 +197,10 @@ Test(scopes, discarded_code_and_data_cover_nothing)
 		CHECK_OK(dwt_die_collect_global_vars(&unit, count_global, &globals));
 		CHECK_EQ(globals, 0);
 		CHECK_EQ(dwt_cu_find_lineinfo(&unit, 16, &line), DWT_NOT_FOUND);
-		CHECK_EQ(dwt_cu_find_lineinfo(&unit, address_of("kept_function"), &line),
-			 DWT_UNSUPPORTED);
+		CHECK_OK(dwt_cu_find_lineinfo(&unit, address_of("kept_function"), &line));
+		CHECK_EQ(line.line, strtoul(output_of("llvm-addr2line -e %s %#lx | sed 's/.*://'",
+						      fixture.path, address_of("kept_function")),
+					    NULL, 10));
 	}
 }
 

@@ -1,5 +1,6 @@
 /* The inside of a function: its scopes, its variables and its call sites. */
 #include "debuginfo/dwarf/info.h"
+#include "die/parts.h"
 
 enum {
 	MAX_ORIGIN_LINKS = 8
@@ -54,7 +55,7 @@ static enum dwt_status read_call_site(const struct body_walk *walk, Dwarf_Die *d
 		       : DWT_NO_MEMORY;
 }
 
-static enum dwt_status read_child(void *data, Dwarf_Die *die);
+static enum dwt_status read_part(void *data, Dwarf_Die *die, enum scope_part part);
 
 static enum dwt_status read_scope(const struct body_walk *outer, Dwarf_Die *die, bool is_function)
 {
@@ -73,36 +74,23 @@ static enum dwt_status read_scope(const struct body_walk *outer, Dwarf_Die *die,
 		return DWT_LIMIT_EXCEEDED;
 	if (!VEC_PUSH(&body->scopes, scope))
 		return DWT_NO_MEMORY;
-	TRY(dwt_die_walk_children(die, read_child, &inner));
+	TRY(dwi_die_walk_scope(die, read_part, &inner));
 	body->scopes.items[inner.scope].end = body->scopes.count;
 	return DWT_OK;
 }
 
-static enum dwt_status read_child(void *data, Dwarf_Die *die)
+static enum dwt_status read_part(void *data, Dwarf_Die *die, enum scope_part part)
 {
 	const struct body_walk *walk = data;
 
-	switch (dwarf_tag(die)) {
-	case DW_TAG_variable:
-	case DW_TAG_formal_parameter:
-		if (dwarf_hasattr(die, DW_AT_location) &&
-		    !VEC_PUSH(&walk->body->variables,
-			      (struct local_variable){ entry_of(walk->info, die), walk->scope }))
-			return DWT_NO_MEMORY;
-		return DWT_OK;
-	case DW_TAG_call_site:
-	case DW_TAG_GNU_call_site:
+	if (part == PART_CALL_SITE)
 		return read_call_site(walk, die);
-	case DW_TAG_inlined_subroutine:
-		return read_scope(walk, die, true);
-	case DW_TAG_lexical_block:
-	case DW_TAG_GNU_formal_parameter_pack:
-	case DW_TAG_try_block:
-	case DW_TAG_catch_block:
-		return read_scope(walk, die, false);
-	default:
-		return DWT_OK;
-	}
+	if (part != PART_VARIABLE)
+		return read_scope(walk, die, part == PART_INLINED);
+	return VEC_PUSH(&walk->body->variables,
+			(struct local_variable){ entry_of(walk->info, die), walk->scope })
+		       ? DWT_OK
+		       : DWT_NO_MEMORY;
 }
 
 enum dwt_status dwi_dwarf_read_body(const struct debug_entry *function, struct function_body *body)

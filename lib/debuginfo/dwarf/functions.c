@@ -44,8 +44,8 @@ static bool is_better(const struct image *image, const struct function_offer *ca
 	return order ? order > 0 : candidate->unit->number <= other->unit->number;
 }
 
-static enum dwt_status search_units(struct dwarf_info *info, uint64_t address, enum depth depth,
-				    struct function_offer *best)
+static enum dwt_status search_units(struct dwarf_info *info, uint64_t address,
+				    enum search_depth depth, struct function_offer *best)
 {
 	SPANS_FOR_EACH(span, &info->units->spans, address) {
 		struct unit *unit = span->unit;

@@ -82,7 +82,7 @@ static enum dwt_status find_in_table(const struct global_search *query,
 }
 
 static enum dwt_status find_defined_in(const struct global_search *query, struct unit *unit,
-				       enum depth depth)
+				       enum search_depth depth)
 {
 	TRY(dwi_search_unit(query->info, unit, depth));
 	return find_in_table(query, &unit->variables[query->space]);
@@ -157,7 +157,7 @@ static bool gather_variables(struct unit_index *index, struct unit *unit)
 	return true;
 }
 
-static enum dwt_status index_all_variables(struct dwarf_info *info, enum depth depth)
+static enum dwt_status index_all_variables(struct dwarf_info *info, enum search_depth depth)
 {
 	struct unit_index *index = info->units;
 
@@ -179,7 +179,8 @@ static enum dwt_status index_all_variables(struct dwarf_info *info, enum depth d
 }
 
 /* How far a pass over all units, which is slow, has to go to have a chance. */
-static enum depth depth_worth_searching(const struct global_search *query, const struct unit *unit)
+static enum search_depth depth_worth_searching(const struct global_search *query,
+					       const struct unit *unit)
 {
 	const struct symbol_entry *symbol = query->symbol;
 	bool may_be_foreign = !unit || unit->sources.count;
@@ -203,7 +204,8 @@ static enum depth depth_worth_searching(const struct global_search *query, const
  * Linkers lay out each section in the order of the units, so a variable's neighbours hint at its
  * unit. This searches outwards from there, and mostly ends long before it has read them all.
  */
-static enum dwt_status find_in_nearest_unit(const struct global_search *query, enum depth depth)
+static enum dwt_status find_in_nearest_unit(const struct global_search *query,
+					    enum search_depth depth)
 {
 	const struct unit_index *index = query->info->units;
 	const struct unit_span *hint =
@@ -220,7 +222,7 @@ static enum dwt_status find_in_nearest_unit(const struct global_search *query, e
 	return status;
 }
 
-static enum dwt_status find_anywhere(const struct global_search *query, enum depth depth)
+static enum dwt_status find_anywhere(const struct global_search *query, enum search_depth depth)
 {
 	struct dwarf_info *info = query->info;
 	enum dwt_status status = DWT_NOT_FOUND;

@@ -1,12 +1,7 @@
-/*
- * Line tables. libdw merges a unit's sequences into one list, so the rows of code that the linker
- * discarded, which then start at 0, get among those of live code; it also needs four times the
- * memory. So the line program is run here, and only live sequences are kept.
- */
-#include <dwarf.h>
-
+/* The line table of a unit, with only its live sequences, kept for quick look-ups. */
 #include "base/text.h"
 #include "debuginfo/dwarf/units.h"
+#include "die/line_program.h"
 
 struct line_row {
 	uint64_t address;
@@ -37,267 +32,71 @@ struct line_table {
 	const struct line_row *last_row;
 };
 
-struct line_program {
+struct table_filling {
 	struct image *image;
 	struct line_table *table;
-	struct reader line_strings, strings;
-	size_t offset_size;
-	uint8_t instruction_size, line_range, opcode_base;
-	int8_t line_base;
-	const uint8_t *operand_counts;
-	struct line_row state;
 	size_t first_row; /* of the sequence under way */
 };
 
-/* libdw has unpacked the section by now. */
-static struct reader read_section(struct image *image, const char *name, const char *packed_name)
+static enum dwt_status add_file(void *data, const struct line_file *file)
 {
-	const struct elf_file *file = dwi_debug_file(image);
-	struct elf_section section;
-	Elf_Data *data = NULL;
+	struct line_table *table = data;
+	struct file_list *list = file->is_directory ? &table->directories : &table->files;
 
-	if (dwi_elf_find_section(file, name, &section) ||
-	    dwi_elf_find_section(file, packed_name, &section))
-		data = dwi_elf_section_data(&section);
-	return dwi_reader(data ? data->d_buf : NULL, data ? data->d_size : 0,
-			  file->header.e_ident[EI_DATA] == ELFDATA2MSB);
+	return VEC_PUSH(&list->entries, (struct source_file){ file->name, file->directory, NULL })
+		       ? DWT_OK
+		       : DWT_NO_MEMORY;
 }
 
-static const char *string_at(struct reader strings, uint64_t offset)
+static bool end_sequence(struct table_filling *filling, uint64_t end)
 {
-	dwi_read_bytes(&strings, offset);
-	return dwi_read_string(&strings);
-}
-
-/* Reads one field of a DWARF 5 directory or file, as a string or else as a number. */
-static const char *read_field(const struct line_program *program, struct reader *reader,
-			      uint64_t form, uint64_t *number)
-{
-	*number = 0;
-	if (form == DW_FORM_string)
-		return dwi_read_string(reader);
-	if (form == DW_FORM_line_strp || form == DW_FORM_strp)
-		return string_at(form == DW_FORM_strp ? program->strings : program->line_strings,
-				 dwi_read_uint(reader, program->offset_size));
-	if (form == DW_FORM_udata)
-		*number = dwi_read_leb128(reader, false);
-	else if (form == DW_FORM_data1)
-		*number = dwi_read_u8(reader);
-	else if (form == DW_FORM_data2)
-		*number = dwi_read_u16(reader);
-	else if (form == DW_FORM_data4)
-		*number = dwi_read_u32(reader);
-	else if (form == DW_FORM_data8)
-		*number = dwi_read_u64(reader);
-	else if (form == DW_FORM_data16)
-		dwi_read_bytes(reader, 16);
-	else if (form == DW_FORM_block)
-		dwi_read_bytes(reader, dwi_read_leb128(reader, false));
-	else
-		reader->failed = true;
-	return NULL;
-}
-
-static bool read_described_list(const struct line_program *program, struct reader *header,
-				struct file_list *list)
-{
-	uint8_t field_count = dwi_read_u8(header);
-	struct reader fields = *header;
-
-	for (unsigned i = 0; i < 2U * field_count; i++)
-		dwi_read_leb128(header, false);
-	for (uint64_t left = dwi_read_leb128(header, false); left && field_count && !header->failed;
-	     left--) {
-		struct source_file file = { 0 };
-		struct reader formats = fields;
-
-		for (unsigned i = 0; i < field_count; i++) {
-			uint64_t content = dwi_read_leb128(&formats, false), number;
-			const char *string = read_field(program, header,
-							dwi_read_leb128(&formats, false), &number);
-
-			if (content == DW_LNCT_path)
-				file.name = string;
-			else if (content == DW_LNCT_directory_index)
-				file.directory = number;
-		}
-		if (!header->failed && !VEC_PUSH(&list->entries, file))
-			return false;
-	}
-	return true;
-}
-
-/* Before DWARF 5 a list ends with an empty name, and its entry 0 is implied. */
-static bool read_plain_list(struct reader *header, const char *implied, bool has_numbers,
-			    struct file_list *list)
-{
-	struct source_file file = { .name = implied };
-
-	while (VEC_PUSH(&list->entries, file)) {
-		file.name = dwi_read_string(header);
-		if (!file.name || !file.name[0])
-			return true;
-		if (has_numbers) {
-			file.directory = dwi_read_leb128(header, false);
-			dwi_read_leb128(header, false); /* time */
-			dwi_read_leb128(header, false); /* size */
-		}
-	}
-	return false;
-}
-
-static bool read_header(struct line_program *program, struct unit *unit, struct reader *reader)
-{
-	struct line_table *table = program->table;
-	uint16_t version = dwi_read_u16(reader);
-	Dwarf_Attribute attribute;
-	struct reader header;
-
-	if (version >= 5)
-		dwi_read_u16(reader); /* the sizes of an address and a segment */
-	header = dwi_read_part(reader, dwi_read_uint(reader, program->offset_size));
-	program->instruction_size = dwi_read_u8(&header);
-	dwi_read_bytes(&header, version >= 4 ? 2 : 1); /* operations per instruction, is_stmt */
-	program->line_base = (int8_t)dwi_read_u8(&header);
-	program->line_range = dwi_read_u8(&header);
-	program->opcode_base = dwi_read_u8(&header);
-	program->operand_counts = dwi_read_bytes(&header, program->opcode_base - UINT64_C(1));
-	if (header.failed || !program->line_range || version < 2 || version > 5) {
-		reader->left = 0;
-		return true;
-	}
-	if (version == 5)
-		return read_described_list(program, &header, &table->directories) &&
-		       read_described_list(program, &header, &table->files);
-	return read_plain_list(
-		       &header,
-		       dwarf_formstring(dwarf_attr(&unit->outer, DW_AT_comp_dir, &attribute)),
-		       false, &table->directories) &&
-	       read_plain_list(&header, NULL, true, &table->files);
-}
-
-/* Of several rows for one address, the last is the one that covers the instruction. */
-static bool add_row(struct line_program *program)
-{
-	struct line_table *table = program->table;
-
-	if (table->rows.count > program->first_row) {
-		struct line_row *last = &table->rows.items[table->rows.count - 1];
-
-		if (last->address == program->state.address)
-			*last = program->state;
-		if (last->address >= program->state.address ||
-		    (last->line == program->state.line && last->file == program->state.file))
-			return true;
-	}
-	return VEC_PUSH(&table->rows, program->state);
-}
-
-static void begin_sequence(struct line_program *program)
-{
-	program->first_row = program->table->rows.count;
-	program->state = (struct line_row){ .file = 1, .line = 1 };
-}
-
-static bool end_sequence(struct line_program *program)
-{
-	struct line_table *table = program->table;
-	struct sequence sequence = {
-		.span.high = program->state.address,
-		.first_row = program->first_row,
-		.row_count = table->rows.count - program->first_row,
-	};
+	struct line_table *table = filling->table;
+	struct sequence sequence = { .span.high = end,
+				     .first_row = filling->first_row,
+				     .row_count = table->rows.count - filling->first_row };
 
 	if (sequence.row_count)
 		sequence.span.low = table->rows.items[sequence.first_row].address;
 	if (!sequence.row_count ||
-	    !dwi_is_live_code(program->image, sequence.span.low, sequence.span.low + 1))
+	    !dwi_is_live_code(filling->image, sequence.span.low, sequence.span.low + 1))
 		table->rows.count = sequence.first_row;
 	else if (!VEC_PUSH(&table->sequences, sequence))
 		return false;
-	begin_sequence(program);
+	filling->first_row = table->rows.count;
 	return true;
 }
 
-static bool run_extended(struct line_program *program, struct reader *reader)
+static enum dwt_status add_row(void *data, const struct line_state *state)
 {
-	struct reader operands = dwi_read_part(reader, dwi_read_leb128(reader, false));
-	uint8_t opcode = dwi_read_u8(&operands);
+	struct table_filling *filling = data;
+	struct line_table *table = filling->table;
+	struct line_row row = { state->address, state->file, state->line };
 
-	if (opcode == DW_LNE_set_address && operands.left && operands.left <= sizeof(uint64_t))
-		program->state.address = dwi_read_uint(&operands, operands.left);
-	return opcode != DW_LNE_end_sequence || end_sequence(program);
+	if (state->is_end)
+		return end_sequence(filling, state->address) ? DWT_OK : DWT_NO_MEMORY;
+	if (table->rows.count > filling->first_row) {
+		struct line_row *last = &table->rows.items[table->rows.count - 1];
+
+		if (last->address == row.address)
+			*last = row;
+		if (last->address >= row.address ||
+		    (last->line == row.line && last->file == row.file))
+			return DWT_OK;
+	}
+	return VEC_PUSH(&table->rows, row) ? DWT_OK : DWT_NO_MEMORY;
 }
 
-static bool run_instruction(struct line_program *program, struct reader *reader)
-{
-	struct line_row *state = &program->state;
-	uint8_t opcode = dwi_read_u8(reader);
-	uint64_t step = program->instruction_size;
-
-	if (opcode >= program->opcode_base) {
-		opcode -= program->opcode_base;
-		state->address += opcode / program->line_range * step;
-		state->line += program->line_base + opcode % program->line_range;
-		return add_row(program);
-	}
-	switch (opcode) {
-	case 0:
-		return run_extended(program, reader);
-	case DW_LNS_copy:
-		return add_row(program);
-	case DW_LNS_advance_pc:
-		state->address += dwi_read_leb128(reader, false) * step;
-		break;
-	case DW_LNS_advance_line:
-		state->line += dwi_read_leb128(reader, true);
-		break;
-	case DW_LNS_set_file:
-		state->file = dwi_read_leb128(reader, false);
-		break;
-	case DW_LNS_const_add_pc:
-		state->address += (UINT8_MAX - program->opcode_base) / program->line_range * step;
-		break;
-	case DW_LNS_fixed_advance_pc:
-		state->address += dwi_read_u16(reader);
-		break;
-	default:
-		for (unsigned i = 0; i < program->operand_counts[opcode - 1]; i++)
-			dwi_read_leb128(reader, false);
-	}
-	return true;
-}
-
+/* A table that is damaged keeps what could be read. False when out of memory. */
 static bool read_table(struct image *image, struct unit *unit)
 {
-	struct reader reader = read_section(image, ".debug_line", ".zdebug_line");
-	struct line_program program = {
-		.image = image,
-		.table = unit->lines,
-		.line_strings = read_section(image, ".debug_line_str", ".zdebug_line_str"),
-		.strings = read_section(image, ".debug_str", ".zdebug_str"),
-		.offset_size = sizeof(uint32_t),
-	};
-	Dwarf_Attribute attribute;
-	Dwarf_Word offset;
-	uint64_t size;
+	struct table_filling filling = { .image = image, .table = unit->lines };
+	struct line_program program;
 
-	if (dwarf_formudata(dwarf_attr(&unit->outer, DW_AT_stmt_list, &attribute), &offset) != 0)
+	if (dwi_line_program_open(&unit->outer, &program) != DWT_OK)
 		return true;
-	dwi_read_bytes(&reader, offset);
-	size = dwi_read_u32(&reader);
-	if (size == DWARF3_LENGTH_64_BIT) {
-		program.offset_size = sizeof(uint64_t);
-		size = dwi_read_u64(&reader);
-	}
-	reader = dwi_read_part(&reader, size);
-	if (!read_header(&program, unit, &reader))
-		return false;
-	begin_sequence(&program);
-	while (reader.left)
-		if (!run_instruction(&program, &reader))
-			return false;
-	return SPANS_FINISH(&unit->lines->sequences);
+	return dwi_line_program_walk_files(&program, add_file, unit->lines) != DWT_NO_MEMORY &&
+	       dwi_line_program_run(&program, add_row, &filling) != DWT_NO_MEMORY &&
+	       SPANS_FINISH(&unit->lines->sequences);
 }
 
 void dwi_free_lines(struct unit *unit)

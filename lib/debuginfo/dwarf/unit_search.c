@@ -4,8 +4,6 @@
 struct unit_pass {
 	struct dwarf_info *info;
 	struct unit *unit;
-	enum depth depth;
-	bool has_methods; /* so that a type may hold code */
 	struct map seen_sources;
 	Dwarf_Die *die; /* whose ranges or locations are being visited */
 };
@@ -33,28 +31,10 @@ static enum dwt_status add_variable(void *data, const struct dwt_location_piece 
 		.die = *search->die,
 	};
 
-	if ((piece->base != DWT_BASE_ADDRESS && piece->base != DWT_BASE_TLS) || piece->is_value ||
-	    piece->is_indirect)
-		return DWT_OK;
 	if (space == SPACE_STATIC && !dwi_find_region(info->image, address) &&
 	    !dwi_range_holds(info->image->per_cpu, address) && !info->image->info.is_relocatable)
 		return DWT_OK;
 	return VEC_PUSH(&search->unit->variables[space].entries, variable) ? DWT_OK : DWT_NO_MEMORY;
-}
-
-/* Spares libdw from decoding, and keeping, the location of every local variable. */
-static bool may_have_address(Dwarf_Die *variable)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Block block;
-	uint8_t first;
-
-	if (!dwarf_hasattr(variable, DW_AT_location) ||
-	    dwarf_formblock(dwarf_attr(variable, DW_AT_location, &attribute), &block) != 0 ||
-	    !block.length)
-		return false;
-	first = block.data[0];
-	return first != DW_OP_fbreg && (first < DW_OP_lit0 || first > DW_OP_breg31);
 }
 
 static enum dwt_status note_source(struct unit_pass *search, Dwarf_Die *die)
@@ -82,50 +62,21 @@ static enum dwt_status add_function(struct unit_pass *search, Dwarf_Die *die)
 	return note_source(search, die);
 }
 
-static bool is_worth_entering(const struct unit_pass *search, int tag)
-{
-	switch (tag) {
-	case DW_TAG_namespace:
-	case DW_TAG_module:
-		return true;
-	case DW_TAG_subprogram:
-	case DW_TAG_inlined_subroutine:
-	case DW_TAG_lexical_block:
-	case DW_TAG_try_block:
-	case DW_TAG_catch_block:
-	case DW_TAG_common_block:
-		return search->depth == ALL_SCOPES;
-	case DW_TAG_structure_type:
-	case DW_TAG_class_type:
-	case DW_TAG_union_type:
-	case DW_TAG_enumeration_type:
-		return search->depth == ALL_SCOPES && search->has_methods;
-	default:
-		return false;
-	}
-}
-
-static enum dwt_status visit_die(void *data, Dwarf_Die *die, enum dwt_die_search *next)
+static enum dwt_status visit_die(void *data, Dwarf_Die *die, int tag)
 {
 	struct unit_pass *search = data;
-	int tag = dwarf_tag(die);
 
-	if (is_worth_entering(search, tag))
-		*next = DWT_SEARCH_BOTH;
 	search->die = die;
 	if (tag == DW_TAG_subprogram)
 		return add_function(search, die);
 	if (tag == DW_TAG_inlined_subroutine)
 		return note_source(search, die);
-	if (tag == DW_TAG_variable && may_have_address(die))
-		return dwi_tolerate(search->info, dwt_die_walk_locations(die, DW_AT_location,
-									 add_variable, search));
-	return DWT_OK;
+	return dwi_tolerate(search->info, dwi_die_walk_fixed_pieces(die, add_variable, search));
 }
 
-enum dwt_status dwi_search_unit(struct dwarf_info *info, struct unit *unit, enum depth depth)
+enum dwt_status dwi_search_unit(struct dwarf_info *info, struct unit *unit, enum search_depth depth)
 {
-	struct unit_pass search = { .info = info, .unit = unit, .depth = depth };
+	struct unit_pass search = { .info = info, .unit = unit };
 	enum dwt_status status;
 
 	if (unit->depth >= depth)
@@ -138,9 +89,8 @@ enum dwt_status dwi_search_unit(struct dwarf_info *info, struct unit *unit, enum
 	unit->code.count = unit->sources.count = 0;
 	unit->variables[SPACE_STATIC].entries.count = 0;
 	unit->variables[SPACE_THREAD].entries.count = 0;
-	search.has_methods = dwi_dwarf_language(info, &unit->die)->has_classes;
-	status = dwi_tolerate(info,
-			      dwi_die_walk_tree(&unit->die, IMPORTS_SKIPPED, visit_die, &search));
+	status =
+		dwi_tolerate(info, dwi_die_walk_definitions(&unit->die, depth, visit_die, &search));
 	dwi_map_free(&search.seen_sources);
 	if (status != DWT_OK || !SPANS_FINISH(&unit->code) ||
 	    !SPANS_FINISH(&unit->variables[SPACE_STATIC].entries) ||

@@ -4,13 +4,7 @@
 
 #include "debuginfo/dwarf/info.h"
 #include "die/internal.h"
-
-/* How much of a unit has been searched for functions and variables. */
-enum depth {
-	UNSEARCHED,
-	OUTER_SCOPES, /* the unit and its namespaces, which nearly always suffice */
-	ALL_SCOPES,
-};
+#include "die/parts.h"
 
 /* One range of a function. */
 struct code_span {
@@ -35,7 +29,7 @@ struct unit {
 	size_t number;	 /* its place in the file */
 	bool is_skeleton, is_missing;
 
-	enum depth depth;
+	enum search_depth depth;
 	VEC(struct code_span) code;
 	struct variable_table variables[SPACE_THREAD + 1];
 	VEC(Dwarf_Die) sources; /* under LTO, the other units that its DIEs come from */
@@ -61,7 +55,7 @@ struct unit_index {
 	VEC(struct unit_span) spans;
 
 	/* What all units have, for when the one at hand does not know. */
-	enum depth variable_depth;
+	enum search_depth variable_depth;
 	struct variable_table variables[SPACE_THREAD + 1];
 	bool has_definitions;
 	struct map definitions; /* Dwarf_Die by the hash of its symbol */
@@ -92,7 +86,8 @@ enum dwt_status dwi_tolerate(struct dwarf_info *info, enum dwt_status status);
 /* unit_search.c */
 
 /* Fills the unit's code, variables and sources, to at least that depth. */
-enum dwt_status dwi_search_unit(struct dwarf_info *info, struct unit *unit, enum depth depth);
+enum dwt_status dwi_search_unit(struct dwarf_info *info, struct unit *unit,
+				enum search_depth depth);
 
 /* names.c */
 

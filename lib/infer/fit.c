@@ -1,0 +1,193 @@
+/* How an access sits in one candidate, which may be an element of an array or a part of another. */
+#include "infer/inference.h"
+
+enum {
+	MAX_ACCESSES_CHECKED = 48,
+	/* A copy of a whole array of scalars is made of vector moves. */
+	VECTOR_SIZE = 16,
+};
+
+struct probe dwi_probe_of(const struct reference *reference)
+{
+	const struct memory_operand *operand = &reference->operand;
+
+	return (struct probe){ .size = operand->flags & MEMORY_PREFETCH ? 0 : operand->size,
+			       .class = operand->data_class == DATA_INTEGER ? PROBE_INTEGER
+					: operand->data_class == DATA_FLOAT ? PROBE_FLOAT
+									    : PROBE_ANY };
+}
+
+static void clear(struct placement *placement)
+{
+	placement->fit = FIT_NONE;
+	placement->count = 0;
+	placement->is_indexed = placement->is_shifted = placement->is_neighbour = false;
+}
+
+/* A pointer to a scalar is as likely one to an array of them. */
+static void fit_scalar(const struct pointing *candidate, struct probe probe, bool is_array,
+		       struct placement *placement)
+{
+	uint64_t size = candidate->shape->size;
+	uint32_t width = probe.size;
+
+	if (!is_array && (candidate->stride || (uint64_t)probe.offset + width > size))
+		return;
+	probe.offset = modulo(probe.offset, size);
+	if (probe.offset == 0 && width > size && width % size == 0)
+		probe.size = size;
+	dwi_shape_locate(candidate->shape, &probe, placement);
+	if (width > probe.size)
+		placement->fit = MIN(placement->fit,
+				     size == 1 || width < VECTOR_SIZE ? FIT_BYTES : FIT_WIDE);
+	placement->is_indexed = candidate->stride;
+}
+
+/* An access to one element of an array of the shape, which may run on into the next. */
+static void fit_element(struct shape *shape, struct probe probe, struct placement *placement)
+{
+	probe.offset = modulo(probe.offset, shape->size);
+	if (probe.stride % shape->size == 0)
+		probe.stride = 0;
+	if (probe.size >= VECTOR_SIZE || probe.size % shape->size == 0)
+		probe.size = MIN(probe.size, shape->size - probe.offset);
+	dwi_shape_locate(shape, &probe, placement);
+	placement->is_indexed = true;
+}
+
+static void fit_aggregate(struct inference *in, const struct pointing *candidate,
+			  struct probe probe, bool is_array, struct placement *placement)
+{
+	struct shape *shape = candidate->shape;
+	bool may_repeat;
+
+	dwi_shape_load(shape);
+	may_repeat = is_array || (!candidate->is_object && shape->open_end != END_FLEXIBLE);
+	probe.stride = candidate->stride;
+	if (may_repeat && probe.stride && probe.stride % shape->size == 0 &&
+	    (is_array || !shape->open_end)) {
+		fit_element(shape, probe, placement);
+		return;
+	}
+	if (!is_array)
+		dwi_shape_locate(shape, &probe, placement);
+	if (placement->fit >= FIT_PART || !may_repeat)
+		return;
+	if (is_array || (probe.stride ? probe.stride % shape->size == 0 && !placement->count
+				      : !placement->count && dwi_is_array_type(in, shape)))
+		fit_element(shape, probe, placement);
+	/* The index is in bytes or of unknown scale: take the constant part at its word. */
+	if (!placement->count && probe.stride && (is_array || probe.stride < shape->size)) {
+		probe.stride = 0;
+		fit_element(shape, probe, placement);
+		placement->fit = placement->fit < FIT_MOVED ? FIT_NONE
+				 : is_array		    ? FIT_BYTES
+							    : FIT_LOOSE;
+	}
+}
+
+/* Compilers merge small members into one move, but a guess should not rest on that. */
+static bool fits_whole(enum fit fit, uint32_t size, const struct shape *shape)
+{
+	return fit > FIT_WIDE || (fit == FIT_WIDE && (size >= VECTOR_SIZE || size == shape->size));
+}
+
+static bool is_likely_neighbour(const struct pointing *candidate, enum fit fit, uint32_t size)
+{
+	if (candidate->stride == 0 && dwi_is_loner(candidate->shape))
+		return false;
+	return fits_whole(fit, size, candidate->shape) ||
+	       (fit == FIT_PART && candidate->stride == candidate->shape->size);
+}
+
+void dwi_fit(struct inference *in, struct pointing *candidate, struct probe probe,
+	     struct placement *placement)
+{
+	struct shape *shape = candidate->shape;
+	bool is_array = shape->kind == DWT_TYPE_ARRAY;
+	bool is_outside = candidate->offset < 0 ||
+			  (shape->size && (uint64_t)candidate->offset >= shape->size);
+
+	clear(placement);
+	if (shape->kind == SHAPE_VTABLE && probe.size == shape->size) {
+		placement->fit = FIT_EXACT;
+		placement->places[placement->count++] = (struct place){ .leaf = shape };
+		return;
+	}
+	if (is_array && candidate->is_object && is_outside && !candidate->stride)
+		return;
+	if (is_array && candidate->stride && shape->size && candidate->stride >= shape->size &&
+	    candidate->is_object)
+		return;
+	candidate->shape = shape = dwi_shape_without_arrays(shape);
+	probe.offset = candidate->offset;
+	if (shape->size == 0 || shape->kind >= SHAPE_FUNCTION)
+		return;
+	if (dwi_shape_is_aggregate(shape))
+		fit_aggregate(in, candidate, probe, is_array, placement);
+	else
+		fit_scalar(candidate, probe, is_array || !candidate->is_object, placement);
+	placement->is_neighbour =
+		!is_array && is_outside && !shape->open_end && !placement->is_shifted;
+	if (placement->is_neighbour && dwi_shape_is_aggregate(shape) &&
+	    !is_likely_neighbour(candidate, placement->fit, probe.size))
+		placement->fit = FIT_NONE;
+	if (placement->fit == FIT_NONE)
+		placement->count = 0;
+	placement->is_shifted |= is_array && is_outside && candidate->is_object;
+}
+
+bool dwi_holds(struct inference *in, const struct pointing *outer, const struct pointing *inner,
+	       struct place *place)
+{
+	struct shape *shape = dwi_shape_without_arrays(outer->shape),
+		     *part = dwi_shape_without_arrays(inner->shape);
+	int64_t start = wrap_subtract(outer->offset, inner->offset);
+	uint64_t stride = outer->stride;
+
+	if (shape->size == 0 || (part->size == 0 && !part->is_declaration) ||
+	    shape->kind >= SHAPE_FUNCTION)
+		return false;
+	dwi_shape_load(shape);
+	if (part->size > shape->size && !shape->open_end)
+		return false;
+	if (shape != outer->shape || (stride && stride % shape->size == 0 && !shape->open_end) ||
+	    ((uint64_t)start >= shape->size && !outer->is_object && dwi_is_array_type(in, shape))) {
+		start = modulo(start, shape->size);
+		stride = stride % shape->size ? stride : 0;
+	}
+	return dwi_shape_find_part(shape, start, stride, part, place);
+}
+
+/* Accesses on paths that exclude each other may see different types through one value. */
+static bool may_both_run(const struct inference *in, uint32_t left, uint32_t right)
+{
+	return dominates(block_of(in->code, left), block_of(in->code, right)) ||
+	       dominates(block_of(in->code, right), block_of(in->code, left));
+}
+
+unsigned dwi_count_misfits(struct inference *in, uint32_t node, struct pointing pointing,
+			   uint32_t step)
+{
+	uint32_t index = typing_at(in, node)->first_reference;
+	struct placement placement;
+	unsigned misfits = 0;
+
+	for (int i = 0; i < MAX_ACCESSES_CHECKED && index != NO_INDEX; i++) {
+		const struct reference *reference = &in->code->references.items[index];
+		struct pointing candidate = pointing;
+
+		index = in->notes[index].next;
+		if (!may_both_run(in, step, reference->step))
+			continue;
+		candidate.offset =
+			wrap_add(candidate.offset, address_of(in->code, reference).offset);
+		dwi_fit(in, &candidate, dwi_probe_of(reference), &placement);
+		if (placement.fit < FIT_PART)
+			misfits += MISFIT;
+		else
+			misfits += !fits_whole(placement.fit, reference->operand.size,
+					       candidate.shape);
+	}
+	return misfits;
+}

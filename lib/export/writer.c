@@ -40,13 +40,6 @@ enum dwt_status dwi_writer_finish(struct writer *out)
 	return out->status;
 }
 
-bool dwi_check_memory(struct writer *out, bool allocated)
-{
-	if (!allocated && out->status == DWT_OK)
-		out->status = DWT_NO_MEMORY;
-	return allocated;
-}
-
 void dwi_put_bytes(struct writer *out, const void *bytes, size_t size)
 {
 	if (out->status == DWT_OK)

@@ -39,7 +39,12 @@ struct writer dwi_writer(FILE *stream, uint32_t flags, size_t columns);
 enum dwt_status dwi_writer_finish(struct writer *out);
 
 /* Notes a lack of memory unless allocated, which it returns. */
-bool dwi_check_memory(struct writer *out, bool allocated);
+static inline bool dwi_check_memory(struct writer *out, bool allocated)
+{
+	if (!allocated && out->status == DWT_OK)
+		out->status = DWT_NO_MEMORY;
+	return allocated;
+}
 
 /* These write what they are given, so never a name from a binary. */
 void dwi_put(struct writer *out, const char *string);

@@ -130,7 +130,7 @@ static void match_step(struct path_match *match, const struct dwt_type *outer, u
 	size_t length = match->spelling.text.chars.count;
 	const char *base = match->spelling.base;
 
-	if (member) {
+	if (step != STEP_ELEMENT) {
 		dwi_spell_member(&match->spelling, member->name, member->flags,
 				 member->type->plain_name);
 		start.offset -= member->offset;

@@ -112,7 +112,7 @@ enum dwt_status dwi_dwarf_find_line(struct debuginfo *debuginfo, const struct fu
 
 /* globals.c */
 enum dwt_status dwi_dwarf_find_global(struct debuginfo *debuginfo, const struct debug_entry *near,
-				      const struct data_query *query);
+				      const struct data_query *asked);
 
 /* names.c */
 enum dwt_status dwi_dwarf_find_declaration(struct debuginfo *debuginfo,

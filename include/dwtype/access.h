@@ -34,6 +34,8 @@ enum dwt_reason {
 	DWT_REASON_BAD_DEBUG_INFO,    /* the DWARF for this code is malformed */
 	DWT_REASON_JIT_NO_TYPES,      /* the JIT compiler names the code, and gives no types */
 	DWT_REASON_JIT_REUSED, /* several pieces of JIT code had the address; no time tells */
+	DWT_REASON_UNSUPPORTED_LANGUAGE, /* since 0.2: the rules of the code's language are unknown
+					  */
 };
 
 /* How the type is known, from the weakest to the strongest. */

@@ -1,38 +1,39 @@
-#include "arch/arch.h"
+#include "arch/abi.h"
 
-static uint8_t take_register(const struct arch *arch, struct abi_cursor *cursor)
+bool dwi_abi_is_homogeneous(const struct abi_type *type, unsigned most)
 {
-	return cursor->general < arch->argument_count ? arch->arguments[cursor->general++]
-						      : REG_NONE;
-}
+	const struct abi_leaf *first = &type->leaves[0];
+	uint64_t filled = 0;
 
-struct abi_place dwi_abi_place_common(const struct arch *arch, struct abi_cursor *cursor,
-				      const struct abi_type *type)
-{
-	struct abi_place place = dwi_abi_place(PASSED_IN_WORDS, REG_NONE, REG_NONE);
+	if (!type->leaf_count || first->kind == LEAF_INTEGER || type->size % first->size ||
+	    type->size / first->size > most)
+		return false;
+	for (unsigned i = 0; i < type->leaf_count; i++) {
+		const struct abi_leaf *leaf = &type->leaves[i];
 
-	switch (type->class) {
-	case ARGUMENT_FLOAT:
-		return dwi_abi_place(PASSED_ELSEWHERE, REG_NONE, REG_NONE);
-	case ARGUMENT_INTEGER:
-		return dwi_abi_place(PASSED_IN_WORDS, take_register(arch, cursor), REG_NONE);
-	case ARGUMENT_BY_ADDRESS:
-		return dwi_abi_place(PASSED_BY_ADDRESS, take_register(arch, cursor), REG_NONE);
-	case ARGUMENT_WORDS:
-		if (cursor->general + (type->size > ABI_WORD) >= arch->argument_count)
-			break;
-		for (uint64_t word = 0; word * ABI_WORD < type->size; word++)
-			place.registers[word] = take_register(arch, cursor);
-		return place;
-	default:
-		break;
+		if (leaf->kind != first->kind || leaf->size != first->size)
+			return false;
+		filled |= UINT64_C(1) << leaf->offset / leaf->size;
 	}
-	return dwi_abi_place(PASSED_UNKNOWN, REG_NONE, REG_NONE);
+	return filled + 1 == UINT64_C(1) << type->size / first->size;
 }
 
-struct abi_place dwi_abi_place_small_result(const struct arch *arch, const struct abi_type *type)
+bool dwi_abi_take_sequence(const struct abi *abi, struct abi_cursor *cursor,
+			   const struct abi_type *type)
 {
-	if (type->class != ARGUMENT_INTEGER && type->class != ARGUMENT_WORDS)
-		return dwi_abi_place(PASSED_ELSEWHERE, REG_NONE, REG_NONE);
-	return dwi_abi_place(PASSED_IN_WORDS, arch->results[0], arch->results[1]);
+	struct abi_cursor after = *cursor;
+
+	if (type->has_array ||
+	    (type->class != ARGUMENT_SCALAR && type->class != ARGUMENT_AGGREGATE))
+		return false;
+	for (unsigned i = 0; i < type->leaf_count; i++) {
+		if (type->leaves[i].kind == LEAF_INTEGER)
+			after.general++;
+		else
+			after.floating++;
+	}
+	if (after.general > abi->sequence_length || after.floating > abi->sequence_floats)
+		return false;
+	*cursor = after;
+	return true;
 }

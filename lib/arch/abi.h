@@ -7,22 +7,40 @@
 enum {
 	ABI_WORD = 8,
 	ABI_MAX_WORDS = 2, /* general registers that one value can take */
+	ABI_PAIR = ABI_MAX_WORDS * ABI_WORD,
+	ABI_MAX_SIZE = 128, /* no convention passes a larger value in registers */
+	ABI_MAX_LEAVES = 32,
 };
 
-/* What a convention needs to know of a type. */
+enum leaf_kind {
+	LEAF_INTEGER, /* a pointer or bit-field too */
+	LEAF_FLOAT,   /* each half of a complex number is one */
+	LEAF_VECTOR,
+};
+
+/* A scalar within a value. Those of a union overlap. */
+struct abi_leaf {
+	uint8_t offset, size;
+	uint8_t kind; /* enum leaf_kind */
+	bool is_misaligned;
+};
+
 enum argument_class {
 	ARGUMENT_UNKNOWN,
-	ARGUMENT_INTEGER, /* a pointer too; one word at most */
-	ARGUMENT_FLOAT,
-	ARGUMENT_WORDS,	     /* a small aggregate whose words all start with integers */
-	ARGUMENT_MIXED,	     /* any other small aggregate */
-	ARGUMENT_LARGE,	     /* an aggregate of more than ABI_MAX_WORDS */
+	ARGUMENT_SCALAR,
+	ARGUMENT_AGGREGATE,
+	ARGUMENT_LARGE,	     /* an aggregate that is too large to have its leaves listed */
 	ARGUMENT_BY_ADDRESS, /* the language forbids copying it bit by bit */
 };
 
+/* What a convention needs to know of a type. */
 struct abi_type {
 	enum argument_class class;
 	uint64_t size;
+	bool is_pair_aligned; /* it has ABI_PAIR bytes, and as much alignment */
+	bool has_array;	      /* of several elements */
+	unsigned leaf_count;
+	struct abi_leaf leaves[ABI_MAX_LEAVES];
 };
 
 enum passing {
@@ -40,26 +58,34 @@ struct abi_place {
 
 /* The registers that a call has taken so far. Start with zeros, and place the result first. */
 struct abi_cursor {
-	unsigned general;
+	unsigned general, floating;
 };
 
 struct abi {
 	struct abi_place (*place_result)(struct abi_cursor *cursor, const struct abi_type *type);
 	struct abi_place (*place_argument)(struct abi_cursor *cursor, const struct abi_type *type);
-};
 
-struct arch;
+	/* The general registers in the order in which Go takes them, and its count of the others.
+	 */
+	uint8_t sequence[16];
+	uint8_t sequence_length, sequence_floats;
+};
 
 static inline struct abi_place dwi_abi_place(enum passing passing, uint8_t first, uint8_t second)
 {
 	return (struct abi_place){ passing, { first, second } };
 }
 
-/* Places what all conventions treat alike, and leaves the rest PASSED_UNKNOWN. */
-struct abi_place dwi_abi_place_common(const struct arch *arch, struct abi_cursor *cursor,
-				      const struct abi_type *type);
+static inline struct abi_place dwi_abi_nowhere(enum passing passing)
+{
+	return dwi_abi_place(passing, REG_NONE, REG_NONE);
+}
 
-/* The same for a result that does not go through memory. */
-struct abi_place dwi_abi_place_small_result(const struct arch *arch, const struct abi_type *type);
+/* Whether the value is up to `most` numbers or vectors of one kind and size, with no padding. */
+bool dwi_abi_is_homogeneous(const struct abi_type *type, unsigned most);
+
+/* Takes a register of the sequence for each leaf. False, and takes none, if they do not fit. */
+bool dwi_abi_take_sequence(const struct abi *abi, struct abi_cursor *cursor,
+			   const struct abi_type *type);
 
 #endif

@@ -82,6 +82,7 @@ struct arch {
 	/* Whether one OP_ADDRESS gives a symbol's address, and not only that of its page. */
 	bool forms_whole_addresses;
 
+	uint64_t general_registers; /* a REG_BIT() for each */
 	uint8_t stack_pointer;
 	uint8_t frame_pointer;
 	uint8_t link_register;	/* REG_NONE where a call pushes the return address */

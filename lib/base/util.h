@@ -32,4 +32,12 @@ static inline uint64_t dwi_round_up(uint64_t value, uint64_t multiple)
 	return multiple > 1 ? (value + multiple - 1) / multiple * multiple : value;
 }
 
+/* What follows the last slash of a path. */
+static inline const char *dwi_base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
 #endif

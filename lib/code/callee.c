@@ -36,8 +36,8 @@ static bool find_defined(struct code *code, uint64_t address, struct debug_entry
 }
 
 /*
- * A definition tells where its parameters really are, whatever the convention. In C the call
- * site's own record says as much, and needs no other unit.
+ * A definition tells where its parameters really are, whatever the convention. In C from gcc the
+ * call site's own record says as much, and needs no other unit.
  */
 static bool find_callee_entry(struct code *code, const struct instruction *instruction,
 			      uint64_t definition, const char *symbol, struct debug_entry *entry)
@@ -46,7 +46,8 @@ static bool find_callee_entry(struct code *code, const struct instruction *instr
 					       ? NULL
 					       : callee_of_call_site(code, instruction);
 	bool suffices = declared && dwi_entry_has(declared, TRAIT_TYPED) &&
-			!dwi_entry_language(declared)->has_classes;
+			!dwi_entry_language(declared)->has_classes &&
+			!dwi_entry_has(declared, TRAIT_MAY_BE_REWRITTEN);
 
 	if (!suffices && definition && find_defined(code, definition, entry))
 		return true;

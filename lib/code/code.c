@@ -53,6 +53,8 @@ void dwi_code_build(struct code *code, const struct code_sources *sources,
 			       .arch = dwi_image_info(image)->arch,
 			       .function = function,
 			       .unwind = unwind };
+	code->language = function->is_described ? dwi_entry_language(&function->description)
+						: dwi_language_of_dwarf(-1);
 	dwi_read_scopes(code);
 	dwi_decode(code);
 	dwi_place_scopes(code);

@@ -118,6 +118,7 @@ struct step {
 	uint8_t length;
 	uint8_t control;   /* enum control */
 	uint8_t condition; /* enum condition */
+	uint8_t equality;  /* enum equality */
 	bool is_padding : 1;
 	bool is_invalid : 1;
 	bool falls_through : 1;
@@ -125,6 +126,7 @@ struct step {
 	bool is_landing_pad : 1;
 	bool has_table : 1; /* an indirect jump whose targets are known */
 	bool has_stack_offset : 1;
+	bool writes_frame : 1; /* a call that leaves results in the frame */
 };
 
 /* An edge between steps. A hub stands between all jumps through one table and its targets. */
@@ -187,6 +189,7 @@ struct code {
 	const struct image_info *info;
 	const struct arch *arch;
 	const struct function *function;
+	const struct language *language;
 	struct unwind *unwind;
 	struct arena arena;
 

@@ -139,6 +139,24 @@ static void emit_arguments(struct code *code, struct step *step, enum role role)
 		add_argument(code, step, 1, DWT_DIRECTION_READ);
 }
 
+/* Any register may hold a result, and none is kept. */
+static void emit_result_sequence(struct code *code, struct step *step, const struct callee *callee)
+{
+	const struct arch *arch = code->arch;
+	uint64_t lost = (arch->general_registers | code->used_registers) &
+			~(REG_BIT(arch->stack_pointer) | REG_BIT(arch->frame_pointer));
+
+	for (unsigned i = 0; callee->signature && i < MAX_RESULTS; i++) {
+		if (!callee->signature->results[i])
+			continue;
+		emit_simple(code, OP_RESULT, arch->abi->sequence[i], REG_NONE, i);
+		lost &= ~REG_BIT(arch->abi->sequence[i]);
+	}
+	for (; lost; lost &= lost - 1)
+		emit_simple(code, OP_CLOBBER, __builtin_ctzll(lost), REG_NONE, 0);
+	step->writes_frame = callee->signature && callee->signature->has_results_in_frame;
+}
+
 /*
  * Only the result registers change. The ABI lets the callee change more, but compiled code reads
  * another one after a call only when it knows that this callee keeps it.
@@ -198,7 +216,10 @@ static void emit_transfer(struct code *code, const struct instruction *instructi
 	emit_arguments(code, step, callee.role);
 	if (step->control != CONTROL_CALL)
 		return;
-	emit_results(code, &callee);
+	if (code->language->convention == CONVENTION_SEQUENCE)
+		emit_result_sequence(code, step, &callee);
+	else
+		emit_results(code, &callee);
 	if (callee.role == ROLE_NEVER_RETURNS ||
 	    (callee.signature && callee.signature->never_returns))
 		step->falls_through = false;
@@ -217,6 +238,7 @@ static void add_step(struct code *code, const struct instruction *instruction)
 		.length = instruction->length,
 		.control = control,
 		.condition = instruction->condition,
+		.equality = instruction->equality,
 		.is_padding = instruction->is_padding,
 		/* The kernel's WARN() is a trap that goes on. */
 		.falls_through = control == CONTROL_TRAP

@@ -286,6 +286,8 @@ static void run_block(struct code *code, const struct block *block)
 			if (node->op.dst != REG_NONE)
 				code->state[node->op.dst] = node->result;
 		}
+		for (size_t slot = 0; step->writes_frame && slot < code->slots.count; slot++)
+			code->state[FIRST_SLOT + slot] = garbage;
 	}
 }
 

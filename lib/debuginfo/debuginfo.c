@@ -71,6 +71,11 @@ void dwi_debuginfo_close(struct debuginfo *debuginfo)
 	free(debuginfo);
 }
 
+struct type_source *dwi_debuginfo_types(struct debuginfo *debuginfo)
+{
+	return debuginfo->format ? &debuginfo->types : NULL;
+}
+
 struct image *dwi_debuginfo_image(const struct debuginfo *debuginfo)
 {
 	return debuginfo->image;

@@ -20,6 +20,9 @@ void dwi_debuginfo_close(struct debuginfo *debuginfo);
 
 struct image *dwi_debuginfo_image(const struct debuginfo *debuginfo);
 
+/* NULL without usable debug information. */
+struct type_source *dwi_debuginfo_types(struct debuginfo *debuginfo);
+
 /* Why there is no usable debug information: the file, the cause and the remedy. Else NULL. */
 const char *dwi_debuginfo_problem(const struct debuginfo *debuginfo);
 
@@ -34,9 +37,13 @@ struct function {
 	const struct address_range *ranges; /* sorted and disjoint; cold parts included */
 	size_t range_count;
 	bool is_described; /* else it is known only from a symbol or from unwind tables */
+	bool is_local;	   /* its symbol cannot be named from outside the module */
 	bool is_folded;	   /* the linker gave this code to several functions, and this is one */
 	/* It has no ranges or locations if gcc copied an identical function's code. */
 	struct debug_entry description;
+	/* Why its description can give no types, with the remedy, and as a reason; else NULL. */
+	const char *gap;
+	enum dwt_reason gap_reason;
 	void *unit; /* the format's own: where its lines are; may be NULL */
 };
 

@@ -1,67 +1,9 @@
 #include "debuginfo/signature.h"
 
 #include "debuginfo/format.h"
+#include "debuginfo/passing.h"
 #include "lang/names.h"
 #include "type/locate.h"
-
-enum {
-	WORD_SIZE = 8,
-	LARGEST_IN_REGISTERS = 2 * WORD_SIZE,
-	MAX_PARTS_EXAMINED = 64,
-};
-
-/* C++ passes by reference what it cannot copy bit by bit. */
-static bool needs_an_address(struct shape *shape, unsigned *budget)
-{
-	enum copying copying;
-
-	shape = dwi_shape_without_arrays(shape);
-	if (shape->kind == DWT_TYPE_POINTER)
-		return shape->is_vtable_pointer;
-	if (!dwi_shape_is_aggregate(shape) || !shape->language->has_classes || *budget == 0)
-		return false;
-	--*budget;
-	copying = reader_of(shape)->read_copying(shape);
-	if (copying != COPYING_UNSTATED || shape->is_declaration)
-		return copying != COPYING_TRIVIAL;
-	dwi_shape_load(shape);
-	for (uint32_t i = 0; i < shape->field_count && *budget != 0; i++)
-		if (needs_an_address(shape->fields[i].shape, budget))
-			return true;
-	return false;
-}
-
-/* Whether a small aggregate starts each of its words with an integer or pointer. */
-static bool is_in_general_registers(struct shape *shape)
-{
-	struct placement placement;
-
-	for (uint64_t offset = 0; offset < shape->size; offset += WORD_SIZE) {
-		dwi_shape_locate(shape, &(struct probe){ .offset = (int64_t)offset }, &placement);
-		if (!placement.count || placement.places[0].leaf->kind == DWT_TYPE_FLOAT)
-			return false;
-	}
-	return true;
-}
-
-static struct abi_type classify(struct shape *shape)
-{
-	struct abi_type type = { ARGUMENT_UNKNOWN, shape->size };
-	unsigned budget = MAX_PARTS_EXAMINED;
-
-	if (shape->kind == DWT_TYPE_FLOAT)
-		type.class = ARGUMENT_FLOAT;
-	else if (!dwi_shape_is_aggregate(shape))
-		type.class = shape->size && shape->size <= WORD_SIZE ? ARGUMENT_INTEGER
-								     : ARGUMENT_UNKNOWN;
-	else if (needs_an_address(shape, &budget))
-		type.class = ARGUMENT_BY_ADDRESS;
-	else if (shape->size > LARGEST_IN_REGISTERS)
-		type.class = ARGUMENT_LARGE;
-	else
-		type.class = is_in_general_registers(shape) ? ARGUMENT_WORDS : ARGUMENT_MIXED;
-	return type;
-}
 
 struct signature_reading {
 	const struct arch *arch;
@@ -70,6 +12,7 @@ struct signature_reading {
 	const char *name;
 	const struct function *code; /* if the entry describes some */
 	struct abi_cursor cursor;
+	unsigned artificial_count, located_count, declared_count; /* of parameters */
 	bool follows_abi;
 };
 
@@ -125,9 +68,26 @@ static bool start_parameter(struct signature_reading *reading, const struct debu
 
 static enum dwt_status place_by_record(void *data, const struct debug_entry *parameter)
 {
-	if (start_parameter(data, parameter))
-		dwi_entry_walk_positions(parameter, read_entry_position, data);
+	struct signature_reading *reading = data;
+
+	reading->located_count += dwi_entry_has(parameter, TRAIT_LOCATED);
+	if (start_parameter(reading, parameter))
+		dwi_entry_walk_positions(parameter, read_entry_position, reading);
 	return DWT_OK;
+}
+
+/* gcc does not say that a function has another convention, but its record shows it. */
+static bool contradicts_record(struct signature_reading *reading, const struct abi_place *place)
+{
+	for (unsigned i = 0; reading->name && i < MAX_PARAMETERS; i++) {
+		const struct parameter *recorded = &reading->signature->parameters[i];
+		uint8_t reg = dwi_parameter_register(reading->arch, i);
+
+		if (recorded->name == reading->name && reading->shape->kind == DWT_TYPE_POINTER &&
+		    reg != place->registers[0])
+			return true;
+	}
+	return false;
 }
 
 static enum dwt_status place_by_abi(void *data, const struct debug_entry *parameter)
@@ -136,17 +96,21 @@ static enum dwt_status place_by_abi(void *data, const struct debug_entry *parame
 	struct abi_place place;
 	struct abi_type type;
 
-	if (!start_parameter(reading, parameter) || !reading->follows_abi)
-		return DWT_OK;
-	type = classify(reading->shape);
+	/* A constructor's further hidden parameters are passed to only some of its variants. */
+	reading->artificial_count += dwi_entry_has(parameter, TRAIT_ARTIFICIAL);
+	if (!start_parameter(reading, parameter) || !reading->follows_abi ||
+	    reading->artificial_count > 1)
+		return DWT_STOP;
+	dwi_describe_for_abi(reading->shape, &type);
 	place = reading->arch->abi->place_argument(&reading->cursor, &type);
-	reading->follows_abi = place.passing != PASSED_UNKNOWN;
+	if (place.passing == PASSED_UNKNOWN || contradicts_record(reading, &place))
+		return DWT_STOP;
 	if (place.passing == PASSED_BY_ADDRESS)
 		assign_register(reading, place.registers[0], reading->shape);
 	for (unsigned i = 0; place.passing == PASSED_IN_WORDS && i < ABI_MAX_WORDS; i++)
 		if (place.registers[i] != REG_NONE)
 			assign_register(reading, place.registers[i],
-					dwi_pointee_at(reading->shape, (uint64_t)i * WORD_SIZE));
+					dwi_pointee_at(reading->shape, (uint64_t)i * ABI_WORD));
 	return DWT_OK;
 }
 
@@ -159,25 +123,67 @@ static void read_result(struct signature_reading *reading, const struct debug_en
 
 	if (!shape)
 		return;
-	signature->result_count = shape->size > WORD_SIZE || shape->is_declaration ? 2 : 1;
+	signature->result_count = shape->size > ABI_WORD || shape->is_declaration ? 2 : 1;
 	if (!reading->follows_abi && dwi_shape_is_aggregate(shape))
 		return;
-	type = classify(shape);
+	dwi_describe_for_abi(shape, &type);
 	place = reading->arch->abi->place_result(&reading->cursor, &type);
+	reading->follows_abi &= place.passing != PASSED_UNKNOWN;
 	if (place.passing == PASSED_BY_ADDRESS) {
 		assign_register(reading, place.registers[0], shape);
 		signature->results[0] = place.registers[1] == REG_NONE ? NULL : shape;
 	}
-	for (unsigned i = 0; place.passing == PASSED_IN_WORDS && i < RESULT_COUNT; i++)
-		signature->results[i] = dwi_pointee_at(shape, (uint64_t)i * WORD_SIZE);
+	for (unsigned i = 0; place.passing == PASSED_IN_WORDS && i < ABI_MAX_WORDS; i++)
+		if (place.registers[i] != REG_NONE)
+			signature->results[place.registers[i] != reading->arch->results[0]] =
+				dwi_pointee_at(shape, (uint64_t)i * ABI_WORD);
 }
 
-/* Compilers change the convention of a clone, and of a function that is local to a unit. */
-static bool follows_abi(const struct debug_entry *function, const struct function *code)
+/* Under CONVENTION_SEQUENCE, each scalar of each result takes the next register. */
+static enum dwt_status place_in_sequence(void *data, const struct debug_entry *parameter)
 {
-	return dwi_entry_language(function)->has_platform_abi &&
-	       !dwi_entry_has(function, TRAIT_OWN_CONVENTION) &&
-	       (!code || (code->symbol && !dwi_symbol_has_suffix(code->symbol)));
+	struct signature_reading *reading = data;
+	unsigned next = reading->cursor.general;
+	struct abi_type type;
+
+	if (!dwi_entry_has(parameter, TRAIT_RESULT))
+		return DWT_OK;
+	if (!start_parameter(reading, parameter))
+		return DWT_STOP;
+	dwi_describe_for_abi(reading->shape, &type);
+	if (!dwi_abi_take_sequence(reading->arch->abi, &reading->cursor, &type)) {
+		reading->signature->has_results_in_frame = true;
+		return DWT_STOP;
+	}
+	for (unsigned i = 0; i < type.leaf_count && next < MAX_RESULTS; i++)
+		if (type.leaves[i].kind == LEAF_INTEGER)
+			reading->signature->results[next++] =
+				dwi_pointee_at(reading->shape, type.leaves[i].offset);
+	return DWT_OK;
+}
+
+static enum dwt_status count_parameter(void *data, const struct debug_entry *parameter)
+{
+	struct signature_reading *reading = data;
+
+	reading->declared_count += !dwi_entry_has(parameter, TRAIT_PACK);
+	return DWT_OK;
+}
+
+/*
+ * Compilers change the convention of a function that only they call. gcc then adds a suffix to its
+ * symbol. LLVM leaves no mark, but a parameter that it has removed or replaced has no location.
+ */
+static bool is_rewritten(struct signature_reading *reading, const struct debug_entry *origin)
+{
+	const struct function *code = reading->code;
+
+	if (!code->symbol || dwi_symbol_has_suffix(code->symbol))
+		return true;
+	if (!dwi_entry_has(&code->description, TRAIT_MAY_BE_REWRITTEN) || !code->is_local)
+		return false;
+	dwi_entry_walk_parameters(origin, count_parameter, reading);
+	return reading->located_count < reading->declared_count;
 }
 
 static const struct function *code_of(const struct debug_entry *function)
@@ -197,16 +203,24 @@ static const struct function *code_of(const struct debug_entry *function)
 static void read_signature(const struct debug_entry *function, struct signature_reading *reading)
 {
 	struct debug_entry origin = format_of(function)->origin(function);
+	enum convention convention = dwi_entry_language(function)->convention;
+	struct signature *signature = reading->signature;
 
-	reading->signature->never_returns = dwi_entry_has(function, TRAIT_NEVER_RETURNS);
+	signature->never_returns = dwi_entry_has(function, TRAIT_NEVER_RETURNS);
 	reading->code = code_of(function);
-	reading->follows_abi = follows_abi(function, reading->code);
-	read_result(reading, function);
 	if (reading->code)
 		dwi_entry_walk_parameters(function, place_by_record, reading);
-	else
-		/* A declaration may leave out the result, as those of gcc's built-ins do. */
-		reading->signature->result_count = RESULT_COUNT;
+	if (convention == CONVENTION_SEQUENCE) {
+		dwi_entry_walk_parameters(function, place_in_sequence, reading);
+		return;
+	}
+	signature->is_result_certain = !dwi_entry_has(function, TRAIT_OWN_CONVENTION) &&
+				       !(reading->code && is_rewritten(reading, &origin));
+	reading->follows_abi = convention == CONVENTION_PLATFORM && signature->is_result_certain;
+	read_result(reading, function);
+	/* A declaration may leave out the result, as those of gcc's built-ins do. */
+	if (!reading->code)
+		signature->result_count = RESULT_COUNT;
 	/* A concrete instance may list its parameters in another order, or leave some out. */
 	dwi_entry_walk_parameters(&origin, place_by_abi, reading);
 }

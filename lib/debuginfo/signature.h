@@ -15,13 +15,16 @@ struct parameter {
 enum {
 	/* The ABI's argument registers, then the one for a large result. */
 	MAX_PARAMETERS = 9,
-	RESULT_COUNT = 2,
+	RESULT_COUNT = 2, /* registers, in a machine's ABI */
+	MAX_RESULTS = 8,  /* that are followed, under CONVENTION_SEQUENCE */
 };
 
 struct signature {
 	struct parameter parameters[MAX_PARAMETERS];
-	struct shape *results[RESULT_COUNT]; /* what each result register points to */
-	uint8_t result_count;		     /* how many of those registers it may change */
+	struct shape *results[MAX_RESULTS]; /* what each result register points to */
+	uint8_t result_count;		    /* how many of those registers it may change */
+	bool is_result_certain; /* false if the compiler may have dropped a result that is unused */
+	bool has_results_in_frame;
 	bool never_returns;
 };
 

@@ -238,14 +238,15 @@ enum dwt_status dwi_die_find_enclosing(struct name_cache *cache, Dwarf_Die *die,
 	return DWT_OK;
 }
 
-static void append_own_name(Dwarf_Die *die, struct text *text)
+static enum dwt_status append_scope_name(struct name_cache *cache, Dwarf_Die *die,
+					 struct text *text)
 {
 	const char *name = dwarf_diename(die), *keyword = dwi_tag_keyword(dwarf_tag(die));
 
 	if (name)
-		dwi_text_append(text, name);
-	else
-		dwi_text_printf(text, "(anonymous %s)", keyword ? keyword : "function");
+		return dwi_die_append_own_name(cache, die, name, text);
+	dwi_text_printf(text, "(anonymous %s)", keyword ? keyword : "function");
+	return DWT_OK;
 }
 
 /* Appends "outer::inner::", the scopes around a declaration. */
@@ -263,7 +264,7 @@ static enum dwt_status append_scopes(struct name_cache *cache, Dwarf_Die *die, u
 		return dwi_optional(status);
 	TRY(get_declaration(&scope, &scope));
 	TRY(append_scopes(cache, &scope, depth + 1, text));
-	append_own_name(&scope, text);
+	TRY(append_scope_name(cache, &scope, text));
 	dwi_text_append(text, "::");
 	return DWT_OK;
 }
@@ -280,9 +281,16 @@ enum dwt_status dwi_die_append_qualified_name(struct name_cache *cache, Dwarf_Di
 		name = dwarf_diename(&declaration);
 	if (!name)
 		return dwarf_hasattr(&declaration, DW_AT_name) ? DWT_MALFORMED : DWT_NOT_FOUND;
-	if (!dwi_die_is_c(&declaration))
+	if (dwi_die_is_c(&declaration)) {
+		dwi_text_append(text, name);
+	} else {
 		TRY(append_scopes(cache, &declaration, 0, text));
-	dwi_text_append(text, name);
+		/* A member template's definition has the parameters too; its inlined calls do not.
+		 */
+		TRY(dwi_die_append_own_name(
+			cache, dwi_die_omits_template_arguments(die, name) ? die : &declaration,
+			name, text));
+	}
 	return text->failed ? DWT_NO_MEMORY : DWT_OK;
 }
 

@@ -16,6 +16,7 @@ struct name_cache {
 	struct map scopes;
 	struct map
 		importers; /* for a partial unit, a compile unit that imports it; one in C if any */
+	unsigned template_depth; /* of the arguments that are being spelled */
 };
 
 void dwi_name_cache_free(struct name_cache *cache);
@@ -34,6 +35,13 @@ enum dwt_status dwi_die_append_qualified_name(struct name_cache *cache, Dwarf_Di
 					      struct text *text);
 enum dwt_status dwi_die_append_type(struct name_cache *cache, Dwarf_Die *type,
 				    const char *identifier, struct text *text);
+
+/* Whether the DIE of that name is a template's instance, built with -gsimple-template-names. */
+bool dwi_die_omits_template_arguments(Dwarf_Die *die, const char *name);
+
+/* Appends the DIE's name, and the template arguments that it omits. */
+enum dwt_status dwi_die_append_own_name(struct name_cache *cache, Dwarf_Die *die, const char *name,
+					struct text *text);
 
 /* The nearest wanted DIE that encloses this one, short of its unit. */
 enum dwt_status dwi_die_find_enclosing(struct name_cache *cache, Dwarf_Die *die,

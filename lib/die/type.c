@@ -234,7 +234,8 @@ enum dwt_status dwt_die_get_type_size(Dwarf_Die *type, uint64_t *size)
 		enum dwt_status status = dwi_die_get_number(&die, DW_AT_byte_size, &each);
 		int tag = dwarf_tag(&die);
 
-		if (status == DWT_OK)
+		/* BOLT 19 turns the size of gcc's pointers into 0. */
+		if (status == DWT_OK && (each || !dwi_tag_is_pointer(tag)))
 			return multiply(elements, each, size);
 		if (status == DWT_MALFORMED)
 			return status;

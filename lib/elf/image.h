@@ -89,6 +89,15 @@ struct image_section {
 enum dwt_status dwi_image_find_section(struct image *image, const char *name,
 				       struct image_section *section);
 
+enum dynamic_name {
+	DYNAMIC_OWN_NAME,
+	DYNAMIC_NEEDED,	  /* a library that it links against */
+	DYNAMIC_RUN_PATH, /* folders, separated by colons */
+};
+
+/* The name of that kind and index in the dynamic section; NULL past the last. */
+const char *dwi_image_dynamic_name(struct image *image, enum dynamic_name kind, size_t index);
+
 /* An edge of the control-flow graph that no instruction shows. */
 struct hidden_edge {
 	struct address_range from;

@@ -102,6 +102,8 @@ static enum dwt_reason explain_refusal(struct inference *in, struct value addres
 		return DWT_REASON_NO_DEBUG_INFO;
 	if (in->code->function->is_folded)
 		return DWT_REASON_AMBIGUOUS;
+	if (in->code->function->gap && form.area != AREA_FRAME)
+		return in->code->function->gap_reason;
 	if (reason == DWT_REASON_NO_TYPE && form.area == AREA_FRAME && form.stride == 0)
 		return DWT_REASON_STACK_SPILL;
 	return reason;
@@ -210,6 +212,8 @@ static void answer(struct inference *in, const struct reference *reference,
 		.flags = operand->flags & MEMORY_ATOMIC ? DWT_ACCESS_ATOMIC : 0,
 		.reason = dwi_bookkeeping_reason(in, reference),
 	};
+	if (access->reason == DWT_REASON_OK && in->code->language->is_unknown)
+		access->reason = DWT_REASON_UNSUPPORTED_LANGUAGE;
 	if (access->reason != DWT_REASON_OK)
 		return;
 	dwi_choose(in, address, reference->step, dwi_probe_of(reference), &choice);
@@ -302,8 +306,10 @@ void dwi_write_answers(struct inference *in, struct function_flow *flow)
 	struct flow_access *accesses =
 		ALLOCATE(in, &flow->arena, in->code->references.count, sizeof(*accesses));
 
-	for (size_t i = 0; i < in->code->references.count; i++)
+	for (size_t i = 0; i < in->code->references.count; i++) {
 		answer(in, &in->code->references.items[i], &accesses[i]);
+		flow->has_gap |= accesses[i].reason == in->code->function->gap_reason;
+	}
 	in->worklist.count = 0;
 	for (uint32_t i = 0; i < in->code->steps.count; i++)
 		describe_step(in, i, &steps[i]);

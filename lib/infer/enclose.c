@@ -136,6 +136,7 @@ static void try_neighbour(struct enclosure *search, struct pointing inner)
 	struct pointing element = inner;
 	struct placement placement;
 
+	dwi_shape_load(inner.shape);
 	if (inner.shape->open_end || inner.shape->size <= sizeof(uint64_t) ||
 	    magnitude(offset) > MAX_NEIGHBOUR * inner.shape->size || dwi_is_loner(inner.shape))
 		return;
@@ -157,8 +158,8 @@ static bool find_inner(struct enclosure *search, struct pointing *inner)
 	for (unsigned i = 0; i < list->count; i++) {
 		struct pointing *item = &list->items[i];
 
-		if (item->shape->is_declaration && item->shape->target)
-			item->shape = item->shape->target;
+		if (item->shape->language->has_one_definition)
+			item->shape = dwi_shape_complete(item->shape);
 		if (item->is_object || item->stride || !item->shape->size ||
 		    !dwi_shape_is_aggregate(item->shape))
 			continue;

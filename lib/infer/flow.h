@@ -53,6 +53,7 @@ struct function_flow {
 	const struct flow_access *accesses;
 	const uint32_t *predecessors; /* indexes of the steps that can run just before a step */
 	struct arena arena;	      /* holds the arrays */
+	bool has_gap;		      /* the function's gap left some access without a type */
 };
 
 /*

@@ -117,8 +117,7 @@ static void guess_for(struct inference *in, const struct reference *reference)
 
 void dwi_guess_lost_this(struct inference *in)
 {
-	if (!in->code->function->is_described ||
-	    !dwi_entry_language(description_of(in->code))->has_classes)
+	if (!in->code->function->is_described || !in->code->language->has_classes)
 		return;
 	VEC_FOR_EACH(reference, &in->code->references)
 		if (reference->operand.size && !(reference->operand.flags & MEMORY_PREFETCH))

@@ -17,7 +17,7 @@ static void use_results(struct inference *in, uint32_t index)
 {
 	const struct signature *own = dwi_signature_of(description_of(in->code));
 
-	for (unsigned i = 0; i < RESULT_COUNT; i++)
+	for (unsigned i = 0; own->is_result_certain && i < RESULT_COUNT; i++)
 		dwi_add_use(in,
 			    node_at(in->code, in->code->steps.items[index].call_node + i)->result,
 			    own->results[i], 0, index, ORIGIN_USE);

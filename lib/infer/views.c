@@ -260,6 +260,7 @@ bool dwi_is_loner(struct shape *shape)
 		MAX_FIELDS_EXAMINED = 64
 	};
 
+	dwi_shape_load(shape);
 	for (uint32_t i = 0; i < MIN(shape->field_count, MAX_FIELDS_EXAMINED); i++) {
 		const struct field *field = &shape->fields[i];
 		struct shape *pointee = dwi_shape_pointee(field->shape);

@@ -1,6 +1,7 @@
 #include "lang/language.h"
 
 #include <dwarf.h>
+#include <elfutils/known-dwarf.h>
 
 #include "base/util.h"
 
@@ -9,6 +10,7 @@ enum {
 	LANG_CXX17 = 0x2a,
 	LANG_CXX20 = 0x2b,
 	LANG_C17 = 0x2c,
+	LANG_FORTRAN18 = 0x2d,
 	LANG_CXX23 = 0x3a,
 	LANG_C23 = 0x3e,
 };
@@ -18,7 +20,7 @@ static const struct language languages[] = {
 		.name = "C",
 		.dwarf_codes = { DW_LANG_C89, DW_LANG_C, DW_LANG_C99, DW_LANG_C11, LANG_C17,
 				 LANG_C23 },
-		.has_platform_abi = true,
+		.convention = CONVENTION_PLATFORM,
 	},
 	{
 		.name = "C++",
@@ -28,20 +30,34 @@ static const struct language languages[] = {
 		.source_suffixes = { ".cc", ".cpp", ".cxx", ".hpp" },
 		.has_classes = true,
 		.has_one_definition = true,
-		.has_platform_abi = true,
+		.convention = CONVENTION_PLATFORM,
 	},
 	{
 		.name = "Rust",
 		.dwarf_codes = { DW_LANG_Rust },
 		.source_suffixes = { ".rs" },
+		.full_debug_option = "-C debuginfo=2, or debug = 2 in Cargo's profile",
 		.has_classes = true,
 		.has_one_definition = true,
 		.orders_members = true,
+		.lacks_aliases = true,
+	},
+	{
+		.name = "Go",
+		.dwarf_codes = { DW_LANG_Go },
+		.source_suffixes = { ".go" },
+		.convention = CONVENTION_SEQUENCE,
+		.has_one_definition = true,
+	},
+	{
+		.name = "Fortran",
+		.dwarf_codes = { DW_LANG_Fortran77, DW_LANG_Fortran90, DW_LANG_Fortran95,
+				 DW_LANG_Fortran03, DW_LANG_Fortran08, LANG_FORTRAN18 },
 	},
 	{
 		.name = "assembler",
 		.dwarf_codes = { DW_LANG_Mips_Assembler },
-		.has_platform_abi = true,
+		.convention = CONVENTION_PLATFORM,
 		.describes_aliases = true,
 	},
 };
@@ -51,8 +67,10 @@ static const struct language unstated = {
 	.name = "an unstated language",
 	.has_classes = true,
 	.has_one_definition = true,
-	.has_platform_abi = true,
+	.convention = CONVENTION_PLATFORM,
 };
+
+static const struct language unknown = { .name = "an unknown language", .is_unknown = true };
 
 const struct language *dwi_language_of_dwarf(int code)
 {
@@ -60,7 +78,21 @@ const struct language *dwi_language_of_dwarf(int code)
 		for (const uint16_t *known = languages[i].dwarf_codes; *known; known++)
 			if (*known == code)
 				return &languages[i];
-	return &unstated;
+	return code < 0 ? &unstated : &unknown;
+}
+
+const char *dwi_language_dwarf_name(int code)
+{
+#define DWARF_ONE_KNOWN_DW_LANG(name, value) { value, #name },
+	static const struct {
+		int code;
+		const char *name;
+	} names[] = { DWARF_ALL_KNOWN_DW_LANG };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (names[i].code == code)
+			return names[i].name;
+	return NULL;
 }
 
 const struct language *dwi_language_of_file(const char *path)

@@ -69,6 +69,18 @@ bool dwi_name_is_destructor(const char *function)
 	return function[0] == '~';
 }
 
+bool dwi_name_is_assignment(const char *function)
+{
+	return strcmp(function, "operator=") == 0;
+}
+
+bool dwi_name_is_constructor(const char *function, const char *class)
+{
+	size_t length = strlen(function);
+
+	return class && strcspn(class, "<") == length && strncmp(function, class, length) == 0;
+}
+
 bool dwi_name_is_unit_local(const char *qualified_name)
 {
 	return strstr(qualified_name, "(anonymous");
@@ -105,4 +117,23 @@ void dwi_append_base_name(struct text *text, const char *base)
 		dwi_text_append_bytes(text, base, strcspn(base, "<"));
 		dwi_text_append(text, "::");
 	}
+}
+
+bool dwi_path_is_foreign(const char *path)
+{
+	static const char *const starts[] = { "/usr/include/",	"/usr/lib/",	 "/usr/lib64/",
+					      "/rustc/",	"/rust/deps/",	 "/usr/src/rustc-",
+					      "/usr/share/go-", "/usr/local/go/" };
+	static const char *const parts[] = { "/include/c++/",	   "/lib/gcc/",
+					     "/lib/gcc-cross/",	   "/lib/clang/",
+					     "/lib/rustlib/",	   "/sysroot/usr/include/",
+					     "-linux-gnu/include/" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(starts); i++)
+		if (dwi_starts_with(path, starts[i]))
+			return true;
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		if (strstr(path, parts[i]))
+			return true;
+	return false;
 }

@@ -35,6 +35,10 @@ bool dwi_symbols_prove_folding(const char *symbol, const char *other);
 bool dwi_name_is_builtin(const char *function);
 
 bool dwi_name_is_destructor(const char *function);
+bool dwi_name_is_assignment(const char *function);
+
+/* class is without its scopes, and may be NULL. */
+bool dwi_name_is_constructor(const char *function, const char *class);
 
 /* Whether each unit has its own type of that qualified name. */
 bool dwi_name_is_unit_local(const char *qualified_name);
@@ -53,6 +57,9 @@ void dwi_append_artificial_name(struct text *text, const char *name);
 
 /* Appends "Base::", unless the implementation reserves the name. base may be NULL. */
 void dwi_append_base_name(struct text *text, const char *base);
+
+/* Whether the file or folder belongs to the system or the toolchain, and not to the program. */
+bool dwi_path_is_foreign(const char *path);
 
 /* What we call the tag of a Rust enum, which has no name. */
 #define DISCRIMINANT_NAME "<discriminant>"

@@ -22,6 +22,7 @@ enum role {
 
 	/* Types. */
 	ROLE_RAW_STORAGE, /* bytes that hold an object of its first template argument */
+	ROLE_RAW_TAIL,	  /* its last member is such bytes */
 };
 
 /* The role of a symbol, or of a type's unqualified name. name may be NULL. */

@@ -5,6 +5,7 @@
 enum dwt_status dwt_context_create(const struct dwt_options *options, struct dwt_context **context)
 {
 	struct dwt_context *created = calloc(1, sizeof(*created));
+	struct file_opener opener = dwi_file_opener(created);
 	enum dwt_status status;
 
 	*context = NULL;
@@ -12,7 +13,7 @@ enum dwt_status dwt_context_create(const struct dwt_options *options, struct dwt
 		return DWT_NO_MEMORY;
 	status = dwi_environment_init(&created->env, options);
 	if (status == DWT_OK)
-		status = dwi_resolver_create(&created->env, &created->resolver);
+		status = dwi_resolver_create(&created->env, &opener, &created->resolver);
 	created->jit = (struct jit){ .env = &created->env, .resolver = created->resolver };
 	if (status == DWT_OK)
 		*context = created;

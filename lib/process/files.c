@@ -63,15 +63,46 @@ static enum dwt_status adopt_image(struct dwt_context *context, struct image *im
 	return DWT_OK;
 }
 
+static enum dwt_status open_path(void *data, const char *path, struct dwt_module **module)
+{
+	struct dwt_context *context = data;
+	struct image *image;
+
+	TRY(dwi_image_open(&context->env, path, &image));
+	return adopt_image(context, image, module);
+}
+
+static enum dwt_status open_file(void *data, void *offered, struct dwt_module **module)
+{
+	struct mapped_file *file = offered;
+
+	TRY(dwi_file_open(data, file));
+	*module = file->module;
+	return DWT_OK;
+}
+
+static void forget_answers(void *data)
+{
+	struct dwt_context *context = data;
+
+	free(context->answers);
+	context->answers = NULL;
+}
+
+struct file_opener dwi_file_opener(struct dwt_context *context)
+{
+	return (struct file_opener){ open_path, open_file, forget_answers, context };
+}
+
 enum dwt_status dwt_module_open(struct dwt_context *context, const char *path,
 				struct dwt_module **module)
 {
-	struct image *image;
+	struct dwt_module *opened;
 
 	*module = NULL;
-	TRY(dwi_image_open(&context->env, path, &image));
-	TRY(adopt_image(context, image, module));
-	dwi_module_want_libraries(*module);
+	TRY(open_path(context, path, &opened));
+	TRY(dwi_module_stand_alone(opened));
+	*module = opened;
 	return DWT_OK;
 }
 
@@ -88,9 +119,22 @@ void dwt_module_drop(struct dwt_context *context, struct dwt_module *module)
 	for (size_t cursor = 0; (file = dwi_pool_next(&context->files.by_name, &cursor));)
 		if (file->module == module)
 			file->module = NULL;
-	free(context->answers);
-	context->answers = NULL;
+	forget_answers(context);
 	dwi_resolver_drop(context->resolver, module);
+}
+
+static bool offer_as_library(struct dwt_context *context, struct mapped_file *file)
+{
+	const char *path = file->name.path;
+	struct library_offer offer = {
+		.name = file->name.kind == FILE_KERNEL ? KERNEL_AS_LIBRARY : dwi_base_name(path),
+		.path = path,
+		.file = file,
+	};
+
+	if (!file->is_offered)
+		file->is_offered = dwi_resolver_offer(context->resolver, &offer) == DWT_OK;
+	return file->is_offered;
 }
 
 struct mapped_file *dwi_file_intern(struct dwt_context *context, enum file_kind kind,
@@ -107,7 +151,7 @@ struct mapped_file *dwi_file_intern(struct dwt_context *context, enum file_kind 
 	file = dwi_pool_intern(&context->files.by_name, &name, FILE_NAME_BYTES, sizeof(*file));
 	if (file && !file->expected.size)
 		file->expected = name.build_id;
-	return file;
+	return file && offer_as_library(context, file) ? file : NULL;
 }
 
 /* A module built with the kernel that was named, but not installed, lies beside it. */
@@ -116,7 +160,7 @@ static enum dwt_status open_kernel_module(struct environment *env, const struct 
 {
 	const char *vmlinux = env->options.vmlinux, *path = file->name.path;
 	const char *slash = vmlinux ? strrchr(vmlinux, '/') : NULL;
-	const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+	const char *name = dwi_base_name(path);
 	char beside[PATH_MAX];
 
 	name += *name == '[';

@@ -27,6 +27,7 @@ struct mapped_file {
 	struct dwt_module *module; /* NULL until it is needed, and if it cannot be used: */
 	enum dwt_reason problem;   /* DWT_REASON_OK until an attempt fails */
 	const char *warning;	   /* for the first sample in its code to tell */
+	bool is_offered;	   /* to the resolver, as a library */
 };
 
 struct files {
@@ -34,6 +35,9 @@ struct files {
 	struct pool modules;	     /* by the identity of their file on disk */
 	struct pool jit_descriptors; /* what each mapped file defines, once it has been searched */
 };
+
+/* For the resolver, which opens the libraries of a module when it needs them. */
+struct file_opener dwi_file_opener(struct dwt_context *context);
 
 /* The one record of that file; NULL when out of memory. */
 struct mapped_file *dwi_file_intern(struct dwt_context *context, enum file_kind kind,

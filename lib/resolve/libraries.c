@@ -1,38 +1,56 @@
 /*
- * A file that is asked about on its own may declare types and variables that its libraries
- * define. Those of its own project are found as the dynamic linker would: by its run path, or
- * beside it. The system's libraries are left alone, since the file may come from another system.
+ * A module's lookup scope: the libraries that it links against, and theirs. Only they may define a
+ * type or a symbol that it declares; a namesake in an unrelated module may be anything.
+ *
+ * A library is one of the files that the context was told of, which are offered here under their
+ * names. For a file that is asked about on its own, we first look as the dynamic linker would: by
+ * its run path, or beside it. The system's folders are left alone, since the file may come from
+ * another system.
  */
-#include <elf.h>
 #include <string.h>
 
-#include "base/reader.h"
 #include "resolve/module_state.h"
 
 enum {
-	MAX_LIBRARIES = 256
+	MAX_LIBRARIES = 256, /* that one module names */
+	MAX_SCOPE = 1024,
 };
 
-struct dynamic {
-	struct image_section entries, strings;
-	const char *run_path;
-};
-
-/* The string of the next entry with one of two tags; NULL at the end. */
-static const char *next_string(const struct dynamic *dynamic, struct reader *entries, uint64_t tag,
-			       uint64_t other_tag)
+static const char *needed_name(const struct dwt_module *module, size_t index)
 {
-	while (entries->left) {
-		uint64_t found = dwi_read_u64(entries), offset = dwi_read_u64(entries);
-		struct reader strings =
-			dwi_reader(dynamic->strings.bytes, dynamic->strings.size, false);
+	if (module->info->is_kernel)
+		return module->info->is_relocatable && index == 0 ? KERNEL_AS_LIBRARY : NULL;
+	return index < MAX_LIBRARIES ? dwi_image_dynamic_name(module->image, DYNAMIC_NEEDED, index)
+				     : NULL;
+}
 
-		if (found == DT_NULL || entries->failed)
-			break;
-		if (found == tag || found == other_tag)
-			return dwi_read_bytes(&strings, offset) ? dwi_read_string(&strings) : NULL;
-	}
-	return NULL;
+/* A program asks for libz.so.1, and maps libz.so.1.3. */
+static bool goes_by(const struct library_offer *offer, const char *needed)
+{
+	const char *name = dwi_base_name(needed);
+	size_t length = strlen(name);
+
+	return strncmp(offer->name, name, length) == 0 &&
+	       (offer->name[length] == '\0' || offer->name[length] == '.');
+}
+
+static size_t shared_length(const char *left, const char *right)
+{
+	size_t length = 0;
+
+	while (left[length] && left[length] == right[length])
+		length++;
+	return length;
+}
+
+/* Of several files with one name, the one that lies nearest is taken. other_path may be NULL. */
+static bool is_nearer(const struct dwt_module *module, const char *path, const char *other_path)
+{
+	int order = other_path ? COMPARE(shared_length(module->info->path, path),
+					 shared_length(module->info->path, other_path))
+			       : 1;
+
+	return order ? order > 0 : strcmp(path, other_path) < 0;
 }
 
 static void append_folder(struct text *path, const char *folder, size_t length, const char *origin)
@@ -55,76 +73,172 @@ static void append_folder(struct text *path, const char *folder, size_t length, 
 }
 
 /* Tries each folder of a list separated by colons. DWT_NOT_FOUND if none has a usable file. */
-static enum dwt_status open_in(struct dwt_module *module, const char *folders, const char *name)
+static enum dwt_status open_in(struct dwt_module *module, const char *folders, struct link *link)
 {
-	struct resolver *resolver = module->resolver;
-	enum dwt_status status = DWT_NOT_FOUND;
-	struct dwt_module *library;
-	struct image *image;
+	const struct file_opener *opener = &module->resolver->opener;
 
-	while (folders && *folders && status != DWT_OK && status != DWT_NO_MEMORY) {
+	while (folders && *folders) {
 		size_t length = strcspn(folders, ":");
 		struct text path = { 0 };
+		struct dwt_module *library;
+		enum dwt_status status;
 
 		append_folder(&path, folders, length, module->info->path);
-		dwi_text_printf(&path, "/%s", name);
-		status = path.failed
-				 ? DWT_NO_MEMORY
-				 : dwi_image_open(resolver->env, dwi_text_string(&path), &image);
+		dwi_text_printf(&path, "/%s", link->name);
+		status = path.failed ? DWT_NO_MEMORY
+				     : opener->open_path(opener->data, dwi_text_string(&path),
+							 &library);
 		dwi_text_free(&path);
+		if (status == DWT_NO_MEMORY)
+			return status;
+		if (status == DWT_OK && library->info->machine == module->info->machine) {
+			library->searches_disk |= !library->has_links;
+			link->module = library;
+			link->is_from_disk = true;
+			return DWT_OK;
+		}
 		folders += length + (folders[length] == ':');
 	}
-	if (status != DWT_OK)
-		return status == DWT_NO_MEMORY ? status : DWT_NOT_FOUND;
-	if (!dwi_image_info(image)->debug_problem &&
-	    dwi_image_info(image)->machine == module->info->machine)
-		return dwi_resolver_add(resolver, image, &library);
-	dwi_image_close(image);
+	return DWT_NOT_FOUND;
+}
+
+static enum dwt_status find_on_disk(struct dwt_module *module, struct link *link)
+{
+	const char *run_path = dwi_image_dynamic_name(module->image, DYNAMIC_RUN_PATH, 0);
+	enum dwt_status status = open_in(module, link->name[0] == '/' ? "/" : run_path, link);
+
+	return status == DWT_NOT_FOUND ? open_in(module, "$ORIGIN", link) : status;
+}
+
+static enum dwt_status find_among_offers(struct dwt_module *module, struct link *link)
+{
+	const struct file_opener *opener = &module->resolver->opener;
+	struct library_offer best = { 0 };
+
+	VEC_FOR_EACH(offer, &module->resolver->offers)
+		if (goes_by(offer, link->name) && is_nearer(module, offer->path, best.path))
+			best = *offer;
+	link->path = best.path;
+	link->module = best.module;
+	return best.file ? opener->open_file(opener->data, best.file, &link->module) : DWT_OK;
+}
+
+static enum dwt_status find_links(struct dwt_module *module)
+{
+	struct link link = { 0 };
+
+	if (module->has_links)
+		return DWT_OK;
+	module->links.count = 0;
+	while ((link.name = needed_name(module, module->links.count))) {
+		enum dwt_status status = module->searches_disk && !module->info->is_kernel
+						 ? find_on_disk(module, &link)
+						 : DWT_NOT_FOUND;
+
+		TRY(status == DWT_NOT_FOUND ? find_among_offers(module, &link) : status);
+		if (!VEC_PUSH(&module->links, link))
+			return DWT_NO_MEMORY;
+		link = (struct link){ 0 };
+	}
+	module->has_links = true;
 	return DWT_OK;
 }
 
-static enum dwt_status open_libraries_of(struct dwt_module *module)
+static bool is_in_scope(const struct dwt_module *module, const struct dwt_module *library)
 {
-	enum dwt_status status = DWT_OK;
-	struct dynamic dynamic;
-	struct reader entries, all;
-	const char *name;
+	VEC_FOR_EACH(known, &module->scope)
+		if (*known == library)
+			return true;
+	return false;
+}
 
-	if (dwi_image_find_section(module->image, ".dynamic", &dynamic.entries) != DWT_OK ||
-	    dwi_image_find_section(module->image, ".dynstr", &dynamic.strings) != DWT_OK ||
-	    !dynamic.entries.bytes || !dynamic.strings.bytes)
+/* Breadth first, as the dynamic linker searches. The module itself comes first. */
+static enum dwt_status find_scope(struct dwt_module *module)
+{
+	if (!VEC_PUSH(&module->scope, module))
+		return DWT_NO_MEMORY;
+	for (size_t i = 0; i < module->scope.count && module->scope.count < MAX_SCOPE; i++) {
+		struct dwt_module *user = module->scope.items[i];
+
+		TRY(find_links(user));
+		VEC_FOR_EACH(link, &user->links)
+			if (link->module && !is_in_scope(module, link->module) &&
+			    !VEC_PUSH(&module->scope, link->module))
+				return DWT_NO_MEMORY;
+	}
+	return DWT_OK;
+}
+
+struct dwt_module *dwi_module_library(struct dwt_module *module, size_t index)
+{
+	if (!module->scope.count && !dwi_types_check(&module->resolver->types, find_scope(module)))
+		module->scope.count = 0;
+	return index + 1 < module->scope.count ? module->scope.items[index + 1] : NULL;
+}
+
+static void forget_scopes(struct resolver *resolver)
+{
+	VEC_FOR_EACH(module, &resolver->modules) {
+		(*module)->links.count = (*module)->scope.count = 0;
+		(*module)->has_links = false;
+	}
+	dwi_resolver_forget_answers(resolver);
+}
+
+static bool changes_a_scope(const struct resolver *resolver, const struct library_offer *offer)
+{
+	VEC_FOR_EACH(module, &resolver->modules)
+		VEC_FOR_EACH(link, &(*module)->links)
+			if (!link->is_from_disk && goes_by(offer, link->name) &&
+			    is_nearer(*module, offer->path, link->path))
+				return true;
+	return false;
+}
+
+enum dwt_status dwi_resolver_offer(struct resolver *resolver, const struct library_offer *offer)
+{
+	if (!VEC_PUSH(&resolver->offers, *offer))
+		return FAIL_NO_MEMORY(resolver->env);
+	if (changes_a_scope(resolver, offer))
+		forget_scopes(resolver);
+	return DWT_OK;
+}
+
+enum dwt_status dwi_module_stand_alone(struct dwt_module *module)
+{
+	struct library_offer offer = { .path = module->info->path, .module = module };
+
+	if (module->is_offered)
 		return DWT_OK;
-	entries = all = dwi_reader(dynamic.entries.bytes, dynamic.entries.size, false);
-	dynamic.run_path = next_string(&dynamic, &all, DT_RUNPATH, DT_RPATH);
-	for (int i = 0; i < MAX_LIBRARIES && status != DWT_NO_MEMORY &&
-			(name = next_string(&dynamic, &entries, DT_NEEDED, DT_NEEDED));
-	     i++) {
-		status = open_in(module, name[0] == '/' ? "/" : dynamic.run_path, name);
-		if (status == DWT_NOT_FOUND)
-			status = open_in(module, "$ORIGIN", name);
-	}
-	return status == DWT_NO_MEMORY ? status : DWT_OK;
+	offer.name = module->info->is_kernel && !module->info->is_relocatable
+			     ? KERNEL_AS_LIBRARY
+			     : dwi_image_dynamic_name(module->image, DYNAMIC_OWN_NAME, 0);
+	if (!offer.name)
+		offer.name = dwi_base_name(offer.path);
+	TRY(dwi_resolver_offer(module->resolver, &offer));
+	if (module->has_links && !module->searches_disk)
+		forget_scopes(module->resolver);
+	module->is_offered = module->searches_disk = true;
+	return DWT_OK;
 }
 
-void dwi_module_want_libraries(struct dwt_module *module)
+static bool is_linked_to(const struct dwt_module *library)
 {
-	module->wants_libraries = !module->has_libraries;
-	module->resolver->has_wanting_modules |= module->wants_libraries;
+	VEC_FOR_EACH(module, &library->resolver->modules)
+		VEC_FOR_EACH(link, &(*module)->links)
+			if (link->module == library)
+				return true;
+	return false;
 }
 
-void dwi_resolver_open_libraries(void *data)
+void dwi_module_withdraw(struct dwt_module *module)
 {
-	struct resolver *resolver = data;
+	struct resolver *resolver = module->resolver;
 
-	for (size_t i = 0; resolver->has_wanting_modules && i < resolver->modules.count; i++) {
-		struct dwt_module *module = resolver->modules.items[i];
-
-		if (!module->wants_libraries)
-			continue;
-		if (!dwi_types_check(&resolver->types, open_libraries_of(module)))
-			return;
-		module->wants_libraries = false;
-		module->has_libraries = true;
-	}
-	resolver->has_wanting_modules = false;
+	for (size_t i = resolver->offers.count; module->is_offered && i-- > 0;)
+		if (resolver->offers.items[i].module == module)
+			resolver->offers.items[i] =
+				resolver->offers.items[--resolver->offers.count];
+	if (is_linked_to(module))
+		forget_scopes(resolver);
 }

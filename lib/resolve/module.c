@@ -24,7 +24,18 @@ struct decoded_step {
 	struct instruction instruction;
 };
 
-enum dwt_status dwi_resolver_create(struct environment *env, struct resolver **resolver)
+static struct type_source *linked_source(struct type_source *own, size_t *cursor)
+{
+	struct type_source *source = NULL;
+	struct dwt_module *library;
+
+	while (!source && (library = dwi_module_library(own->owner, (*cursor)++)))
+		source = dwi_debuginfo_types(library->debuginfo);
+	return source;
+}
+
+enum dwt_status dwi_resolver_create(struct environment *env, const struct file_opener *opener,
+				    struct resolver **resolver)
 {
 	*resolver = calloc(1, sizeof(**resolver));
 	if (*resolver)
@@ -35,8 +46,8 @@ enum dwt_status dwi_resolver_create(struct environment *env, struct resolver **r
 		return FAIL_NO_MEMORY(env);
 	}
 	(*resolver)->env = (*resolver)->types.env = env;
-	(*resolver)->types.add_sources = dwi_resolver_open_libraries;
-	(*resolver)->types.owner = *resolver;
+	(*resolver)->types.next_linked = linked_source;
+	(*resolver)->opener = *opener;
 	return DWT_OK;
 }
 
@@ -64,9 +75,17 @@ static void empty_all_caches(struct resolver *resolver)
 	dwi_types_forget(&resolver->types);
 }
 
+void dwi_resolver_forget_answers(struct resolver *resolver)
+{
+	empty_all_caches(resolver);
+	resolver->opener.forget_answers(resolver->opener.data);
+}
+
 static void free_module(struct dwt_module *module)
 {
 	empty_cache(module);
+	VEC_FREE(&module->links);
+	VEC_FREE(&module->scope);
 	dwi_debuginfo_close(module->debuginfo);
 	dwi_image_close(module->image);
 	free(module);
@@ -81,6 +100,7 @@ void dwi_resolver_destroy(struct resolver *resolver)
 	dwi_types_free(&resolver->types);
 	VEC_FREE(&resolver->modules);
 	VEC_FREE(&resolver->cached);
+	VEC_FREE(&resolver->offers);
 	free(resolver->decoded);
 	free(resolver);
 }
@@ -118,6 +138,8 @@ enum dwt_status dwi_resolver_add(struct resolver *resolver, struct image *image,
 		dwi_image_close(image);
 		return FAIL_NO_MEMORY(resolver->env);
 	}
+	if (dwi_debuginfo_types(added->debuginfo))
+		dwi_debuginfo_types(added->debuginfo)->owner = added;
 	*module = resolver->modules.items[resolver->modules.count++] = added;
 	return DWT_OK;
 }
@@ -134,6 +156,7 @@ static void remove_from(struct dwt_module **list, size_t *count, const struct dw
 
 void dwi_resolver_drop(struct resolver *resolver, struct dwt_module *module)
 {
+	dwi_module_withdraw(module);
 	remove_from(resolver->modules.items, &resolver->modules.count, module);
 	remove_from(resolver->cached.items, &resolver->cached.count, module);
 	free_module(module);
@@ -163,24 +186,20 @@ bool dwi_module_charge(struct dwt_module *module, size_t bytes)
 	return true;
 }
 
-/* Only an exported definition can be what another module's undefined symbol means. */
+/* The first library that defines the symbol. */
 static bool find_elsewhere(void *data, const char *name, struct debug_entry *entry)
 {
 	struct dwt_module *asking = data;
 	struct type_table *types = &asking->resolver->types;
+	struct dwt_module *library;
 	struct symbol symbol;
 
-	dwi_resolver_open_libraries(asking->resolver);
-	VEC_FOR_EACH(source, &types->sources) {
-		struct debuginfo *debuginfo = (struct debuginfo *)*source;
-		struct image *image = dwi_debuginfo_image(debuginfo);
-
-		if (image != asking->image &&
-		    dwi_image_info(image)->is_kernel == asking->info->is_kernel &&
-		    dwi_types_check(types, dwi_image_find_symbol_named(image, name, &symbol)) &&
-		    dwi_types_check(types, dwi_find_declaration(debuginfo, NULL, name, entry)))
+	for (size_t i = 0; (library = dwi_module_library(asking, i)); i++)
+		if (dwi_types_check(types,
+				    dwi_image_find_symbol_named(library->image, name, &symbol)) &&
+		    dwi_types_check(types,
+				    dwi_find_declaration(library->debuginfo, NULL, name, entry)))
 			return true;
-	}
 	return false;
 }
 
@@ -225,6 +244,18 @@ static bool index_pieces(struct dwt_module *module, struct cached_function *cach
 	return dwi_module_charge(module, flow->arena.total - earlier_total);
 }
 
+/* Tells once for each module why a function that has debug information gets no types. */
+static void warn_of_gap(struct dwt_module *module, const struct function *function,
+			const struct function_flow *flow)
+{
+	uint64_t bit = UINT64_C(1) << function->gap_reason;
+
+	if (!function->gap || module->warned_reasons & bit || !flow->has_gap)
+		return;
+	module->warned_reasons |= bit;
+	dwi_warn(module->resolver->env, "%s: %s", module->info->path, function->gap);
+}
+
 static enum dwt_status analyse(struct dwt_module *module, const struct function *function,
 			       struct cached_function **result)
 {
@@ -249,6 +280,7 @@ static enum dwt_status analyse(struct dwt_module *module, const struct function 
 		return FAIL_NO_MEMORY(resolver->env);
 	}
 	*result = cached;
+	warn_of_gap(module, function, &cached->flow);
 	return index_pieces(module, cached) ? DWT_OK : FAIL_NO_MEMORY(resolver->env);
 }
 

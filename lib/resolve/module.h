@@ -11,7 +11,18 @@
 /* The modules of one context, and the types that they share. */
 struct resolver;
 
-enum dwt_status dwi_resolver_create(struct environment *env, struct resolver **resolver);
+/* How the resolver has a library opened, so that each file is one module. */
+struct file_opener {
+	enum dwt_status (*open_path)(void *data, const char *path, struct dwt_module **module);
+	/* Opens the `file` of an offer. *module is NULL if that cannot be used. */
+	enum dwt_status (*open_file)(void *data, void *file, struct dwt_module **module);
+	/* Says that answers which were given before may now come out differently. */
+	void (*forget_answers)(void *data);
+	void *data;
+};
+
+enum dwt_status dwi_resolver_create(struct environment *env, const struct file_opener *opener,
+				    struct resolver **resolver);
 
 /* Frees the resolver with its modules. NULL is ignored. */
 void dwi_resolver_destroy(struct resolver *resolver);
@@ -23,8 +34,21 @@ enum dwt_status dwi_resolver_add(struct resolver *resolver, struct image *image,
 /* Frees the module and its image. */
 void dwi_resolver_drop(struct resolver *resolver, struct dwt_module *module);
 
-/* Lets the libraries beside the module be opened, should it lack a definition. */
-void dwi_module_want_libraries(struct dwt_module *module);
+/* The name under which the kernel is offered, as the library of its modules. */
+#define KERNEL_AS_LIBRARY "[kernel]"
+
+/* A file that may be the library of another. Its strings last as long as the offer. */
+struct library_offer {
+	const char *name, *path;
+	struct dwt_module *module; /* if it is open; else: */
+	void *file;		   /* for the opener */
+};
+
+/* Makes the file known. That may empty the caches, so no site may be in use. */
+enum dwt_status dwi_resolver_offer(struct resolver *resolver, const struct library_offer *offer);
+
+/* The same for a module that is asked about on its own. Its libraries are also sought on disk. */
+enum dwt_status dwi_module_stand_alone(struct dwt_module *module);
 
 struct image *dwi_module_image(const struct dwt_module *module);
 struct debuginfo *dwi_module_debuginfo(const struct dwt_module *module);

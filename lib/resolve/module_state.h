@@ -10,9 +10,18 @@ struct resolver {
 	VEC(struct dwt_module *) modules;
 	VEC(struct dwt_module *) cached; /* those that hold analyses or data answers */
 	size_t cached_bytes;
-	bool has_wanting_modules;
+	struct file_opener opener;
+	VEC(struct library_offer) offers;
 	struct decoded_step *decoded; /* a cache of fixed size */
 	uint64_t last_serial;
+};
+
+/* A library that a module names. */
+struct link {
+	const char *name;
+	const char *path;	   /* of the offer that was taken, or NULL */
+	struct dwt_module *module; /* NULL if it was not found */
+	bool is_from_disk;
 };
 
 struct dwt_module {
@@ -27,11 +36,22 @@ struct dwt_module {
 	struct map pieces;   /* struct piece, by the number of a small aligned piece of code */
 	struct data_answer *data_answers;
 	bool is_cached;
-	bool wants_libraries, has_libraries;
+	uint64_t warned_reasons; /* a bit for each enum dwt_reason */
+
+	/* libraries.c */
+	VEC(struct link) links;
+	VEC(struct dwt_module *) scope; /* empty until it is needed */
+	bool has_links, is_offered, searches_disk;
 };
 
-/* Opens the libraries of the modules that want them. data is the resolver. */
-void dwi_resolver_open_libraries(void *data);
+/* The library of that index in the module's lookup scope; NULL past the last. */
+struct dwt_module *dwi_module_library(struct dwt_module *module, size_t index);
+
+/* Takes the module out of all lookup scopes, before it is freed. */
+void dwi_module_withdraw(struct dwt_module *module);
+
+/* Empties the caches of all modules, and those of the opener. */
+void dwi_resolver_forget_answers(struct resolver *resolver);
 
 /* Where the analysis of one of the module's functions looks things up. */
 struct code_sources dwi_module_sources(struct dwt_module *module);

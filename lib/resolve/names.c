@@ -42,6 +42,8 @@ static const struct {
 				      "the JIT compiler names this code, and gives no types" },
 	[DWT_REASON_JIT_REUSED] = { "jit-reused", "several pieces of JIT code had this address, "
 						  "and no time tells which ran" },
+	[DWT_REASON_UNSUPPORTED_LANGUAGE] = { "unsupported-language", "this code is in a language "
+								      "that dwtype does not know" },
 };
 
 static bool is_known(enum dwt_reason reason)

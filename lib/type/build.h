@@ -18,6 +18,10 @@ static inline struct shape *dwi_shape_known(const struct type_table *table, cons
 /* A shape of no size and of DWT_TYPE_OTHER, for the caller to fill in, known by the entry's key. */
 struct shape *dwi_shape_create(const struct debug_entry *entry, const struct language *language);
 
+/* A second shape for an unnamed aggregate, under the name and the key of a typedef. */
+struct shape *dwi_shape_create_alias(const struct shape *unnamed, const char *name,
+				     const void *key);
+
 /* Makes the shape known by a further key, such as that of a typedef of it. */
 void dwi_shape_add_key(struct type_table *table, struct shape *shape, const void *key);
 

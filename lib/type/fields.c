@@ -41,31 +41,51 @@ bool dwi_layout_add(struct layout_builder *builder, const struct member_draft *m
 		.bit_size = member->bit_size,
 		.bit_offset = member->bit_offset,
 		.flags = member->flags,
+		.is_variant = member->is_variant,
 	};
 
 	if (!field.shape || field.offset > MAX_OBJECT_SIZE || !load_part(builder, field.shape))
 		return true;
 	field.size =
 		field.bit_size ? (field.bit_offset + field.bit_size + 7U) / 8 : field.shape->size;
-	if (member->is_variant)
+	if (member->is_variant) {
 		builder->owner->kind = DWT_TYPE_UNION;
+		builder->owner->has_variants = true;
+	}
 	if (!field.name && field.flags == DWT_MEMBER_ARTIFICIAL)
 		field.name = DISCRIMINANT_NAME;
 	return VEC_PUSH(&builder->fields, field);
 }
 
-/* A container's raw bytes are shown as the object that it keeps in them. */
-static void add_stored_type(struct layout_builder *builder)
+/* The type that a container keeps in so many raw bytes; NULL if it does not fill them. */
+static struct shape *stored_type(struct layout_builder *builder, uint64_t size)
 {
 	struct shape *owner = builder->owner;
 	struct shape *stored =
 		dwi_shape_complete(reader_of(owner)->read_first_template_type(owner));
 
-	if (!stored || !load_part(builder, stored) || stored->size != owner->size)
+	return stored && load_part(builder, stored) && stored->size == size ? stored : NULL;
+}
+
+/* A container's raw bytes are shown as the object that it keeps in them. */
+static void add_stored_type(struct layout_builder *builder)
+{
+	struct shape *owner = builder->owner, *stored = stored_type(builder, owner->size);
+
+	if (!stored)
 		return;
 	owner->is_raw_storage =
 		VEC_PUSH(&builder->fields, (struct field){ .shape = stored, .size = stored->size });
 	table_of(owner)->out_of_memory |= !owner->is_raw_storage;
+}
+
+static void retype_last_member(struct layout_builder *builder)
+{
+	struct field *last = &builder->fields.items[builder->fields.count - 1];
+	struct shape *stored = stored_type(builder, last->size);
+
+	if (stored)
+		last->shape = stored;
 }
 
 static int compare_fields(const void *left_item, const void *right_item)
@@ -137,15 +157,19 @@ static void keep_fields(struct layout_builder *builder)
 static void load_at_depth(struct shape *shape, unsigned depth)
 {
 	struct layout_builder builder = { .owner = shape, .depth = depth };
+	enum role role;
 
 	if (shape->is_loaded || shape->is_loading || shape->is_declaration ||
 	    !dwi_shape_is_aggregate(shape))
 		return;
 	shape->is_loading = true;
-	if (dwi_role_of(shape->name) == ROLE_RAW_STORAGE)
+	role = dwi_role_of(shape->name);
+	if (role == ROLE_RAW_STORAGE)
 		add_stored_type(&builder);
 	if (!shape->is_raw_storage)
 		reader_of(shape)->read_members(shape, &builder);
+	if (role == ROLE_RAW_TAIL && builder.fields.count)
+		retype_last_member(&builder);
 	keep_fields(&builder);
 	VEC_FREE(&builder.fields);
 	shape->is_loading = false;

@@ -22,6 +22,22 @@ struct shape *dwi_shape_create(const struct debug_entry *entry, const struct lan
 	return shape;
 }
 
+struct shape *dwi_shape_create_alias(const struct shape *unnamed, const char *name, const void *key)
+{
+	struct shape *alias = dwi_types_alloc(table_of(unnamed), 1, sizeof(*alias));
+
+	if (!alias)
+		return NULL;
+	*alias = (struct shape){ .entry = unnamed->entry,
+				 .language = unnamed->language,
+				 .size = unnamed->size,
+				 .typedef_name = name,
+				 .kind = unnamed->kind,
+				 .is_declaration = unnamed->is_declaration };
+	dwi_shape_add_key(table_of(unnamed), alias, key);
+	return alias;
+}
+
 static unsigned dimensions_of(const struct shape *shape)
 {
 	return shape->kind == DWT_TYPE_ARRAY ? shape->height : 0;
@@ -67,23 +83,16 @@ struct shape *dwi_shape_pointee(struct shape *pointer)
 	return pointer->target;
 }
 
-/* The one definition in the declaration's own module, else in another; NULL if there are several.
- */
+/* The one definition in the declaration's module, else in a library of it; NULL for several. */
 static struct shape *find_definition(struct shape *declaration)
 {
-	struct type_source *own = declaration->entry.source;
-	struct type_table *table = own->table;
+	struct type_source *own = declaration->entry.source, *other;
 	struct shape *definition = NULL;
 	unsigned count = own->reader->find_definitions(own, declaration, &definition);
+	size_t cursor = 0;
 
-	if (!count && table->add_sources)
-		table->add_sources(table->owner);
-	for (size_t i = 0; !count && i < table->sources.count; i++) {
-		struct type_source *other = table->sources.items[i];
-
-		if (other != own)
-			count = other->reader->find_definitions(other, declaration, &definition);
-	}
+	while (!count && own->owner && (other = own->table->next_linked(own, &cursor)))
+		count = other->reader->find_definitions(other, declaration, &definition);
 	return count == 1 ? definition : NULL;
 }
 

@@ -39,6 +39,7 @@ struct field {
 	uint16_t bit_size;
 	uint8_t bit_offset;
 	uint8_t flags; /* enum dwt_member_flags */
+	bool is_variant;
 };
 
 enum open_end {
@@ -70,6 +71,9 @@ struct shape {
 	bool has_target : 1;
 	bool is_vtable_pointer : 1;
 	bool is_raw_storage : 1;
+	bool is_complex : 1;	 /* a pair of floating-point numbers */
+	bool is_vector : 1;	 /* an array that one register holds */
+	bool has_variants : 1;	 /* a union whose discriminant says which member is there */
 	bool has_bit_fields : 1; /* at any depth */
 };
 

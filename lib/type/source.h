@@ -14,6 +14,7 @@ struct layout_builder;
 struct type_source {
 	const struct type_reader *reader;
 	struct type_table *table;
+	void *owner; /* for the table's next_linked() */
 };
 
 /*
@@ -37,6 +38,7 @@ enum copying {
 	COPYING_UNSTATED, /* it follows from the members */
 	COPYING_TRIVIAL,
 	COPYING_BY_CODE,
+	COPYING_UNKNOWN,
 };
 
 struct type_reader {

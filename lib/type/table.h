@@ -13,9 +13,8 @@ struct type_table {
 	struct pool types;
 	uint32_t type_count;
 	VEC(struct type_source *) sources;
-	/* Called before other modules are searched, for a last chance to add them; may be NULL. */
-	void (*add_sources)(void *owner);
-	void *owner;
+	/* The next source that `own` links against, from a cursor of 0; NULL past the last. */
+	struct type_source *(*next_linked)(struct type_source *own, size_t *cursor);
 
 	struct map shapes;  /* by the key of their entry */
 	struct arena arena; /* holds the shapes, and what sources keep as long */

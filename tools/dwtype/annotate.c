@@ -133,8 +133,11 @@ static enum dwt_status annotate_function(void *data, const char *name, uint64_t 
 		show_progress("%s functions annotated", with_commas(annotator->functions).text);
 	status = dwt_module_walk_instructions(annotator->listing.module, link_entry,
 					      annotate_instruction, annotator);
+	/* A function that cannot be analysed has one row, with the reason. */
+	if (status == DWT_NOT_FOUND)
+		status = annotate_instruction(annotator, link_entry);
 	check_output();
-	return status == DWT_NOT_FOUND ? DWT_OK : status;
+	return status;
 }
 
 static int annotate_file(struct annotator *annotator)

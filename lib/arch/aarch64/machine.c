@@ -40,6 +40,7 @@ const struct arch dwi_arch_aarch64 = {
 	.format = dwi_a64_format,
 	.register_from_dwarf = register_from_dwarf,
 	.strip_pointer = strip_pointer,
+	.general_registers = UINT32_MAX,
 	.stack_pointer = A64_SP,
 	.frame_pointer = A64_FP,
 	.link_register = A64_LR,

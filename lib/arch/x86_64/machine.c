@@ -52,6 +52,7 @@ const struct arch dwi_arch_x86 = {
 	.strip_pointer = strip_pointer,
 	.find_thunk = dwi_x86_find_thunk,
 	.forms_whole_addresses = true,
+	.general_registers = UINT16_MAX,
 	.stack_pointer = X86_RSP,
 	.frame_pointer = X86_RBP,
 	.link_register = REG_NONE,

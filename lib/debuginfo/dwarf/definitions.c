@@ -63,11 +63,18 @@ static struct outline outline_of(Dwarf_Die *die)
 				 .size = dwarf_bytesize(die) };
 }
 
+static uint64_t hash_own_name(const struct definition_pass *pass, Dwarf_Die *die, const char *name)
+{
+	if (name && pass->has_nested_types && dwi_die_omits_template_arguments(die, name))
+		name = dwi_dwarf_own_name(pass->info, die);
+	return hash_name(name);
+}
+
 static enum dwt_status add_definition(struct definition_pass *pass, Dwarf_Die *die)
 {
 	struct dwarf_info *info = pass->info;
 	struct outline outline = outline_of(die);
-	uint64_t name_hash = hash_name(outline.name);
+	uint64_t name_hash = hash_own_name(pass, die, outline.name);
 	uint64_t fingerprint = dwi_hash_word(pass->scope_hash, name_hash);
 	struct definition *definition;
 
@@ -96,7 +103,8 @@ static enum dwt_status index_die(void *data, Dwarf_Die *die)
 		TRY(add_definition(data, die));
 	if (!inner.has_nested_types || ++inner.depth > MAX_NAMESPACE_DEPTH)
 		return DWT_OK;
-	inner.scope_hash = dwi_hash_word(inner.scope_hash, hash_name(dwarf_diename(die)));
+	inner.scope_hash =
+		dwi_hash_word(inner.scope_hash, hash_own_name(&inner, die, dwarf_diename(die)));
 	return dwt_die_walk_children(die, index_die, &inner);
 }
 

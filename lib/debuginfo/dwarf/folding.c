@@ -37,6 +37,18 @@ static enum dwt_status has_own_definition(struct dwarf_info *info, const struct 
 	return status == DWT_NOT_FOUND ? DWT_OK : status;
 }
 
+/* Whether a second name is enough. gcc's libraries export one function under names of old ABIs. */
+static bool is_proof(struct dwarf_info *info, const struct function *function,
+		     const struct symbol_entry *symbol)
+{
+	Dwarf_Die die = die_of(&function->description);
+
+	if (dwi_dwarf_language(info, &die)->lacks_aliases)
+		return true;
+	return dwi_symbols_prove_folding(symbol->name, function->symbol) &&
+	       (symbol->is_local || !dwi_dwarf_is_by_gcc(&die));
+}
+
 static enum dwt_status check_symbols(struct dwarf_info *info, const struct function *function,
 				     bool *is_folded)
 {
@@ -51,7 +63,7 @@ static enum dwt_status check_symbols(struct dwarf_info *info, const struct funct
 		    symbol->is_indirect || dwi_symbols_are_one_function(symbol->name, own) ||
 		    (described && dwi_symbols_are_one_function(symbol->name, described)))
 			continue;
-		*is_folded = dwi_symbols_prove_folding(symbol->name, own);
+		*is_folded = is_proof(info, function, symbol);
 		if (!*is_folded)
 			TRY(has_own_definition(info, function, symbol, is_folded));
 	}

@@ -2,6 +2,28 @@
 #include "debuginfo/dwarf/info.h"
 #include "die/internal.h"
 
+bool dwi_dwarf_is_by_gcc(Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+	const char *producer = NULL;
+	Dwarf_Die unit;
+
+	if (dwarf_diecu(die, &unit, NULL, NULL))
+		producer = dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attribute));
+	/* Type units and dwz's partial units name no producer; neither holds code. */
+	return !producer || dwi_starts_with(producer, "GNU ");
+}
+
+static bool is_result(Dwarf_Die *parameter)
+{
+	Dwarf_Attribute attribute;
+	bool flag = false;
+
+	dwarf_formflag(dwarf_attr_integrate(parameter, DW_AT_variable_parameter, &attribute),
+		       &flag);
+	return flag;
+}
+
 static bool has_trait(const struct debug_entry *entry, enum trait trait)
 {
 	Dwarf_Die die = die_of(entry);
@@ -25,7 +47,11 @@ static bool has_trait(const struct debug_entry *entry, enum trait trait)
 	case TRAIT_OWN_CONVENTION:
 		return dwi_die_inherit_number(&die, DW_AT_calling_convention, &convention) ==
 			       DWT_OK &&
-		       convention == DW_CC_nocall;
+		       convention != DW_CC_normal;
+	case TRAIT_RESULT:
+		return is_result(&die);
+	case TRAIT_MAY_BE_REWRITTEN:
+		return !dwi_dwarf_is_by_gcc(&die);
 	}
 	return false;
 }

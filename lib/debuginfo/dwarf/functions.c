@@ -89,6 +89,13 @@ static size_t make_disjoint(struct address_range *ranges, size_t count)
 	return kept;
 }
 
+static bool is_local_at(const struct image *image, uint64_t address)
+{
+	const struct symbol_entry *symbol = dwi_best_symbol(dwi_static_symbols(image), address);
+
+	return !symbol || symbol->is_local;
+}
+
 static enum dwt_status describe(struct dwarf_info *info, struct function_ranges *list,
 				Dwarf_Die *die, struct function *draft)
 {
@@ -100,6 +107,8 @@ static enum dwt_status describe(struct dwarf_info *info, struct function_ranges 
 		draft->entry = list->first;
 	/* Among aliases, the one that the DIE goes by. */
 	draft->symbol = dwi_symbol_at(info->image, draft->entry, dwi_symbol_of(die));
+	draft->is_local = is_local_at(info->image, draft->entry);
+	TRY(dwi_find_gap(info, draft));
 	return dwi_is_folded(info, draft, &draft->is_folded);
 }
 

@@ -39,12 +39,30 @@ static enum dwt_status index_member(void *data, const struct dwt_die_member *mem
 	return dwi_map_put(embeddings, (uintptr_t)type.addr, holder) ? DWT_OK : DWT_NO_MEMORY;
 }
 
+/* A holder without a name of its own goes by its first typedef. */
+static enum dwt_status note_typedef(struct dwarf_info *info, Dwarf_Die *alias)
+{
+	Dwarf_Die type, *kept;
+
+	if (dwt_die_get_type(alias, &type) != DWT_OK || !dwi_tag_is_aggregate(dwarf_tag(&type)) ||
+	    dwarf_hasattr(&type, DW_AT_name) || type.cu != alias->cu ||
+	    dwi_map_get(&info->typedefs, (uintptr_t)type.addr))
+		return DWT_OK;
+	kept = dwi_types_alloc(types_of(info), 1, sizeof(*kept));
+	if (kept)
+		*kept = *alias;
+	return kept && dwi_map_put(&info->typedefs, (uintptr_t)type.addr, kept) ? DWT_OK
+										: DWT_NO_MEMORY;
+}
+
 static enum dwt_status index_die(void *data, Dwarf_Die *die)
 {
 	struct holder_pass inner = *(struct holder_pass *)data;
 	int tag = dwarf_tag(die);
 
 	inner.outer = *die;
+	if (tag == DW_TAG_typedef)
+		return note_typedef(inner.info, die);
 	if (dwi_tag_is_aggregate(tag))
 		TRY(dwt_die_walk_members(die, index_member, &inner));
 	else if (tag != DW_TAG_namespace)
@@ -68,6 +86,13 @@ static void index_unit(struct dwarf_info *info, Dwarf_Die *unit)
 	dwi_types_check(types_of(info), dwt_die_walk_children(unit, index_die, &pass));
 }
 
+static struct shape *shape_of_holder(struct dwarf_info *info, struct holder *holder)
+{
+	Dwarf_Die *alias = dwi_map_get(&info->typedefs, (uintptr_t)holder->outer.addr);
+
+	return dwi_dwarf_shape(info, alias ? alias : &holder->outer);
+}
+
 static size_t find_in_unit_of(const struct debug_entry *near, struct shape *inner,
 			      struct embedding *embeddings, size_t capacity)
 {
@@ -82,7 +107,7 @@ static size_t find_in_unit_of(const struct debug_entry *near, struct shape *inne
 	holder = dwi_map_get(&info->holders, (uintptr_t)inner->entry.key);
 	for (; holder; holder = holder->next) {
 		struct shape *outer =
-			holder->unit == unit.addr ? dwi_dwarf_shape(info, &holder->outer) : NULL;
+			holder->unit == unit.addr ? shape_of_holder(info, holder) : NULL;
 
 		if (!outer || holder->offset > MAX_OBJECT_SIZE)
 			continue;

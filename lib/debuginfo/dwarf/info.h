@@ -28,6 +28,7 @@ struct dwarf_info {
 	bool has_noted_imports;	   /* in those names */
 	struct map function_names; /* by the address of the abstract DIE */
 	struct map holders;	   /* by the address of the inner type's DIE */
+	struct map typedefs;	   /* of holders without a name, by the address of their DIE */
 };
 
 static inline struct dwarf_info *info_of(const struct debug_entry *entry)
@@ -82,6 +83,15 @@ struct shape *dwi_dwarf_shape_of_type(struct dwarf_info *info, Dwarf_Die *die);
 extern const struct type_reader dwi_dwarf_type_reader;
 /* The context's copy of the DIE's qualified name; NULL if it has none. */
 const char *dwi_dwarf_qualified_name(struct dwarf_info *info, Dwarf_Die *die);
+
+/* Its name without scopes, with any template arguments; may be NULL. Lasts as the module does. */
+const char *dwi_dwarf_own_name(struct dwarf_info *info, Dwarf_Die *die);
+
+/* copying.c */
+enum copying dwi_dwarf_read_copying(struct shape *aggregate);
+
+/* format.c: whether gcc wrote the DIE's unit. */
+bool dwi_dwarf_is_by_gcc(Dwarf_Die *die);
 
 /* The rest are members of struct debug_format or struct type_reader, by the file that has them. */
 

@@ -4,7 +4,8 @@
 #include "type/build.h"
 
 enum {
-	MAX_TYPEDEFS = 64
+	MAX_TYPEDEFS = 64,
+	MAX_SIBLINGS_SEARCHED = 8,
 };
 
 const struct language *dwi_dwarf_language(struct dwarf_info *info, Dwarf_Die *die)
@@ -15,13 +16,21 @@ const struct language *dwi_dwarf_language(struct dwarf_info *info, Dwarf_Die *di
 	return info->last_language;
 }
 
-static bool is_floating_point(Dwarf_Die *type)
+static Dwarf_Word encoding_of(Dwarf_Die *type)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Word encoding = 0;
 
 	dwarf_formudata(dwarf_attr(type, DW_AT_encoding, &attribute), &encoding);
-	return encoding == DW_ATE_float || encoding == DW_ATE_complex_float;
+	return encoding;
+}
+
+static bool is_floating_point(Dwarf_Die *type)
+{
+	Dwarf_Word encoding = encoding_of(type);
+
+	return encoding == DW_ATE_float || encoding == DW_ATE_complex_float ||
+	       encoding == DW_ATE_decimal_float;
 }
 
 static uint8_t kind_of(Dwarf_Die *type)
@@ -50,22 +59,44 @@ static uint8_t kind_of(Dwarf_Die *type)
 	}
 }
 
-/* The typedef nearest to `peeled` on the way from `type`, else one declared right after it. */
-static const char *find_typedef_name(Dwarf_Die *type, Dwarf_Die *peeled)
+/* The name of a typedef that is declared with an unnamed type, and that gcc puts soon after it. */
+static const char *find_sibling_typedef(Dwarf_Die *type)
 {
 	Dwarf_Die die = *type, named;
-	const char *name = NULL;
 
+	for (int i = 0; i < MAX_SIBLINGS_SEARCHED && dwarf_siblingof(&die, &die) == 0; i++)
+		if (dwarf_tag(&die) == DW_TAG_typedef && dwt_die_get_type(&die, &named) == DWT_OK &&
+		    named.addr == type->addr)
+			return dwarf_diename(&die);
+	return NULL;
+}
+
+/* The typedef nearest to `peeled` on the way from `type`; false if there is none. */
+static bool find_last_typedef(Dwarf_Die *type, Dwarf_Die *peeled, Dwarf_Die *found)
+{
+	Dwarf_Die die = *type;
+
+	found->addr = NULL;
 	for (int i = 0; i < MAX_TYPEDEFS && die.addr != peeled->addr; i++) {
 		if (dwarf_tag(&die) == DW_TAG_typedef)
-			name = dwarf_diename(&die);
+			*found = die;
 		if (dwt_die_get_type(&die, &die) != DWT_OK)
 			break;
 	}
-	if (!name && dwarf_siblingof(peeled, &die) == 0 && dwarf_tag(&die) == DW_TAG_typedef &&
-	    dwt_die_get_type(&die, &named) == DWT_OK && named.addr == peeled->addr)
-		name = dwarf_diename(&die);
-	return name;
+	return found->addr;
+}
+
+/* Each typedef of an unnamed type gets a shape, so that no name depends on who asked first. */
+static struct shape *named_by_typedef(struct dwarf_info *info, struct shape *unnamed,
+				      Dwarf_Die *type, Dwarf_Die *peeled)
+{
+	struct shape *named;
+	Dwarf_Die alias;
+
+	if (!find_last_typedef(type, peeled, &alias))
+		return unnamed;
+	named = dwi_shape_known(types_of(info), alias.addr);
+	return named ? named : dwi_shape_create_alias(unnamed, dwarf_diename(&alias), alias.addr);
 }
 
 static struct shape *shape_at_depth(struct dwarf_info *info, Dwarf_Die *type, unsigned depth);
@@ -77,6 +108,9 @@ static void read_array(struct dwarf_info *info, struct shape *array, Dwarf_Die *
 	size_t count = 0;
 	Dwarf_Die type;
 
+	/* What has this type is a descriptor, and the elements are elsewhere. */
+	if (dwarf_hasattr(die, DW_AT_data_location))
+		return;
 	if (dwt_die_get_type(die, &type) == DWT_OK)
 		element = dwi_shape_complete(shape_at_depth(info, &type, depth + 1));
 	if (dwt_die_get_array_bounds(die, bounds, MAX_DIMENSIONS, &count) == DWT_OK)
@@ -93,11 +127,15 @@ static struct shape *create_shape(struct dwarf_info *info, Dwarf_Die *type, unsi
 		return NULL;
 	if (kind == DWT_TYPE_ARRAY) {
 		read_array(info, shape, type, depth);
+		shape->is_vector = dwarf_hasattr(type, DW_AT_GNU_vector);
 		return shape;
 	}
 	shape->kind = kind;
 	if (dwi_shape_is_aggregate(shape) || kind == SHAPE_FUNCTION)
-		shape->name = dwarf_diename(type);
+		shape->name = dwi_dwarf_own_name(info, type);
+	if (dwi_shape_is_aggregate(shape) && !shape->name)
+		shape->typedef_name = find_sibling_typedef(type);
+	shape->is_complex = kind == DWT_TYPE_FLOAT && encoding_of(type) == DW_ATE_complex_float;
 	if (dwi_shape_is_aggregate(shape) && dwarf_hasattr(type, DW_AT_declaration))
 		shape->is_declaration = true;
 	else if (kind != SHAPE_FUNCTION && (dwt_die_get_type_size(type, &shape->size) != DWT_OK ||
@@ -120,10 +158,9 @@ static struct shape *shape_at_depth(struct dwarf_info *info, Dwarf_Die *type, un
 		shape = create_shape(info, &peeled, depth);
 	if (!shape)
 		return NULL;
-	if (dwi_shape_is_aggregate(shape) && !shape->name && !shape->typedef_name &&
-	    !shape->interned)
-		shape->typedef_name = find_typedef_name(type, &peeled);
-	if (peeled.addr != type->addr)
+	if (dwi_shape_is_aggregate(shape) && !shape->name && !shape->typedef_name)
+		shape = named_by_typedef(info, shape, type, &peeled);
+	if (shape && peeled.addr != type->addr)
 		dwi_shape_add_key(types_of(info), shape, type->addr);
 	return shape;
 }

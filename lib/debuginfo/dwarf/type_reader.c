@@ -27,6 +27,20 @@ const char *dwi_dwarf_qualified_name(struct dwarf_info *info, Dwarf_Die *die)
 	return NULL;
 }
 
+const char *dwi_dwarf_own_name(struct dwarf_info *info, Dwarf_Die *die)
+{
+	const char *name = dwarf_diename(die);
+	struct text whole = { 0 };
+
+	if (!name || !dwi_die_omits_template_arguments(die, name))
+		return name;
+	if (dwi_types_check(types_of(info),
+			    dwi_die_append_own_name(&info->names, die, name, &whole)))
+		return dwi_types_text(types_of(info), &whole);
+	dwi_text_free(&whole);
+	return name;
+}
+
 static const char *qualified_name(struct shape *shape)
 {
 	return dwi_dwarf_qualified_name(info_of(&shape->entry), DIE(&shape->entry));
@@ -210,43 +224,17 @@ static struct shape *read_virtual_function(struct shape *class, uint64_t slot)
 	return dwi_dwarf_shape(info_of(&class->entry), &query.found);
 }
 
-static enum dwt_status stop_at_own_destructor(void *data, Dwarf_Die *child)
-{
-	const char *name = dwarf_tag(child) == DW_TAG_subprogram ? dwarf_diename(child) : NULL;
-
-	(void)data;
-	return name && dwi_name_is_destructor(name) &&
-			       number_of(child, DW_AT_defaulted) != DW_DEFAULTED_in_class
-		       ? DWT_STOP
-		       : DWT_OK;
-}
-
-/* Only clang says it outright. */
-static enum copying read_copying(struct shape *aggregate)
-{
-	Dwarf_Die die = die_of(&aggregate->entry);
-	uint64_t convention = number_of(&die, DW_AT_calling_convention);
-
-	if (convention)
-		return convention == DW_CC_pass_by_value ? COPYING_TRIVIAL : COPYING_BY_CODE;
-	return dwt_die_walk_children(&die, stop_at_own_destructor, NULL) == DWT_STOP
-		       ? COPYING_BY_CODE
-		       : COPYING_UNSTATED;
-}
-
 static uint64_t read_alignment(struct shape *shape)
 {
 	Dwarf_Die die = die_of(&shape->entry);
 	uint64_t size = shape->size;
 
 	if (shape->kind == DWT_TYPE_ARRAY)
-		return dwarf_hasattr(&die, DW_AT_GNU_vector)
-			       ? dwi_natural_alignment(size, LARGEST_VECTOR)
-			       : 0;
+		return shape->is_vector ? dwi_natural_alignment(size, LARGEST_VECTOR) : 0;
 	if (dwi_shape_is_aggregate(shape))
 		return declared_alignment(&die);
 	/* These two are pairs, and aligned as their halves are. */
-	if (number_of(&die, DW_AT_encoding) == DW_ATE_complex_float)
+	if (shape->is_complex)
 		return dwi_natural_alignment(MAX(size / 2, MIN(size, sizeof(float))),
 					     LARGEST_SCALAR);
 	if (dwarf_tag(&die) == DW_TAG_ptr_to_member_type)
@@ -271,6 +259,7 @@ static void forget(struct type_source *source)
 	info->has_noted_imports = false;
 	dwi_map_free(&info->function_names);
 	dwi_map_free(&info->holders);
+	dwi_map_free(&info->typedefs);
 }
 
 const struct type_reader dwi_dwarf_type_reader = {
@@ -279,7 +268,7 @@ const struct type_reader dwi_dwarf_type_reader = {
 	.read_pointee = read_pointee,
 	.read_first_template_type = read_first_template_type,
 	.read_virtual_function = read_virtual_function,
-	.read_copying = read_copying,
+	.read_copying = dwi_dwarf_read_copying,
 	.read_alignment = read_alignment,
 	.read_declared_at = read_declared_at,
 	.qualified_name = qualified_name,

@@ -28,6 +28,7 @@ struct unit {
 	Dwarf_Die die;	 /* set by dwi_open_unit() */
 	size_t number;	 /* its place in the file */
 	bool is_skeleton, is_missing;
+	bool is_checked_for_types, has_types;
 
 	enum search_depth depth;
 	VEC(struct code_span) code;
@@ -115,6 +116,9 @@ enum dwt_status dwi_find_definition(struct dwarf_info *info, const char *symbol,
 /* Whether a function that the source defines apart from this one shares its code. */
 enum dwt_status dwi_is_folded(struct dwarf_info *info, const struct function *function,
 			      bool *is_folded);
+
+/* gaps.c: sets the function's gap, if it has one. */
+enum dwt_status dwi_find_gap(struct dwarf_info *info, struct function *function);
 
 /* lines.c */
 

@@ -63,6 +63,7 @@ enum dwt_access_flags {
 	DWT_ACCESS_ADDRESS_CONFLICT = 1 << 5, /* the data address and the instruction disagree */
 	DWT_ACCESS_IN_CALLEE = 1 << 6,	      /* made by memcpy or its like, for this call site */
 	DWT_ACCESS_JIT = 1 << 7,	      /* in code made at run time */
+	DWT_ACCESS_FOR_WRITE = 1 << 8,	      /* a load that only serves the store of a bit-field */
 };
 
 /* Strings and types live as long as the context. What is not known is 0 or NULL. */

@@ -64,6 +64,9 @@ struct dwt_die_member {
 	bool is_virtual;
 	bool is_artificial; /* made by the compiler: a vptr, or a Rust enum's discriminant */
 	bool is_variant;    /* one alternative of a Rust enum, which overlaps the others */
+	/* Since 0.2. A variant without a value stands for all that the others do not have. */
+	bool has_discriminant_value;
+	uint64_t discriminant_value;
 };
 
 /*

@@ -16,6 +16,7 @@
 #include "debuginfo/debuginfo.h"
 #include "debuginfo/entry.h"
 #include "debuginfo/signature.h"
+#include "type/stride.h"
 
 #define NO_INDEX UINT32_MAX
 
@@ -78,8 +79,9 @@ enum area {
 /* The start of the area, plus offset, plus an unknown multiple of stride. */
 struct form {
 	int64_t offset;
-	uint64_t stride;
+	struct stride stride;
 	enum area area;
+	bool is_anchored; /* a number that really starts at offset, as a loop's counter does */
 };
 
 struct node {
@@ -132,6 +134,13 @@ struct step {
 /* An edge between steps. A hub stands between all jumps through one table and its targets. */
 struct edge {
 	uint32_t from, to;
+};
+
+/* A jump table. Its first entry_count entries are the edges from first_edge on. */
+struct hub {
+	uint64_t address;
+	uint32_t load; /* the node that reads an entry, for the first jump through the table */
+	uint32_t first_edge, entry_count;
 };
 
 #define HUB_BIT (UINT32_C(1) << 31)
@@ -209,7 +218,7 @@ struct code {
 
 	/* graph.c */
 	VEC(struct edge) edges; /* those that the steps do not show */
-	VEC(uint64_t) hubs;	/* the address of each one's table */
+	VEC(struct hub) hubs;
 	VEC(struct edge) block_edges;
 	VEC(struct block) blocks;
 	VEC(uint32_t) block_order;
@@ -241,49 +250,18 @@ static inline const struct debug_entry *description_of(const struct code *code)
 	return code->function->is_described ? &code->function->description : NULL;
 }
 
-/* Address arithmetic wraps, as it does in the machine. */
-static inline int64_t wrap_add(int64_t left, int64_t right)
-{
-	return (int64_t)((uint64_t)left + (uint64_t)right);
-}
-
-static inline int64_t wrap_subtract(int64_t left, int64_t right)
-{
-	return (int64_t)((uint64_t)left - (uint64_t)right);
-}
-
-static inline int64_t wrap_multiply(int64_t left, int64_t right)
-{
-	return (int64_t)((uint64_t)left * (uint64_t)right);
-}
-
-static inline uint64_t magnitude(int64_t number)
-{
-	return number < 0 ? -(uint64_t)number : (uint64_t)number;
-}
-
-static inline uint64_t gcd(uint64_t left, uint64_t right)
-{
-	while (right > 1) {
-		uint64_t rest = left % right;
-
-		left = right;
-		right = rest;
-	}
-	return right ? 1 : left;
-}
-
-/* The remainder that is not negative. */
-static inline int64_t modulo(int64_t number, uint64_t divisor)
-{
-	uint64_t rest = magnitude(number) % divisor;
-
-	return (int64_t)(number < 0 && rest ? divisor - rest : rest);
-}
-
 static inline uint64_t low_bytes_mask(unsigned size)
 {
 	return size >= 8 ? UINT64_MAX : (UINT64_C(1) << 8 * size) - 1;
+}
+
+/* The low bytes of a number, as an operation of that size and signedness leaves them. */
+static inline int64_t extended(int64_t number, const struct op *op)
+{
+	uint64_t mask = low_bytes_mask(op->size),
+		 sign = op->flags & OP_SIGNED ? mask ^ mask >> 1 : 0;
+
+	return (int64_t)((((uint64_t)number & mask) ^ sign) - sign);
 }
 
 static inline struct value shifted(struct value value, int64_t by)

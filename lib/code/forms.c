@@ -12,8 +12,19 @@ enum {
 	LOWEST_ADDRESS = 0x10000,
 };
 
-static const struct form unknown = { .area = AREA_NONE, .stride = 1 };
+static const struct form unknown = { .area = AREA_NONE, .stride = { 1, { 1 } } };
 static const struct form unset = { .area = AREA_UNSET };
+
+static struct form constant(int64_t number)
+{
+	return (struct form){ .offset = number, .area = AREA_NONE, .is_anchored = true };
+}
+
+static bool same_form(struct form left, struct form right)
+{
+	return left.area == right.area && left.offset == right.offset &&
+	       dwi_stride_same(left.stride, right.stride) && left.is_anchored == right.is_anchored;
+}
 
 /* Code that is linked for a fixed place names its data by plain numbers. */
 static bool is_absolute_address(const struct code *code, uint64_t number)
@@ -36,15 +47,29 @@ struct form dwi_form_of(const struct code *code, struct value value)
 	return form;
 }
 
-/* Forgets which multiple of the stride the offset is. */
+/* Forgets which multiple of the stride the offset is, and with that where the number starts. */
+static struct form loosened(struct form form)
+{
+	struct stride stride = dwi_stride_with((struct stride){ 0 }, form.stride.unit);
+
+	return (struct form){ modulo(form.offset, stride.unit), stride, AREA_NONE, false };
+}
+
+/*
+ * A small constant in a number may be a member's offset that the compiler folded into the index.
+ * One that is taken from an unscaled number belongs to the index, as in table[c - 'a'].
+ */
 static struct form as_number(struct form form)
 {
 	if (form.area == AREA_UNSET)
 		return form;
 	if (form.area != AREA_NONE)
 		return unknown;
-	if (form.stride)
-		form.offset = modulo(form.offset, form.stride);
+	if (!form.stride.unit)
+		return form;
+	if (magnitude(form.offset) >= LOWEST_ADDRESS ||
+	    (form.offset < 0 && !form.is_anchored && dwi_stride_count(form.stride) == 1))
+		return loosened(form);
 	return form;
 }
 
@@ -55,9 +80,7 @@ static struct form scaled(struct form form, int64_t factor)
 	if (form.area != AREA_NONE)
 		form = unknown;
 	form.offset = wrap_multiply(form.offset, factor);
-	if (__builtin_mul_overflow(form.stride, magnitude(factor), &form.stride) ||
-	    form.stride > MAX_OBJECT_SIZE)
-		return unknown;
+	form.stride = dwi_stride_scaled(form.stride, factor);
 	return form;
 }
 
@@ -70,8 +93,19 @@ static struct form added(struct form left, struct form right)
 	/* A per-CPU variable is at its link-time address plus the CPU's base. */
 	if (low != AREA_NONE && !(low == AREA_IMAGE && high == AREA_PER_CPU))
 		return unknown;
-	return (struct form){ wrap_add(left.offset, right.offset), gcd(left.stride, right.stride),
-			      high };
+	return (struct form){ wrap_add(left.offset, right.offset),
+			      dwi_stride_sum(left.stride, right.stride), high,
+			      high == AREA_NONE && left.is_anchored && right.is_anchored };
+}
+
+/* `right` is negated already. A remainder, x - x / n * n, has nothing of the step n. */
+static struct form subtracted(struct form left, struct form right)
+{
+	struct form sum = added(left, right);
+
+	if (sum.area != AREA_NONE || left.stride.unit != 1 || !right.stride.unit || sum.is_anchored)
+		return sum;
+	return loosened(sum);
 }
 
 struct form dwi_addend_form(const struct code *code, const struct node *sum)
@@ -91,13 +125,15 @@ static struct form met(struct form left, struct form right, bool is_step)
 	/* Two addresses may be in two objects, unless one was stepped from the other. */
 	if (left.area != AREA_NONE && left.offset != right.offset && !is_step)
 		return unknown;
-	left.stride = gcd(gcd(left.stride, right.stride),
-			  magnitude(wrap_subtract(left.offset, right.offset)));
-	/* Counting down starts at the far end, which is no place to count an index from. */
-	if (left.area == AREA_NONE && left.stride)
-		left.offset =
-			left.offset < 0 && is_step ? left.offset : modulo(left.offset, left.stride);
-	return left;
+	if (left.area == AREA_NONE && !is_step) {
+		/* Of two unrelated numbers, neither is where an index starts. */
+		if (right.offset < left.offset)
+			return met(right, left, false);
+		left.is_anchored &= right.is_anchored;
+	}
+	left.stride = dwi_stride_with(dwi_stride_sum(left.stride, right.stride),
+				      wrap_subtract(right.offset, left.offset));
+	return left.area != AREA_NONE || (is_step && left.offset < 0) ? left : as_number(left);
 }
 
 /* Whether the input is the join itself, moved along: through sums and further joins. */
@@ -112,6 +148,9 @@ static bool is_stepped_from(const struct code *code, uint32_t input, uint32_t jo
 
 		if (node->kind == KIND_JOIN)
 			input = node->inputs[0].node;
+		else if (node->kind == KIND_NUMBER &&
+			 (node->op.kind == OP_COPY || node->op.kind == OP_ADD))
+			input = node->a.node;
 		else if (node->kind == KIND_SUM)
 			input = node_at(code, node->a.node)->form.area > AREA_NONE ||
 						node->factor != 1
@@ -133,7 +172,7 @@ static struct form form_of_join(const struct code *code, uint32_t index)
 
 		form = met(form, input,
 			   i > 0 && is_stepped_from(code, join->inputs[i].node, index));
-		if (form.area == AREA_NONE && form.stride == 1)
+		if (same_form(form, unknown))
 			return unknown;
 	}
 	return form;
@@ -141,7 +180,7 @@ static struct form form_of_join(const struct code *code, uint32_t index)
 
 static uint64_t power_of_two_in(struct form form)
 {
-	uint64_t bits = form.area == AREA_NONE ? (uint64_t)form.offset | form.stride : 1;
+	uint64_t bits = form.area == AREA_NONE ? (uint64_t)form.offset | form.stride.unit : 1;
 
 	return bits & -bits;
 }
@@ -204,7 +243,10 @@ static struct form refined(const struct code *code, const struct node *node, str
 		return form;
 	exact = scaled(node_at(code, linear.root)->form, linear.factor);
 	exact.offset = wrap_add(exact.offset, linear.constant);
-	return exact.area == AREA_NONE && exact.stride > form.stride ? as_number(exact) : form;
+	if (exact.area != AREA_NONE || exact.stride.unit < form.stride.unit ||
+	    dwi_stride_same(exact.stride, form.stride))
+		return form;
+	return as_number(exact);
 }
 
 static struct form form_of_number(const struct code *code, const struct node *node)
@@ -219,16 +261,20 @@ static struct form form_of_number(const struct code *code, const struct node *no
 		return unset;
 	if (op->kind == OP_COPY)
 		form = left;
+	else if (op->kind == OP_ADD && op->b != REG_NONE && op->scale < 0)
+		form = subtracted(left, scaled(right, op->scale));
 	else if (op->kind == OP_ADD)
-		form = added(added(left, op->b == REG_NONE ? (struct form){ .area = AREA_NONE }
-							   : scaled(right, op->scale)),
-			     (struct form){ .offset = op->imm, .area = AREA_NONE });
-	else if (op->kind == OP_MULTIPLY && right.stride == 0)
+		form = added(
+			added(left, op->b == REG_NONE ? constant(0) : scaled(right, op->scale)),
+			constant(op->imm));
+	else if (op->kind == OP_MULTIPLY && right.stride.unit == 0)
 		form = scaled(left, right.offset);
 	else if (op->kind == OP_SELECT)
 		form = met(left, right, false);
-	else if (op->kind == OP_AND && right.stride == 0 && right.offset > 0)
-		form.stride = MAX(power_of_two_in(left), power_of_two_in(right));
+	else if (op->kind == OP_AND && right.stride.unit == 0 && right.offset > 0)
+		form.stride =
+			dwi_stride_with((struct stride){ 0 }, (int64_t)MAX(power_of_two_in(left),
+									   power_of_two_in(right)));
 	/* A 32-bit register can hold an absolute address. */
 	if (form.area == AREA_IMAGE && code->info->is_fixed && op->size == 4)
 		return form;
@@ -256,14 +302,20 @@ static struct form form_of_load(const struct code *code, const struct node *load
 	return unknown;
 }
 
+static struct form form_of_sum(const struct code *code, const struct node *sum)
+{
+	struct form left = dwi_form_of(code, sum->a), right = dwi_addend_form(code, sum);
+
+	return sum->factor < 0 ? subtracted(left, right) : added(left, right);
+}
+
 static struct form form_of_node(const struct code *code, uint32_t index)
 {
 	const struct node *node = node_at(code, index);
 
 	switch (node->kind) {
 	case KIND_SUM:
-		return refined(code, node,
-			       added(dwi_form_of(code, node->a), dwi_addend_form(code, node)));
+		return refined(code, node, form_of_sum(code, node));
 	case KIND_NUMBER:
 		return refined(code, node, form_of_number(code, node));
 	case KIND_SELECT:
@@ -283,17 +335,11 @@ static void start(struct code *code)
 		node->form = unknown;
 	VEC_FOR_EACH(index, &code->node_order)
 		node_at(code, *index)->form = unset;
-	node_at(code, NODE_ZERO)->form = (struct form){ .area = AREA_NONE };
+	node_at(code, NODE_ZERO)->form = constant(0);
 	node_at(code, NODE_IMAGE)->form = (struct form){ .area = AREA_IMAGE };
 	node_at(code, NODE_FRAME)->form = (struct form){ .area = AREA_FRAME };
 	node_at(code, NODE_THREAD)->form = (struct form){ .area = AREA_THREAD };
 	node_at(code, NODE_PER_CPU)->form = (struct form){ .area = AREA_PER_CPU };
-}
-
-static bool same_form(struct form left, struct form right)
-{
-	return left.area == right.area && left.offset == right.offset &&
-	       left.stride == right.stride;
 }
 
 void dwi_compute_forms(struct code *code)

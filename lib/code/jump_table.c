@@ -13,7 +13,7 @@ struct table {
 	uint64_t address;
 	int64_t base;
 	int64_t factor;
-	uint32_t load_step;
+	uint32_t load;
 	uint8_t entry_size;
 	uint8_t value_size; /* of the entry as it is extended */
 	bool is_signed;
@@ -21,7 +21,7 @@ struct table {
 
 static bool is_constant(struct form form)
 {
-	return form.stride == 0 && (form.area == AREA_NONE || form.area == AREA_IMAGE);
+	return form.stride.unit == 0 && (form.area == AREA_NONE || form.area == AREA_IMAGE);
 }
 
 static bool read_entry(struct code *code, const struct table *table, uint64_t index,
@@ -89,7 +89,7 @@ static uint64_t find_bound(const struct code *code, uint32_t load_step)
 /* Without a bound, a table ends with its symbol, or at the first entry that leads nowhere. */
 static uint64_t count_entries(struct code *code, const struct table *table, bool *is_bounded)
 {
-	uint64_t count = find_bound(code, table->load_step);
+	uint64_t count = find_bound(code, node_at(code, table->load)->step);
 	struct symbol symbol;
 
 	if (!count && SUCCEEDS(code, dwi_image_find_symbol(code->image, table->address, &symbol)) &&
@@ -105,12 +105,12 @@ static uint64_t count_entries(struct code *code, const struct table *table, bool
 static uint32_t find_hub(struct code *code, const struct table *table)
 {
 	uint32_t hub = code->hubs.count | HUB_BIT;
-	size_t edges_before = code->edges.count;
+	struct hub added = { table->address, table->load, code->edges.count, 0 };
 	uint64_t count, target;
 	bool is_bounded;
 
 	for (size_t i = code->hubs.count; i-- > 0;)
-		if (code->hubs.items[i] == table->address)
+		if (code->hubs.items[i].address == table->address)
 			return i | HUB_BIT;
 	count = count_entries(code, table, &is_bounded);
 	for (uint64_t i = 0; i < count && read_entry(code, table, i, &target); i++) {
@@ -123,10 +123,12 @@ static uint32_t find_hub(struct code *code, const struct table *table)
 			PUSH(code, &code->edges, (struct edge){ hub, step });
 		else if (!is_bounded)
 			break;
+		if (code->edges.count == added.first_edge + i + 1)
+			added.entry_count++;
 	}
-	if (code->edges.count == edges_before)
+	if (code->edges.count == added.first_edge)
 		return NO_INDEX;
-	PUSH(code, &code->hubs, table->address);
+	PUSH(code, &code->hubs, added);
 	return hub;
 }
 
@@ -139,7 +141,7 @@ static bool use_table(struct code *code, uint32_t jump, const struct node *load,
 		return false;
 	table.address = address.offset;
 	table.entry_size = load->op.size;
-	table.load_step = load->step;
+	table.load = load - code->nodes.items;
 	if (!table.value_size || table.value_size > table.entry_size) {
 		table.value_size = table.entry_size;
 		table.is_signed = load->op.flags & OP_SIGNED;

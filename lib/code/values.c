@@ -27,14 +27,6 @@ static struct value born(struct code *code, struct node *node, enum node_kind ki
 	return (struct value){ offset, node - code->nodes.items };
 }
 
-static int64_t extended(int64_t number, const struct op *op)
-{
-	uint64_t mask = low_bytes_mask(op->size),
-		 sign = op->flags & OP_SIGNED ? mask ^ mask >> 1 : 0;
-
-	return (int64_t)((((uint64_t)number & mask) ^ sign) - sign);
-}
-
 /* Sets up the node as left + right * factor, and moves the constants into its result. */
 static struct value sum(struct code *code, struct node *node, struct value left, struct value right,
 			int64_t factor, int64_t imm)

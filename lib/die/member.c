@@ -162,7 +162,16 @@ struct member_walk {
 	void *data;
 	int parent_tag; /* DW_TAG_variant_part, DW_TAG_variant, or 0 for the aggregate */
 	unsigned depth;
+	Dwarf_Die *parent;
 };
+
+static void read_discriminant_value(Dwarf_Die *variant, struct dwt_die_member *member)
+{
+	Dwarf_Attribute value;
+
+	member->has_discriminant_value = dwarf_attr(variant, DW_AT_discr_value, &value) &&
+					 dwarf_formudata(&value, &member->discriminant_value) == 0;
+}
 
 static enum dwt_status visit_member(void *data, Dwarf_Die *child)
 {
@@ -172,7 +181,7 @@ static enum dwt_status visit_member(void *data, Dwarf_Die *child)
 	enum dwt_status status;
 
 	if (tag == DW_TAG_variant_part || tag == DW_TAG_variant) {
-		struct member_walk inner = { walk->visit, walk->data, tag, walk->depth + 1 };
+		struct member_walk inner = { walk->visit, walk->data, tag, walk->depth + 1, child };
 
 		/* Rust nests a part and its variants, no more; Ada seldom goes a few levels deeper.
 		 */
@@ -185,6 +194,8 @@ static enum dwt_status visit_member(void *data, Dwarf_Die *child)
 		return status == DWT_UNSUPPORTED ? DWT_OK : dwi_optional(status);
 	member.is_variant = walk->depth > 1;
 	member.is_artificial |= walk->parent_tag == DW_TAG_variant_part;
+	if (member.is_variant)
+		read_discriminant_value(walk->parent, &member);
 	return walk->visit(walk->data, &member);
 }
 

@@ -35,13 +35,13 @@ bool dwi_is_canary_address(struct inference *in, struct value address)
 	const struct node *base = node_at(in->code, address.node);
 	struct slot slot;
 
-	if (form.area > AREA_FRAME && form.stride == 0 && in->code->arch->canary_offset &&
+	if (form.area > AREA_FRAME && form.stride.unit == 0 && in->code->arch->canary_offset &&
 	    form.offset == in->code->arch->canary_offset)
 		return true;
 	if (base->kind == KIND_LOAD && base->b.node == NODE_IMAGE)
 		return SUCCEEDS(in, dwi_image_find_slot(in->code->image, base->b.offset, &slot)) &&
 		       dwi_role_of(slot.symbol) == ROLE_STACK_CANARY;
-	return form.stride == 0 &&
+	return form.stride.unit == 0 &&
 	       dwi_role_of(dwi_symbol_of_form(in->code, form)) == ROLE_STACK_CANARY;
 }
 
@@ -81,7 +81,7 @@ static bool is_compiler_data(struct inference *in, struct form form)
 	int64_t offset;
 
 	if (form.area == AREA_THREAD)
-		return form.offset == 0 && form.stride == 0;
+		return form.offset == 0 && form.stride.unit == 0;
 	if (form.area != AREA_IMAGE)
 		return false;
 	if (SUCCEEDS(in, dwi_image_find_slot(in->code->image, form.offset, &slot)) && slot.is_got)
@@ -104,7 +104,7 @@ static enum dwt_reason explain_refusal(struct inference *in, struct value addres
 		return DWT_REASON_AMBIGUOUS;
 	if (in->code->function->gap && form.area != AREA_FRAME)
 		return in->code->function->gap_reason;
-	if (reason == DWT_REASON_NO_TYPE && form.area == AREA_FRAME && form.stride == 0)
+	if (reason == DWT_REASON_NO_TYPE && form.area == AREA_FRAME && form.stride.unit == 0)
 		return DWT_REASON_STACK_SPILL;
 	return reason;
 }
@@ -161,18 +161,42 @@ static const char *name_of_vtable_slot(struct inference *in, const struct choice
 	const struct shape *named = slot.function ? slot.function : slot.virtual_base;
 	struct text text = { 0 };
 
-	if (choice->outer.stride || !named)
+	if (choice->outer.stride.unit || !named)
 		return NULL;
 	dwi_text_printf(&text, "%s%s", slot.function ? "" : "offset of ",
 			named->name ? named->name : "<unknown>");
 	return dwi_types_text(in->types, &text);
 }
 
+/* A load that prepares a store is named as that store is, though it may cover other bytes. */
+static void name_bits(struct inference *in, const struct reference *reference,
+		      struct choice *choice, struct flow_access *access, struct naming *naming)
+{
+	struct wanted_bits wanted = dwi_bits_accessed(in, reference);
+	uint32_t size = access->size;
+	struct choice stored;
+
+	if (wanted.store && (wanted.store->op.size != size ||
+			     !same_value(wanted.store->b, address_of(in->code, reference)))) {
+		dwi_choose(in, wanted.store->b, reference->step,
+			   (struct probe){ .size = wanted.store->op.size }, &stored);
+		if (stored.reason == DWT_REASON_OK && stored.outer.shape == choice->outer.shape) {
+			*choice = stored;
+			size = wanted.store->op.size;
+		} else {
+			wanted = (struct wanted_bits){ .mask = UINT64_MAX };
+		}
+	}
+	dwi_name_placement(&choice->prefix, choice->inner, &choice->placement, size, wanted.mask,
+			   naming);
+	if (wanted.is_only_for_store && (naming->bit_size || naming->members))
+		access->flags |= DWT_ACCESS_FOR_WRITE;
+}
+
 static void describe_choice(struct inference *in, const struct reference *reference,
 			    struct choice *choice, struct flow_access *access)
 {
 	struct naming naming = { 0 };
-	uint64_t mask = UINT64_MAX;
 
 	if (choice->inner->kind == SHAPE_VTABLE) {
 		naming.member = name_of_vtable_slot(in, choice);
@@ -180,9 +204,10 @@ static void describe_choice(struct inference *in, const struct reference *refere
 		if (choice->placement.count > 1)
 			pick_arms(in, reference, &choice->placement);
 		if (choice->inner->has_bit_fields && access->size && access->size <= WORD)
-			mask = dwi_bits_accessed(in, reference);
-		dwi_name_placement(&choice->prefix, choice->inner, &choice->placement, access->size,
-				   mask, &naming);
+			name_bits(in, reference, choice, access, &naming);
+		else
+			dwi_name_placement(&choice->prefix, choice->inner, &choice->placement,
+					   access->size, UINT64_MAX, &naming);
 	}
 	if (choice->placement.places[0].leaf->is_declaration)
 		access->reason = DWT_REASON_INCOMPLETE_TYPE;

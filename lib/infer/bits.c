@@ -70,43 +70,68 @@ static uint64_t zero_bits(const struct inference *in, struct value value, unsign
 	case OP_ADD:
 		return upper |
 		       (node->form.area == AREA_NONE
-				? bits_below((uint64_t)node->form.offset | node->form.stride)
+				? bits_below((uint64_t)node->form.offset | node->form.stride.unit)
 				: 0);
 	default:
 		return upper;
 	}
 }
 
-/* The bits of the value that are still those loaded from the address. */
-static uint64_t kept_bits(const struct inference *in, struct value value, struct value address,
-			  uint32_t *load, unsigned depth)
+/* Bits that go from a load back to where they came from. */
+struct round_trip {
+	const struct inference *in;
+	uint32_t load; /* if set, only this load's bits count */
+};
+
+static uint64_t kept_bits(const struct round_trip *trip, struct value value, struct value address,
+			  unsigned depth);
+
+/* A value that is shifted by whole bytes came from another address. */
+static uint64_t kept_bits_of_shift(const struct round_trip *trip, const struct node *node,
+				   struct value address, unsigned depth)
 {
+	int left = left_shift_of(node), right = (int)(node->op.imm & 63);
+
+	if (left >= 0)
+		return left % 8 ? 0
+				: kept_bits(trip, multiplicand_of(node), shifted(address, left / 8),
+					    depth)
+					  << left;
+	return right % 8 ? 0
+			 : (kept_bits(trip, node->a, shifted(address, -right / 8), depth) &
+			    low_bytes_mask(node->op.size)) >>
+				   right;
+}
+
+/* The bits of the value that are still those loaded from the address. */
+static uint64_t kept_bits(const struct round_trip *trip, struct value value, struct value address,
+			  unsigned depth)
+{
+	const struct inference *in = trip->in;
 	const struct node *node = node_at(in->code, value.node);
 	uint64_t lower = low_bytes_mask(node->op.size);
 
-	if (node->kind == KIND_LOAD && !value.offset && same_value(node->b, address)) {
-		*load = value.node;
-		return lower;
-	}
+	if (node->kind == KIND_LOAD && !value.offset && same_value(node->b, address))
+		return !trip->load || trip->load == value.node ? lower : 0;
 	if (value.offset || depth++ == MAX_DEPTH ||
 	    (node->kind != KIND_NUMBER && node->kind != KIND_SUM))
 		return 0;
+	if (left_shift_of(node) >= 0 || node->op.kind == OP_SHIFT_RIGHT)
+		return lower & kept_bits_of_shift(trip, node, address, depth);
 	if (node->op.kind == OP_COPY)
-		return lower & kept_bits(in, node->a, address, load, depth);
+		return lower & kept_bits(trip, node->a, address, depth);
 	if (node->op.kind == OP_AND && node->b.node == NODE_ZERO)
-		return lower & kept_bits(in, node->a, address, load, depth) & node->b.offset;
+		return lower & kept_bits(trip, node->a, address, depth) & node->b.offset;
 	if (node->op.kind == OP_AND && node->a.node == NODE_ZERO)
-		return lower & kept_bits(in, node->b, address, load, depth) & node->a.offset;
+		return lower & kept_bits(trip, node->b, address, depth) & node->a.offset;
 	if (node->op.kind == OP_ADD && node->op.b == REG_NONE)
-		return lower & kept_bits(in, node->a, address, load, depth) &
-		       bits_below(node->op.imm);
+		return lower & kept_bits(trip, node->a, address, depth) & bits_below(node->op.imm);
 	if (node->op.kind != OP_OR && node->op.kind != OP_XOR && node->op.kind != OP_ADD)
 		return 0;
 	if (node->op.kind == OP_ADD && (node->op.scale != 1 || node->op.imm))
 		return 0;
-	return lower &
-	       ((kept_bits(in, node->a, address, load, depth) & zero_bits(in, node->b, depth)) |
-		(kept_bits(in, node->b, address, load, depth) & zero_bits(in, node->a, depth)));
+	return lower & ((kept_bits(trip, node->a, address, depth) & zero_bits(in, node->b, depth)) |
+			(kept_bits(trip, node->b, address, depth) & zero_bits(in, node->a, depth)));
 }
 
 /* All bits up to the highest one set, since a carry moves upwards. */
@@ -170,53 +195,78 @@ static void compute_demands(struct inference *in)
 	}
 }
 
-/* The bits that a store changes, and the load whose other bits it puts back, if any. */
-static uint64_t changed_bits(const struct inference *in, const struct node *store, uint32_t *load)
+/* The bits that a store puts back as that load, or with 0 as any load, found them. */
+static uint64_t restored_bits(const struct inference *in, const struct node *store, uint32_t load)
 {
-	return low_bytes_mask(store->op.size) & ~kept_bits(in, store->a, store->b, load, 0);
+	return low_bytes_mask(store->op.size) &
+	       kept_bits(&(struct round_trip){ in, load }, store->a, store->b, 0);
+}
+
+static uint64_t changed_bits(const struct inference *in, const struct node *store)
+{
+	return low_bytes_mask(store->op.size) & ~restored_bits(in, store, 0);
+}
+
+/* The store that ends the read-modify-write which this load begins, or NULL. */
+static const struct node *store_after(const struct inference *in, uint32_t index)
+{
+	const struct node *load = node_at(in->code, index);
+	uint32_t last = MIN(load->step + MAX_STEPS_TO_STORE, in->code->steps.count - 1);
+
+	for (uint32_t i = index + 1; i < in->code->steps.items[last].end_node; i++) {
+		const struct node *store = node_at(in->code, i);
+
+		if (store->op.kind == OP_STORE && store->op.size <= WORD &&
+		    store->b.node == load->b.node && restored_bits(in, store, index) &&
+		    changed_bits(in, store))
+			return store;
+	}
+	return NULL;
+}
+
+/* The bits of a load's result that anything uses. */
+static uint64_t used_bits(struct inference *in, uint32_t index)
+{
+	if (!in->demands)
+		compute_demands(in);
+	return in->demands[index] & low_bytes_mask(node_at(in->code, index)->op.size);
 }
 
 /* The load of a read-modify-write is after the bits that the store then changes. */
-static uint64_t bits_of_load(struct inference *in, uint32_t index)
+static struct wanted_bits bits_of_load(struct inference *in, uint32_t index)
 {
-	const struct node *node = node_at(in->code, index);
-	uint32_t end =
-		in->code->steps
-			.items[MIN(node->step + MAX_STEPS_TO_STORE, in->code->steps.count - 1)]
-			.end_node;
-	uint32_t load = 0;
+	const struct node *store = store_after(in, index);
+	struct wanted_bits wanted = { .mask = used_bits(in, index), .store = store };
+	int64_t distance;
 
-	for (uint32_t i = index + 1; i < end; i++) {
-		const struct node *store = node_at(in->code, i);
-		uint64_t changed;
-
-		if (store->op.kind != OP_STORE || !same_value(store->b, node->b))
-			continue;
-		changed = changed_bits(in, store, &load);
-		if (load == index && changed != low_bytes_mask(store->op.size))
-			return changed;
-	}
-	if (!in->demands)
-		compute_demands(in);
-	return in->demands[index] & low_bytes_mask(node->op.size);
+	if (!store)
+		return wanted;
+	/* The load's used bits, as the store numbers them. */
+	distance = wrap_subtract(node_at(in->code, index)->b.offset, store->b.offset);
+	wanted.mask = distance < 0 ? wanted.mask >> 8 * (-distance % WORD)
+				   : wanted.mask << 8 * (distance % WORD);
+	wanted.is_only_for_store = !(wanted.mask & changed_bits(in, store));
+	wanted.mask = changed_bits(in, store);
+	return wanted;
 }
 
-uint64_t dwi_bits_accessed(struct inference *in, const struct reference *reference)
+struct wanted_bits dwi_bits_accessed(struct inference *in, const struct reference *reference)
 {
 	const struct step *step = &in->code->steps.items[reference->step];
 	struct value address = address_of(in->code, reference);
-	uint64_t bits = 0;
-	uint32_t load;
+	struct wanted_bits wanted = { 0 };
 
-	for (uint32_t i = step->end_node; i-- > step->first_node && !bits;) {
+	for (uint32_t i = step->end_node; i-- > step->first_node && !wanted.mask;) {
 		const struct node *node = node_at(in->code, i);
 
 		if (!same_value(node->b, address) || node->op.size != reference->operand.size)
 			continue;
 		if (node->op.kind == OP_STORE)
-			bits = changed_bits(in, node, &load);
+			wanted.mask = changed_bits(in, node);
 		else if (node->op.kind == OP_LOAD && node->kind == KIND_LOAD)
-			bits = bits_of_load(in, i);
+			wanted = bits_of_load(in, i);
 	}
-	return bits ? bits : UINT64_MAX;
+	if (!wanted.mask)
+		wanted.mask = UINT64_MAX;
+	return wanted;
 }

@@ -12,7 +12,7 @@ void dwi_add_candidate(struct candidates *list, struct pointing pointing)
 		struct pointing *other = &list->items[i];
 
 		if (other->shape != pointing.shape || other->offset != pointing.offset ||
-		    other->stride != pointing.stride)
+		    !dwi_stride_same(other->stride, pointing.stride))
 			continue;
 		if (dwi_compare_knowledge(&pointing, other) > 0) {
 			pointing.variable = pointing.variable ? pointing.variable : other->variable;
@@ -166,7 +166,7 @@ static bool add_frame_candidate(struct inference *in, const struct frame_object 
 	pointing.stride = form.stride;
 	pointing.is_object = true;
 	pointing.origin = ORIGIN_FRAME;
-	if (object->key.kind == FRAME_PASSING && (pointing.rank < RANK_ACTIVE || form.stride))
+	if (object->key.kind == FRAME_PASSING && (pointing.rank < RANK_ACTIVE || form.stride.unit))
 		return false;
 
 	if (pointing.rank < RANK_ACTIVE) {
@@ -193,12 +193,17 @@ static size_t objects_up_to(const struct inference *in, int64_t offset)
 	return low;
 }
 
+static int64_t finest_step(struct form form)
+{
+	return form.stride.unit ? form.stride.steps[dwi_stride_count(form.stride) - 1] : 0;
+}
+
 static void gather_frame(struct inference *in, struct form form, uint32_t step,
 			 struct candidates *list)
 {
 	/* An index may start an element before its array, or after it. */
-	int64_t first = form.offset - (int64_t)form.stride,
-		last = form.offset + (int64_t)form.stride;
+	int64_t reach = (int64_t)magnitude(finest_step(form));
+	int64_t first = form.offset - reach, last = form.offset + reach;
 	unsigned start = list->count, kept = start;
 	bool is_taken = false;
 
@@ -209,8 +214,8 @@ static void gather_frame(struct inference *in, struct form form, uint32_t step,
 		const struct frame_object *object = in->frame_objects.items[i];
 
 		if (object->key.start + (int64_t)object->key.size > first)
-			is_taken |=
-				add_frame_candidate(in, object, form, step, list) && !form.stride;
+			is_taken |= add_frame_candidate(in, object, form, step, list) &&
+				    !form.stride.unit;
 	}
 	for (unsigned i = start; is_taken && i < list->count; i++)
 		if (list->items[i].rank >= RANK_ACTIVE)
@@ -250,7 +255,7 @@ static bool add_global(struct inference *in, struct form form, int64_t skip,
 
 	form.offset = wrap_add(form.offset, skip);
 	if (!dwi_global_of_form(in, form, &global, &pointing.offset) ||
-	    (skip && pointing.offset >= skip))
+	    (skip && (uint64_t)(pointing.offset - skip) < global.size))
 		return false;
 	if (!global.is_described &&
 	    !(global.symbol && in->code->sources.find_elsewhere(
@@ -269,13 +274,13 @@ void dwi_gather(struct inference *in, struct value value, uint32_t step, struct 
 	struct form form = dwi_form_of(in->code, value);
 
 	if (form.area == AREA_FRAME) {
-		if (magnitude(form.offset) < MAX_OBJECT_SIZE && form.stride < MAX_OBJECT_SIZE)
+		if (magnitude(form.offset) < MAX_OBJECT_SIZE)
 			gather_frame(in, form, step, list);
-	} else if (form.area == AREA_IMAGE || (form.area > AREA_FRAME && form.stride != 1)) {
+	} else if (form.area == AREA_IMAGE || (form.area > AREA_FRAME && form.stride.unit != 1)) {
 		/* With a stride of 1, a thread's or CPU's base was added to some pointer. */
 		add_global(in, form, 0, list);
-		if (form.stride && form.stride < MAX_OBJECT_SIZE)
-			add_global(in, form, (int64_t)form.stride, list);
+		if (form.stride.unit)
+			add_global(in, form, finest_step(form), list);
 	}
 	dwi_gather_views(in, value, step, list);
 }

@@ -57,7 +57,7 @@ static enum grade grade_of(const struct pointing *candidate, const struct placem
 		return GRADE_NONE;
 	if (!is_credible(candidate))
 		return is_aggregate ? GRADE_UNPROVEN : GRADE_DOUBTFUL;
-	if (placement->fit == FIT_LOOSE)
+	if (placement->fit == FIT_LOOSE || placement->is_at_edge)
 		return is_aggregate ? GRADE_LOOSE : GRADE_DOUBTFUL;
 	if (!is_aggregate)
 		return placement->fit == FIT_BYTES ? GRADE_LOOSE
@@ -170,19 +170,27 @@ static void widen(struct contest *contest, struct choice *choice)
 		    !dwi_holds(in, &outer, &choice->outer, &place) || place.path.length == 0 ||
 		    !append_path(&place, &choice->prefix))
 			continue;
-		choice->is_indexed |= outer.stride != 0;
+		choice->is_indexed |= outer.stride.unit != 0;
 		choice->evidence = MIN(choice->evidence, outer.evidence);
 		if (outer.evidence > choice->evidence && outer.rank >= RANK_ACTIVE)
 			choice->evidence = outer.evidence;
 		outer.offset =
 			(int64_t)(place.offset - choice->prefix.offset) + choice->outer.offset;
 		outer.shape = shape;
-		outer.stride = 0;
+		outer.stride = (struct stride){ 0 };
 		choice->outer = outer;
 		choice->prefix = place;
 		moves++;
 		i = UINT32_MAX;
 	}
+}
+
+/* The address starts within the object, and then varies in a way that no one array explains. */
+static bool is_index_in_doubt(const struct pointing *pointing)
+{
+	return pointing->stride.unit > 1 && dwi_shape_is_aggregate(pointing->shape) &&
+	       (uint64_t)pointing->offset < pointing->shape->size &&
+	       pointing->stride.unit < pointing->shape->size;
 }
 
 static enum dwt_reason reason_for_refusal(const struct candidates *list)
@@ -194,7 +202,9 @@ static enum dwt_reason reason_for_refusal(const struct candidates *list)
 			continue;
 		if (list->items[i].shape->is_declaration)
 			return DWT_REASON_INCOMPLETE_TYPE;
-		reason = DWT_REASON_OUTSIDE_TYPE;
+		if (reason != DWT_REASON_AMBIGUOUS)
+			reason = is_index_in_doubt(&list->items[i]) ? DWT_REASON_AMBIGUOUS
+								    : DWT_REASON_OUTSIDE_TYPE;
 	}
 	return reason;
 }
@@ -216,13 +226,29 @@ static bool is_displaced(struct contest *contest, unsigned best)
 	return false;
 }
 
+/* An access that does not fit a struct, once its kind has been tested, is to a sibling of it. */
+static bool may_be_sibling(struct contest *contest, unsigned best)
+{
+	struct pointing object = contest->list.items[best];
+	struct placement placement;
+
+	if (object.is_object || object.shape->kind != DWT_TYPE_STRUCT ||
+	    (contest->grades[best] != GRADE_LOOSE && contest->probe.class != PROBE_FLOAT))
+		return false;
+	dwi_fit(contest->in, &object, contest->probe, &placement);
+	return (placement.fit == FIT_LOOSE || placement.fit == FIT_MOVED) &&
+	       dwi_is_after_test_of_kind(contest, &object);
+}
+
 static enum dwt_reason judge(struct contest *contest, unsigned *best)
 {
 	if (contest->grades[*best] == GRADE_NONE)
 		return reason_for_refusal(&contest->list);
 	if (is_displaced(contest, *best))
 		return DWT_REASON_INCOMPLETE_TYPE;
-	return settle_rivals(contest, best) ? DWT_REASON_OK : DWT_REASON_AMBIGUOUS;
+	return settle_rivals(contest, best) && !may_be_sibling(contest, *best)
+		       ? DWT_REASON_OK
+		       : DWT_REASON_AMBIGUOUS;
 }
 
 /* C cannot look into a type that it only declares, so there its definition is a last resort. */
@@ -276,7 +302,9 @@ void dwi_hold_contest(struct inference *in, struct value address, uint32_t step,
 	contest->in = in;
 	contest->address = address;
 	contest->step = step;
+	contest->witness.exclude = dwi_exclude_variants;
 	contest->probe = probe;
+	contest->probe.witness = &contest->witness;
 	contest->list.count = 0;
 	contest->grades[0] = GRADE_NONE;
 	dwi_gather(in, address, step, &contest->list);

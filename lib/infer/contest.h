@@ -27,6 +27,7 @@ enum criterion {
 };
 
 struct contest {
+	struct tag_witness witness; /* first, so that it leads to the contest */
 	struct inference *in;
 	struct value address;
 	uint32_t step;
@@ -45,5 +46,12 @@ unsigned dwi_misfits_of(const struct contest *contest, unsigned index);
 /* Does what dwi_choose() does, and leaves the contest for inspection. */
 void dwi_hold_contest(struct inference *in, struct value address, uint32_t step, struct probe probe,
 		      struct contest *contest, struct choice *choice);
+
+/* tags.c: the function of a contest's witness. */
+void dwi_exclude_variants(const struct tag_witness *witness, const struct shape *variants,
+			  uint64_t distance, bool *is_excluded);
+
+/* Whether the access is reached only through a test of a small member earlier in the object. */
+bool dwi_is_after_test_of_kind(const struct contest *contest, const struct pointing *object);
 
 #endif

@@ -133,7 +133,7 @@ static void define_load(struct inference *in, const struct node *load, struct ca
 		struct shape *function =
 			dwi_vtable_slot(choice.inner, choice.outer.offset).function;
 
-		if (function && !choice.outer.stride)
+		if (function && !choice.outer.stride.unit)
 			dwi_add_candidate(list, pointer_to(function, choice.rank, choice.evidence));
 		return;
 	}
@@ -191,7 +191,7 @@ static void add_moved(struct inference *in, const struct node *sum, struct value
 	struct candidates moved;
 
 	/* Adding the thread's or CPU's base picks a copy of the same object. */
-	if (addend.area > AREA_FRAME && addend.stride == 0)
+	if (addend.area > AREA_FRAME && addend.stride.unit == 0)
 		addend.offset = 0;
 	else if (addend.area != AREA_NONE)
 		return;
@@ -201,11 +201,11 @@ static void add_moved(struct inference *in, const struct node *sum, struct value
 	for (unsigned i = 0; i < moved.count; i++) {
 		struct pointing *item = &moved.items[i];
 
-		if (addend.stride && item->shape->size && addend.stride % item->shape->size == 0 &&
-		    is_credible(item) && !item->is_object && item->shape->size > WORD)
+		if (dwi_stride_repeats(addend.stride, item->shape->size) && is_credible(item) &&
+		    !item->is_object && item->shape->size > WORD)
 			dwi_note_array_type(in, item->shape);
 		item->offset = wrap_add(item->offset, addend.offset);
-		item->stride = gcd(item->stride, addend.stride);
+		item->stride = dwi_stride_sum(item->stride, addend.stride);
 		dwi_add_candidate(list, *item);
 	}
 }

@@ -160,7 +160,7 @@ static bool find_inner(struct enclosure *search, struct pointing *inner)
 
 		if (item->shape->language->has_one_definition)
 			item->shape = dwi_shape_complete(item->shape);
-		if (item->is_object || item->stride || !item->shape->size ||
+		if (item->is_object || item->stride.unit || !item->shape->size ||
 		    !dwi_shape_is_aggregate(item->shape))
 			continue;
 		aggregates++;

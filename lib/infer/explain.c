@@ -87,8 +87,9 @@ static void explain_candidate(const struct contest *contest, const struct choice
 	const struct dwt_type *type = dwi_shape_intern(item->shape);
 
 	dwi_text_printf(lines, "%s %+" PRId64, type ? dwt_type_name(type) : "", item->offset);
-	if (item->stride)
-		dwi_text_printf(lines, " + i*%" PRIu64, item->stride);
+	for (unsigned i = 0; i < dwi_stride_count(item->stride); i++)
+		dwi_text_printf(lines, " %c %c*%" PRIu64, item->stride.steps[i] < 0 ? '-' : '+',
+				"ijk"[i], magnitude(item->stride.steps[i]));
 	if (item->variable)
 		dwi_text_printf(lines, " (%s)", item->variable);
 	dwi_text_printf(lines, ": %s. From %s; %s; %s.", verdict_on(contest, choice, index),

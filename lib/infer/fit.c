@@ -17,13 +17,6 @@ struct probe dwi_probe_of(const struct reference *reference)
 									    : PROBE_ANY };
 }
 
-static void clear(struct placement *placement)
-{
-	placement->fit = FIT_NONE;
-	placement->count = 0;
-	placement->is_indexed = placement->is_shifted = placement->is_neighbour = false;
-}
-
 /* A pointer to a scalar is as likely one to an array of them. */
 static void fit_scalar(const struct pointing *candidate, struct probe probe, bool is_array,
 		       struct placement *placement)
@@ -31,7 +24,7 @@ static void fit_scalar(const struct pointing *candidate, struct probe probe, boo
 	uint64_t size = candidate->shape->size;
 	uint32_t width = probe.size;
 
-	if (!is_array && (candidate->stride || (uint64_t)probe.offset + width > size))
+	if (!is_array && (candidate->stride.unit || (uint64_t)probe.offset + width > size))
 		return;
 	probe.offset = modulo(probe.offset, size);
 	if (probe.offset == 0 && width > size && width % size == 0)
@@ -40,50 +33,96 @@ static void fit_scalar(const struct pointing *candidate, struct probe probe, boo
 	if (width > probe.size)
 		placement->fit = MIN(placement->fit,
 				     size == 1 || width < VECTOR_SIZE ? FIT_BYTES : FIT_WIDE);
-	placement->is_indexed = candidate->stride;
+	placement->is_indexed = candidate->stride.unit;
 }
 
 /* An access to one element of an array of the shape, which may run on into the next. */
 static void fit_element(struct shape *shape, struct probe probe, struct placement *placement)
 {
 	probe.offset = modulo(probe.offset, shape->size);
-	if (probe.stride % shape->size == 0)
-		probe.stride = 0;
+	probe.stride = dwi_stride_within(probe.stride, shape->size);
+	probe.wraps = true;
 	if (probe.size >= VECTOR_SIZE || probe.size % shape->size == 0)
 		probe.size = MIN(probe.size, shape->size - probe.offset);
 	dwi_shape_locate(shape, &probe, placement);
 	placement->is_indexed = true;
 }
 
+/* Whether a step that is a multiple of a struct's size may as well stay in its last array. */
+static bool may_walk_tail(const struct placement *tail, uint64_t step)
+{
+	if (!tail->count || tail->element_step == step)
+		return tail->count;
+	if (tail->is_shifted)
+		return false;
+	/* Bytes are walked a word or a few vectors at a time, but hardly in other steps. */
+	return tail->places[0].leaf->size > 1 ||
+	       ((step & (step - 1)) == 0 && step <= 8 * VECTOR_SIZE);
+}
+
+/* An index that is scaled by the size of a struct with an open end may mean either array. */
+static void fit_open_ended(const struct pointing *candidate, struct probe probe,
+			   struct placement *placement)
+{
+	struct shape *shape = candidate->shape;
+	uint64_t step = magnitude(probe.stride.steps[0]);
+	struct placement element;
+
+	dwi_shape_locate(shape, &probe, placement);
+	if (candidate->is_object)
+		return;
+	fit_element(shape, probe, &element);
+	if (!may_walk_tail(placement, step) ||
+	    (element.fit > placement->fit && placement->element_step != step &&
+	     (shape->open_end != END_FLEXIBLE || (uint64_t)probe.offset < shape->size)))
+		*placement = element;
+}
+
+/* Where an index counts bytes, or has an unknown scale, the constant part is taken at its word. */
+static void fit_unscaled(struct shape *shape, struct probe probe, bool is_array,
+			 struct placement *placement)
+{
+	unsigned last = dwi_stride_count(probe.stride) - 1;
+
+	if (magnitude(probe.stride.steps[last]) != 1)
+		return;
+	probe.stride = dwi_stride_without(probe.stride, last);
+	fit_element(shape, probe, placement);
+	placement->fit = placement->fit < FIT_MOVED ? FIT_NONE : is_array ? FIT_BYTES : FIT_LOOSE;
+}
+
 static void fit_aggregate(struct inference *in, const struct pointing *candidate,
 			  struct probe probe, bool is_array, struct placement *placement)
 {
 	struct shape *shape = candidate->shape;
-	bool may_repeat;
+	bool is_repeated = dwi_stride_repeats(candidate->stride, shape->size);
 
 	dwi_shape_load(shape);
-	may_repeat = is_array || (!candidate->is_object && shape->open_end != END_FLEXIBLE);
 	probe.stride = candidate->stride;
-	if (may_repeat && probe.stride && probe.stride % shape->size == 0 &&
-	    (is_array || !shape->open_end)) {
+	if (is_array || (is_repeated && !candidate->is_object && !shape->open_end))
 		fit_element(shape, probe, placement);
-		return;
-	}
-	if (!is_array)
+	else if (is_repeated && shape->open_end)
+		fit_open_ended(candidate, probe, placement);
+	else
 		dwi_shape_locate(shape, &probe, placement);
-	if (placement->fit >= FIT_PART || !may_repeat)
+	if (placement->count ||
+	    (!is_array && (candidate->is_object || shape->open_end == END_FLEXIBLE)))
 		return;
-	if (is_array || (probe.stride ? probe.stride % shape->size == 0 && !placement->count
-				      : !placement->count && dwi_is_array_type(in, shape)))
+	if (probe.stride.unit)
+		fit_unscaled(shape, probe, is_array, placement);
+	else if (!is_array && dwi_is_array_type(in, shape))
 		fit_element(shape, probe, placement);
-	/* The index is in bytes or of unknown scale: take the constant part at its word. */
-	if (!placement->count && probe.stride && (is_array || probe.stride < shape->size)) {
-		probe.stride = 0;
-		fit_element(shape, probe, placement);
-		placement->fit = placement->fit < FIT_MOVED ? FIT_NONE
-				 : is_array		    ? FIT_BYTES
-							    : FIT_LOOSE;
-	}
+}
+
+/* Whether the index would leave a variable at its first step, as b[i - 1] leaves what precedes b.
+ */
+static bool is_at_edge(const struct pointing *array)
+{
+	unsigned count = dwi_stride_count(array->stride);
+
+	return count && array->is_object && array->shape->size &&
+	       (uint64_t)wrap_add(array->offset, array->stride.steps[count - 1]) >=
+		       array->shape->size;
 }
 
 /* Compilers merge small members into one move, but a guess should not rest on that. */
@@ -94,10 +133,10 @@ static bool fits_whole(enum fit fit, uint32_t size, const struct shape *shape)
 
 static bool is_likely_neighbour(const struct pointing *candidate, enum fit fit, uint32_t size)
 {
-	if (candidate->stride == 0 && dwi_is_loner(candidate->shape))
+	if (candidate->stride.unit == 0 && dwi_is_loner(candidate->shape))
 		return false;
 	return fits_whole(fit, size, candidate->shape) ||
-	       (fit == FIT_PART && candidate->stride == candidate->shape->size);
+	       (fit == FIT_PART && candidate->stride.unit == candidate->shape->size);
 }
 
 void dwi_fit(struct inference *in, struct pointing *candidate, struct probe probe,
@@ -107,17 +146,18 @@ void dwi_fit(struct inference *in, struct pointing *candidate, struct probe prob
 	bool is_array = shape->kind == DWT_TYPE_ARRAY;
 	bool is_outside = candidate->offset < 0 ||
 			  (shape->size && (uint64_t)candidate->offset >= shape->size);
+	bool leaves_array = is_array && !is_outside && is_at_edge(candidate);
 
-	clear(placement);
+	dwi_clear_placement(placement);
 	if (shape->kind == SHAPE_VTABLE && probe.size == shape->size) {
 		placement->fit = FIT_EXACT;
 		placement->places[placement->count++] = (struct place){ .leaf = shape };
 		return;
 	}
-	if (is_array && candidate->is_object && is_outside && !candidate->stride)
+	if (is_array && candidate->is_object && is_outside && !candidate->stride.unit)
 		return;
-	if (is_array && candidate->stride && shape->size && candidate->stride >= shape->size &&
-	    candidate->is_object)
+	if (is_array && candidate->stride.unit && shape->size &&
+	    candidate->stride.unit >= shape->size && candidate->is_object)
 		return;
 	candidate->shape = shape = dwi_shape_without_arrays(shape);
 	probe.offset = candidate->offset;
@@ -134,6 +174,7 @@ void dwi_fit(struct inference *in, struct pointing *candidate, struct probe prob
 		placement->fit = FIT_NONE;
 	if (placement->fit == FIT_NONE)
 		placement->count = 0;
+	placement->is_at_edge = leaves_array;
 	placement->is_shifted |= is_array && is_outside && candidate->is_object;
 }
 
@@ -142,8 +183,8 @@ bool dwi_holds(struct inference *in, const struct pointing *outer, const struct 
 {
 	struct shape *shape = dwi_shape_without_arrays(outer->shape),
 		     *part = dwi_shape_without_arrays(inner->shape);
-	int64_t start = wrap_subtract(outer->offset, inner->offset);
-	uint64_t stride = outer->stride;
+	struct probe start = { .offset = wrap_subtract(outer->offset, inner->offset),
+			       .stride = outer->stride };
 
 	if (shape->size == 0 || (part->size == 0 && !part->is_declaration) ||
 	    shape->kind >= SHAPE_FUNCTION)
@@ -151,12 +192,13 @@ bool dwi_holds(struct inference *in, const struct pointing *outer, const struct 
 	dwi_shape_load(shape);
 	if (part->size > shape->size && !shape->open_end)
 		return false;
-	if (shape != outer->shape || (stride && stride % shape->size == 0 && !shape->open_end) ||
-	    ((uint64_t)start >= shape->size && !outer->is_object && dwi_is_array_type(in, shape))) {
-		start = modulo(start, shape->size);
-		stride = stride % shape->size ? stride : 0;
-	}
-	return dwi_shape_find_part(shape, start, stride, part, place);
+	start.wraps = shape != outer->shape ||
+		      (dwi_stride_repeats(start.stride, shape->size) && !shape->open_end) ||
+		      ((uint64_t)start.offset >= shape->size && !outer->is_object &&
+		       dwi_is_array_type(in, shape));
+	if (start.wraps)
+		start.stride = dwi_stride_within(start.stride, shape->size);
+	return dwi_shape_find_part(shape, &start, part, place);
 }
 
 /* Accesses on paths that exclude each other may see different types through one value. */

@@ -13,11 +13,11 @@ struct flow_access {
 	uint64_t offset;
 	int64_t displacement;
 	uint16_t size;
+	uint16_t flags; /* enum dwt_access_flags */
 	uint16_t bit_offset, bit_size;
 	uint8_t reason;	   /* enum dwt_reason */
 	uint8_t evidence;  /* enum dwt_evidence */
 	uint8_t direction; /* enum dwt_direction */
-	uint8_t flags;	   /* enum dwt_access_flags */
 	bool is_global;	   /* variable names the object itself, which is in static storage */
 };
 

@@ -9,6 +9,7 @@
  *   inlined      or for the class of inlined code whose `this` has no location
  *   candidates   all that a value may point into at one step, ranked
  *   fit          how an access sits in one candidate
+ *   tags         which variants of an enum the tests on the way there leave possible
  *   choose       the candidate that an access fits best
  */
 #ifndef DWT_INFER_INFERENCE_H
@@ -65,7 +66,7 @@ struct binding {
 struct pointing {
 	struct shape *shape;
 	int64_t offset;
-	uint64_t stride;
+	struct stride stride;
 	const char *variable; /* lasts as long as the module */
 	uint32_t nearness;    /* of the step where it is known; 0 if it has no such step */
 	uint16_t depth;	      /* of its variable's scope, if the step is in that scope */
@@ -263,7 +264,13 @@ void dwi_enclose_outliers(struct inference *in);
 void dwi_guess_lost_this(struct inference *in);
 
 /* bits.c: the bits of a memory operand that its instruction is really after. */
-uint64_t dwi_bits_accessed(struct inference *in, const struct reference *reference);
+struct wanted_bits {
+	uint64_t mask;
+	const struct node *store; /* that a load prepares; the mask is then of the bytes stored */
+	bool is_only_for_store;	  /* the old value of those bits is not used */
+};
+
+struct wanted_bits dwi_bits_accessed(struct inference *in, const struct reference *reference);
 
 /* answer.c */
 void dwi_write_answers(struct inference *in, struct function_flow *flow);

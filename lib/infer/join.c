@@ -24,18 +24,21 @@ static bool is_plausible_stride(struct inference *in, const struct pointing *poi
 {
 	struct shape *shape = dwi_shape_without_arrays(pointing->shape);
 	struct probe probe = { .offset = pointing->offset, .stride = pointing->stride };
+	bool may_repeat = !pointing->is_object || shape != pointing->shape;
 	struct placement placement;
 
 	if (shape->size == 0)
 		return false;
-	if (!dwi_shape_is_aggregate(shape) || pointing->stride == 1)
-		return !pointing->is_object || shape != pointing->shape || pointing->stride == 1;
-	if (pointing->stride % shape->size == 0 &&
-	    (!pointing->is_object || shape != pointing->shape)) {
+	if (!dwi_shape_is_aggregate(shape) || pointing->stride.unit == 1)
+		return may_repeat || pointing->stride.unit == 1;
+	if (may_repeat && dwi_stride_repeats(probe.stride, shape->size)) {
 		dwi_shape_load(shape);
 		if (!shape->open_end && is_credible(pointing))
 			dwi_note_array_type(in, shape);
-		return true;
+		probe.stride = dwi_stride_within(probe.stride, shape->size);
+		probe.wraps = true;
+		if (!probe.stride.unit)
+			return true;
 	}
 	dwi_shape_locate(shape, &probe, &placement);
 	return placement.count > 0;
@@ -61,7 +64,7 @@ static struct pointing as_element(struct pointing pointing)
 	if (element != pointing.shape && element->size) {
 		pointing.shape = element;
 		pointing.offset = modulo(pointing.offset, element->size);
-		pointing.stride = gcd(pointing.stride, element->size);
+		pointing.stride = dwi_stride_with(pointing.stride, (int64_t)element->size);
 		pointing.is_object = false;
 	}
 	return pointing;
@@ -78,8 +81,8 @@ static void meet_pair(struct inference *in, struct pointing left, struct pointin
 	}
 	if (dwi_shape_same(left.shape, right.shape)) {
 		met = weakened(left, &right);
-		met.stride = gcd(gcd(left.stride, right.stride),
-				 magnitude(wrap_subtract(left.offset, right.offset)));
+		met.stride = dwi_stride_with(dwi_stride_sum(left.stride, right.stride),
+					     wrap_subtract(right.offset, left.offset));
 		if (left.offset == right.offset || is_plausible_stride(in, &met))
 			dwi_add_candidate(list, met);
 	} else if (dwi_holds(in, &left, &right, NULL)) {
@@ -102,7 +105,7 @@ static void meet_in_part(struct inference *in, const struct pointing *left,
 		return;
 	part.shape = whole.shape;
 	part.offset = (int64_t)placement.places[0].offset;
-	part.stride = 0;
+	part.stride = (struct stride){ 0 };
 	part.is_object = part.is_global = false;
 	part.variable = NULL;
 	for (unsigned i = 0; i < path->length; i++) {
@@ -142,7 +145,7 @@ static const struct pointing *find_twin(const struct candidates *list,
 	for (unsigned i = 0; i < list->count; i++)
 		if (list->items[i].shape == pointing->shape &&
 		    list->items[i].offset == pointing->offset &&
-		    list->items[i].stride == pointing->stride)
+		    dwi_stride_same(list->items[i].stride, pointing->stride))
 			return &list->items[i];
 	return NULL;
 }
@@ -178,15 +181,24 @@ static bool meet(struct inference *in, const struct node *node, struct candidate
 	return true;
 }
 
-static void apply_step(struct inference *in, uint64_t step, struct candidates *list)
+/* A compiler may start a pointer anywhere, and reach the array by the displacement of each use. */
+static bool has_arrays_for(struct shape *shape, struct stride steps)
+{
+	for (unsigned i = 0; i < dwi_stride_count(steps); i++)
+		if (!dwi_shape_has_array_for(shape, steps.steps[i]))
+			return false;
+	return true;
+}
+
+static void apply_steps(struct inference *in, struct stride steps, struct candidates *list)
 {
 	unsigned kept = 0;
 
 	for (unsigned i = 0; i < list->count; i++) {
 		struct pointing pointing = list->items[i];
 
-		pointing.stride = gcd(pointing.stride, step);
-		if (is_plausible_stride(in, &pointing))
+		pointing.stride = dwi_stride_sum(pointing.stride, steps);
+		if (is_plausible_stride(in, &pointing) || has_arrays_for(pointing.shape, steps))
 			list->items[kept++] = pointing;
 	}
 	list->count = kept;
@@ -197,7 +209,7 @@ void dwi_define_join(struct inference *in, uint32_t index, struct candidates *li
 	const struct node *node = node_at(in->code, index);
 	struct value previous = { 0, index };
 	struct candidates input;
-	uint64_t own_step = 0;
+	struct stride own_steps = { 0 };
 
 	typing_of(in, node)->has_untyped_input = false;
 	for (uint32_t i = 0, step; i < dwi_input_count(node) && !typing_of(in, node)->is_conflicted;
@@ -206,7 +218,7 @@ void dwi_define_join(struct inference *in, uint32_t index, struct candidates *li
 		const struct node *source = node_at(in->code, value.node);
 
 		if (value.node == index)
-			own_step = gcd(own_step, magnitude(value.offset));
+			own_steps = dwi_stride_with(own_steps, value.offset);
 		if (value.node == index || same_value(value, previous))
 			continue;
 		previous = value;
@@ -228,8 +240,8 @@ void dwi_define_join(struct inference *in, uint32_t index, struct candidates *li
 	}
 	if (typing_of(in, node)->is_conflicted)
 		list->count = 0;
-	if (own_step)
-		apply_step(in, own_step, list);
+	if (own_steps.unit)
+		apply_steps(in, own_steps, list);
 	for (unsigned i = 0; i < list->count && typing_of(in, node)->has_untyped_input; i++) {
 		list->items[i].rank = MIN(list->items[i].rank, RANK_USED);
 		list->items[i].evidence = DWT_EVIDENCE_INFERRED;

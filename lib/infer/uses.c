@@ -96,15 +96,16 @@ static void pass_back_to_base(struct inference *in, const struct node *sum,
 {
 	struct candidates elements;
 
-	if (addend.area != AREA_NONE || addend.stride < 2 ||
-	    dwi_form_of(in->code, base).stride != 1)
+	if (addend.area != AREA_NONE || addend.stride.unit < 2 ||
+	    dwi_form_of(in->code, base).stride.unit != 1)
 		return;
 	elements.count = 0;
 	for (unsigned i = 0; i < list->count; i++) {
 		struct pointing pointing = list->items[i];
 
 		pointing.offset = wrap_subtract(pointing.offset, addend.offset);
-		if (pointing.shape->size == addend.stride && !typing_at(in, base.node)->view_count)
+		if (pointing.shape->size == addend.stride.unit &&
+		    !typing_at(in, base.node)->view_count)
 			dwi_add_candidate(&elements, pointing);
 	}
 	pass_back(in, &elements, base, sum->step);

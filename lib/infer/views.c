@@ -153,7 +153,7 @@ static void add_frame_view(struct inference *in, int64_t offset, struct pointing
 	struct frame_object object = { .key.start = wrap_subtract(offset, pointing.offset) };
 
 	/* A char * says nothing of what it points into. */
-	if (pointing.stride || !is_credible(&pointing) || is_byte(pointing.shape))
+	if (pointing.stride.unit || !is_credible(&pointing) || is_byte(pointing.shape))
 		return;
 	object.key.shape = pointing.shape->language->has_one_definition
 				   ? dwi_shape_complete(pointing.shape)
@@ -192,7 +192,8 @@ void dwi_add_view(struct inference *in, struct value value, struct pointing poin
 
 		notice_neighbour(in, other, &pointing);
 		if (typing->views[i].source == source && other->shape == pointing.shape &&
-		    other->offset == pointing.offset && other->stride == pointing.stride &&
+		    other->offset == pointing.offset &&
+		    dwi_stride_same(other->stride, pointing.stride) &&
 		    other->is_object == pointing.is_object &&
 		    is_credible(other) == is_credible(&pointing))
 			view = &typing->views[i];
@@ -220,7 +221,7 @@ void dwi_add_use(struct inference *in, struct value value, struct shape *shape, 
 static bool same_pointing(const struct pointing *left, const struct pointing *right)
 {
 	return left->shape == right->shape && left->offset == right->offset &&
-	       left->stride == right->stride && left->rank == right->rank &&
+	       dwi_stride_same(left->stride, right->stride) && left->rank == right->rank &&
 	       left->evidence == right->evidence;
 }
 

@@ -27,6 +27,8 @@ static inline uint64_t dwi_add_saturating(uint64_t left, uint64_t right)
 static inline enum dwt_direction dwi_direction_of(const struct dwt_sample *sample,
 						  const struct dwt_access *access)
 {
+	if (access->flags & DWT_ACCESS_FOR_WRITE)
+		return DWT_DIRECTION_WRITE;
 	return (access->direction ? access->direction : sample->direction) &
 	       DWT_DIRECTION_READ_WRITE;
 }

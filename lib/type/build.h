@@ -43,6 +43,8 @@ struct member_draft {
 	uint8_t flags;	       /* enum dwt_member_flags */
 	bool is_variant;       /* it overlaps the others, as the variants of a Rust enum do */
 	bool is_vtable_pointer;
+	bool has_tag;
+	uint64_t tag; /* the value of the discriminant that selects this variant */
 };
 
 /* Adds a member, or leaves out one that cannot be real. False when out of memory. */

@@ -42,6 +42,8 @@ bool dwi_layout_add(struct layout_builder *builder, const struct member_draft *m
 		.bit_offset = member->bit_offset,
 		.flags = member->flags,
 		.is_variant = member->is_variant,
+		.has_tag = member->has_tag,
+		.tag = member->tag,
 	};
 
 	if (!field.shape || field.offset > MAX_OBJECT_SIZE || !load_part(builder, field.shape))

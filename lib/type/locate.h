@@ -4,9 +4,11 @@
 
 #include "type/member_path.h"
 #include "type/shape.h"
+#include "type/stride.h"
 
 enum {
 	MAX_ARMS = 16,		  /* union arms that fit equally well; further ones are dropped */
+	MAX_VARIANTS = 512,	  /* of an enum whose tests are read */
 	MAX_COVERED_MEMBERS = 64, /* that one access lists */
 };
 
@@ -16,12 +18,22 @@ enum probe_class {
 	PROBE_FLOAT,
 };
 
+/* Knows what the code has done with a discriminant. */
+struct tag_witness {
+	/* Fills is_excluded[] for the fields of `variants`, which starts `distance` before the
+	 * access. */
+	void (*exclude)(const struct tag_witness *witness, const struct shape *variants,
+			uint64_t distance, bool *is_excluded);
+};
+
 /* An access at offset plus an unknown multiple of stride, from the start of an object. */
 struct probe {
 	int64_t offset;
-	uint64_t stride; /* 0 if the offset is exact */
-	uint32_t size;	 /* 0 if unknown */
+	struct stride stride;
+	uint32_t size; /* 0 if unknown */
 	enum probe_class class;
+	bool wraps; /* the object is one of an array, so an offset outside it is in another */
+	const struct tag_witness *witness; /* may be NULL */
 };
 
 enum fit {
@@ -51,21 +63,35 @@ struct place {
 struct placement {
 	enum fit fit;
 	bool is_indexed;
-	bool is_shifted;   /* it starts just outside the array that it must be walking */
-	bool is_neighbour; /* it is in another element than the one pointed to; never set here */
+	bool is_shifted;    /* it starts just outside the array that it must be walking */
+	bool is_at_edge;    /* one step would leave the variable; never set here */
+	bool is_neighbour;  /* it is in another element than the one pointed to; never set here */
+	bool has_odd_steps; /* some step is not just one element of an array */
+	uint32_t element_step; /* the largest step that is just one element of its array, or 0 */
 	unsigned count;
 	struct place places[MAX_ARMS];
 };
+
+static inline void dwi_clear_placement(struct placement *placement)
+{
+	placement->fit = FIT_NONE;
+	placement->count = placement->element_step = 0;
+	placement->is_indexed = placement->is_shifted = placement->has_odd_steps = false;
+	placement->is_at_edge = placement->is_neighbour = false;
+}
 
 /* Places the probe within the object; only an array that ends it may run past its size. */
 void dwi_shape_locate(struct shape *shape, const struct probe *probe, struct placement *placement);
 
 /*
- * Whether a part of that shape starts at offset, plus a multiple of stride, in `outer`. If so,
+ * Whether a part of that shape starts where the probe does in `outer`. If so,
  * `place` gets the path to it and its offset. The object counts as a part of itself.
  */
-bool dwi_shape_find_part(struct shape *outer, int64_t offset, uint64_t stride, struct shape *part,
+bool dwi_shape_find_part(struct shape *outer, const struct probe *start, struct shape *part,
 			 struct place *place);
+
+/* Whether the shape holds an array, other than of bytes, that could explain such a step. */
+bool dwi_shape_has_array_for(struct shape *shape, int64_t step);
 
 /* What the pointer at that offset of an object points to; NULL if no one pointer is there. */
 struct shape *dwi_pointee_at(struct shape *object, uint64_t offset);

@@ -52,17 +52,6 @@ static const char *last_name(const struct path *path, unsigned length)
 	return "";
 }
 
-/* Arms that start alike repeat a member under one name, and then any of them will do. */
-static bool arms_agree(const struct placement *placement, const unsigned *lengths)
-{
-	const char *first = last_name(&placement->places[0].path, lengths[0]);
-
-	for (unsigned i = 1; i < placement->count; i++)
-		if (strcmp(last_name(&placement->places[i].path, lengths[i]), first) != 0)
-			return false;
-	return true;
-}
-
 static unsigned shared_steps(const struct path *left, const struct path *right)
 {
 	unsigned same = 0;
@@ -71,6 +60,28 @@ static unsigned shared_steps(const struct path *left, const struct path *right)
 	       left->steps[same] == right->steps[same])
 		same++;
 	return same;
+}
+
+/* Whether two paths part at a Rust enum, whose variants are never one thing under two names. */
+static bool part_at_variants(const struct path *left, const struct path *right)
+{
+	unsigned shared = shared_steps(left, right);
+
+	return shared < left->length && left->steps[shared] && left->steps[shared]->is_variant;
+}
+
+/* Arms that start alike repeat a member under one name, and then any of them will do. */
+static bool arms_agree(const struct placement *placement, const unsigned *lengths)
+{
+	const char *first = last_name(&placement->places[0].path, lengths[0]);
+
+	for (unsigned i = 1; i < placement->count; i++)
+		if (strcmp(last_name(&placement->places[i].path, lengths[i]), first) != 0 ||
+		    (part_at_variants(&placement->places[0].path, &placement->places[i].path) &&
+		     shared_steps(&placement->places[0].path, &placement->places[i].path) <
+			     lengths[0]))
+			return false;
+	return true;
 }
 
 /* A path stops at the outermost named union in which it has a rival. */

@@ -40,6 +40,8 @@ struct field {
 	uint8_t bit_offset;
 	uint8_t flags; /* enum dwt_member_flags */
 	bool is_variant;
+	bool has_tag; /* a variant without one is there whenever no other is */
+	uint64_t tag; /* the value of the discriminant that selects it */
 };
 
 enum open_end {

@@ -95,6 +95,8 @@ static void put_json_extras(const struct dwt_access *access, size_t operand, siz
 		fputs(",\"indexed\":true", stdout);
 	if (access->flags & DWT_ACCESS_ATOMIC)
 		fputs(",\"atomic\":true", stdout);
+	if (access->flags & DWT_ACCESS_FOR_WRITE)
+		fputs(",\"for_write\":true", stdout);
 	if (operands > 1)
 		printf(",\"operand\":%zu,\"operands\":%zu", operand, operands);
 }

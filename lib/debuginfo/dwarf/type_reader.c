@@ -106,6 +106,8 @@ static enum dwt_status add_member(void *data, const struct dwt_die_member *membe
 			 (member->is_virtual ? DWT_MEMBER_VIRTUAL : 0) |
 			 (member->is_artificial ? DWT_MEMBER_ARTIFICIAL : 0),
 		.is_variant = member->is_variant,
+		.has_tag = member->has_discriminant_value,
+		.tag = member->discriminant_value,
 		.is_vtable_pointer =
 			member->is_artificial && dwi_name_is_vtable_pointer(member->name),
 	};

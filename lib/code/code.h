@@ -118,9 +118,10 @@ struct step {
 	uint32_t scope;
 	uint8_t operand_count, argument_count;
 	uint8_t length;
-	uint8_t control;   /* enum control */
-	uint8_t condition; /* enum condition */
-	uint8_t equality;  /* enum equality */
+	uint8_t control;      /* enum control */
+	uint8_t condition;    /* enum condition */
+	uint8_t equality;     /* enum equality */
+	uint8_t thread_start; /* see dwi_thread_start_argument() */
 	bool is_padding : 1;
 	bool is_invalid : 1;
 	bool falls_through : 1;
@@ -285,15 +286,45 @@ static inline struct block *block_of(const struct code *code, uint32_t step)
 	return &code->blocks.items[code->steps.items[step].block];
 }
 
+/* Whether the step is a call or a tail call. */
+static inline bool passes_arguments(const struct step *step)
+{
+	return step->call_node && !step->has_table && step->control != CONTROL_RETURN;
+}
+
 static inline struct value address_of(const struct code *code, const struct reference *reference)
 {
 	return node_at(code, reference->address_node)->result;
+}
+
+/* The load or store that goes through the reference; NULL if there is none. */
+static inline const struct node *transfer_of(const struct code *code,
+					     const struct reference *reference)
+{
+	const struct step *step = &code->steps.items[reference->step];
+	size_t operand = reference - code->references.items - step->first_reference;
+
+	for (uint32_t i = step->first_node; i < step->end_node; i++) {
+		const struct node *node = node_at(code, i);
+
+		if ((node->op.kind == OP_LOAD || node->op.kind == OP_STORE) &&
+		    node->op.memory == operand)
+			return node;
+	}
+	return NULL;
 }
 
 /* Whether every path to block `later` passes through `earlier`. */
 static inline bool dominates(const struct block *earlier, const struct block *later)
 {
 	return earlier->enter <= later->enter && later->leave <= earlier->leave;
+}
+
+/* Whether one of two steps is on every path to the other. */
+static inline bool may_both_run(const struct code *code, uint32_t left, uint32_t right)
+{
+	return dominates(block_of(code, left), block_of(code, right)) ||
+	       dominates(block_of(code, right), block_of(code, left));
 }
 
 /* scopes.c */

@@ -207,6 +207,17 @@ static struct linear linear_of(const struct code *code, struct value value, unsi
 	return linear;
 }
 
+/* An int that is widened twice is still one index. */
+static uint32_t unextended(const struct code *code, uint32_t index)
+{
+	const struct node *node = node_at(code, index);
+
+	return node->kind == KIND_NUMBER && node->op.kind == OP_COPY &&
+			       node->op.size == sizeof(int32_t) && !node->a.offset
+		       ? node->a.node
+		       : index;
+}
+
 /* Compilers multiply by shifting and adding: 2i + i is a multiple of 3, though 2i and i are not. */
 static bool combine(const struct code *code, const struct node *node, unsigned depth,
 		    struct linear *result)
@@ -230,7 +241,8 @@ static bool combine(const struct code *code, const struct node *node, unsigned d
 	*result = (struct linear){ right.root,
 				   wrap_add(left.factor, wrap_multiply(right.factor, factor)),
 				   wrap_add(left.constant, wrap_multiply(right.constant, factor)) };
-	return left.root == right.root || left.root == NODE_ZERO;
+	return left.root == NODE_ZERO ||
+	       unextended(code, left.root) == unextended(code, right.root);
 }
 
 /* Sharpens the stride of a sum of multiples of one number. */

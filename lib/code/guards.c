@@ -200,6 +200,14 @@ bool dwi_guard_excludes(const struct code *code, const struct guard *guard, uint
 				      guard->branch->equality, guard->was_taken);
 }
 
+bool dwi_guard_allows_only(const struct code *code, const struct guard *guard, uint64_t loaded)
+{
+	for (unsigned bit = 0; bit < 8; bit++)
+		if (!dwi_guard_excludes(code, guard, loaded ^ 1U << bit))
+			return false;
+	return !dwi_guard_excludes(code, guard, loaded);
+}
+
 bool dwi_guard_is_match(const struct guard *guard)
 {
 	return guard->branch &&

@@ -28,6 +28,9 @@ void dwi_find_guards(const struct code *code, uint32_t step, struct guards *guar
 /* Whether control would have gone another way, had the load read that number. */
 bool dwi_guard_excludes(const struct code *code, const struct guard *guard, uint64_t loaded);
 
+/* Whether the test lets that number through, and not those that differ from it in one bit. */
+bool dwi_guard_allows_only(const struct code *code, const struct guard *guard, uint64_t loaded);
+
 /* Whether the test found two things equal. */
 bool dwi_guard_is_match(const struct guard *guard);
 

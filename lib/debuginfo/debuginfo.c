@@ -56,6 +56,12 @@ enum dwt_status dwi_debuginfo_open(struct image *image, struct type_table *types
 void dwi_debuginfo_forget(struct debuginfo *debuginfo)
 {
 	dwi_map_free(&debuginfo->signatures);
+	dwi_map_free(&debuginfo->notes);
+}
+
+struct map *dwi_debuginfo_notes(struct debuginfo *debuginfo)
+{
+	return &debuginfo->notes;
 }
 
 void dwi_debuginfo_close(struct debuginfo *debuginfo)

@@ -29,6 +29,9 @@ const char *dwi_debuginfo_problem(const struct debuginfo *debuginfo);
 /* libdw's handle, for users of the helpers; NULL unless the format is DWARF. */
 struct Dwarf *dwi_debuginfo_libdw(const struct debuginfo *debuginfo);
 
+/* For higher layers to keep what they conclude about the module. It is emptied with the shapes. */
+struct map *dwi_debuginfo_notes(struct debuginfo *debuginfo);
+
 /* Functions. */
 
 struct function {
@@ -59,11 +62,18 @@ static inline bool dwi_function_holds(const struct function *function, uint64_t 
 enum dwt_status dwi_find_function(struct debuginfo *debuginfo, uint64_t address,
 				  const struct function **function);
 
+typedef enum dwt_status function_visitor(void *data, const struct function *function);
+
 /* Visits functions by rising entry; name is as for dwt_module_walk_functions(). */
 enum dwt_status dwi_walk_functions(struct debuginfo *debuginfo, const char *name,
-				   enum dwt_status (*visit)(void *data,
-							    const struct function *function),
-				   void *data);
+				   function_visitor *visit, void *data);
+
+/* The same for those in a function's unit; DWT_LIMIT_EXCEEDED if they have max_bytes of code. */
+enum dwt_status dwi_walk_unit(struct debuginfo *debuginfo, const struct function *function,
+			      uint64_t max_bytes, function_visitor *visit, void *data);
+
+/* Whether the symbols show that all functions together are smaller than that. */
+bool dwi_has_less_code_than(struct debuginfo *debuginfo, uint64_t bytes);
 
 /*
  * The line that covers pc in a function, which need not be described; DWT_NOT_FOUND for line 0.

@@ -13,6 +13,7 @@ enum trait {
 	TRAIT_ARTIFICIAL, /* made by the compiler, as `this` is */
 	TRAIT_PACK,	  /* it stands for any number of parameters */
 	TRAIT_NEVER_RETURNS,
+	TRAIT_EXTERNAL,		/* other units can name it */
 	TRAIT_OWN_CONVENTION,	/* the compiler departs from the ABI for this function */
 	TRAIT_RESULT,		/* a parameter that stands for a result, as in Go */
 	TRAIT_MAY_BE_REWRITTEN, /* its compiler may change how it is called, and leave no mark */

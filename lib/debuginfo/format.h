@@ -17,6 +17,7 @@ struct debuginfo {
 	struct image *image;
 	struct map functions;  /* by the start of each of their ranges */
 	struct map signatures; /* by the key of their entry; forgotten with the shapes */
+	struct map notes;      /* see dwi_debuginfo_notes() */
 	struct arena arena;
 	struct function only_function; /* of an image of code alone */
 };
@@ -46,6 +47,10 @@ struct debug_format {
 	enum dwt_status (*list_functions)(struct debuginfo *debuginfo, const char *name,
 					  enum dwt_status (*visit)(void *data, uint64_t address),
 					  void *data);
+	/* The same for one unit; DWT_LIMIT_EXCEEDED, at once, if it has more code than that. */
+	enum dwt_status (*list_unit)(struct debuginfo *debuginfo, void *unit, uint64_t max_bytes,
+				     enum dwt_status (*visit)(void *data, uint64_t address),
+				     void *data);
 	enum dwt_status (*find_line)(struct debuginfo *debuginfo, const struct function *function,
 				     uint64_t pc, const char **file, uint32_t *line);
 	enum dwt_status (*find_global)(struct debuginfo *debuginfo, const struct debug_entry *near,

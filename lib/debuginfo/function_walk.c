@@ -72,23 +72,56 @@ static enum dwt_status list_functions(struct function_list *listing)
 	return DWT_OK;
 }
 
-enum dwt_status dwi_walk_functions(struct debuginfo *debuginfo, const char *name,
-				   enum dwt_status (*visit)(void *data,
-							    const struct function *function),
-				   void *data)
+/* Unless listing them has failed, visits the functions. Frees the list. */
+static enum dwt_status visit_listed(struct function_list *listing, enum dwt_status status,
+				    function_visitor *visit, void *data)
 {
-	struct function_list listing = { .debuginfo = debuginfo, .name = name };
-	enum dwt_status status = list_functions(&listing);
 	const struct function *previous = NULL;
 
-	if (status == DWT_OK && !listing.functions.count)
+	if (status == DWT_OK && !listing->functions.count)
 		status = DWT_NOT_FOUND;
-	VEC_SORT(&listing.functions, dwi_compare_keys);
-	VEC_FOR_EACH(listed, &listing.functions) {
+	VEC_SORT(&listing->functions, dwi_compare_keys);
+	VEC_FOR_EACH(listed, &listing->functions) {
 		if (status == DWT_OK && listed->function != previous)
 			status = visit(data, listed->function);
 		previous = listed->function;
 	}
-	VEC_FREE(&listing.functions);
+	VEC_FREE(&listing->functions);
 	return status;
+}
+
+enum dwt_status dwi_walk_functions(struct debuginfo *debuginfo, const char *name,
+				   function_visitor *visit, void *data)
+{
+	struct function_list listing = { .debuginfo = debuginfo, .name = name };
+
+	return visit_listed(&listing, list_functions(&listing), visit, data);
+}
+
+enum dwt_status dwi_walk_unit(struct debuginfo *debuginfo, const struct function *function,
+			      uint64_t max_bytes, function_visitor *visit, void *data)
+{
+	struct function_list listing = { .debuginfo = debuginfo };
+
+	if (!function->unit)
+		return DWT_NOT_FOUND;
+	return visit_listed(&listing,
+			    debuginfo->format->list_unit(debuginfo, function->unit, max_bytes,
+							 add_function_at, &listing),
+			    visit, data);
+}
+
+bool dwi_has_less_code_than(struct debuginfo *debuginfo, uint64_t bytes)
+{
+	struct image *image = debuginfo->image;
+	uint64_t sum = 0;
+
+	if (dwi_index_symbols(image) != DWT_OK || !image->symbols->is_complete)
+		return false;
+	VEC_FOR_EACH(symbol, &dwi_static_symbols(image)->entries) {
+		sum += symbol->is_function ? MIN(symbol->span.high - symbol->span.low, bytes) : 0;
+		if (sum >= bytes)
+			return false;
+	}
+	return true;
 }

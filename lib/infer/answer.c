@@ -7,22 +7,6 @@ enum {
 	MAX_HUB_PREDECESSORS = 8,
 };
 
-/* The load or store that goes through the reference; NULL if there is none. */
-static const struct node *transfer_of(const struct inference *in, const struct reference *reference)
-{
-	const struct step *step = &in->code->steps.items[reference->step];
-	size_t operand = reference - in->code->references.items - step->first_reference;
-
-	for (uint32_t i = step->first_node; i < step->end_node; i++) {
-		const struct node *node = node_at(in->code, i);
-
-		if ((node->op.kind == OP_LOAD || node->op.kind == OP_STORE) &&
-		    node->op.memory == operand)
-			return node;
-	}
-	return NULL;
-}
-
 static struct value data_of(const struct node *transfer)
 {
 	return transfer->op.kind == OP_STORE || transfer->a.node != NODE_GARBAGE ? transfer->a
@@ -62,7 +46,7 @@ enum dwt_reason dwi_bookkeeping_reason(struct inference *in, const struct refere
 		return DWT_REASON_STACK_OPERATION;
 	if (address.node != NODE_FRAME)
 		return dwi_is_canary_address(in, address) ? DWT_REASON_STACK_CANARY : DWT_REASON_OK;
-	transfer = transfer_of(in, reference);
+	transfer = transfer_of(in->code, reference);
 	if (!transfer)
 		return DWT_REASON_OK;
 	data = data_of(transfer);
@@ -130,7 +114,7 @@ static unsigned agreement(const struct place *arm, const struct candidates *data
 static void pick_arms(struct inference *in, const struct reference *reference,
 		      struct placement *placement)
 {
-	const struct node *transfer = transfer_of(in, reference);
+	const struct node *transfer = transfer_of(in->code, reference);
 	unsigned best = 0, kept = 0;
 	struct candidates data;
 	struct value value;

@@ -44,7 +44,8 @@
  */
 #include "infer/contest.h"
 
-static enum grade grade_of(const struct pointing *candidate, const struct placement *placement)
+static enum grade grade_of(const struct pointing *candidate, const struct placement *placement,
+			   uint32_t size)
 {
 	bool is_aggregate = dwi_shape_is_aggregate(candidate->shape) || candidate->is_global;
 
@@ -65,7 +66,8 @@ static enum grade grade_of(const struct pointing *candidate, const struct placem
 						   : GRADE_SCALAR;
 	if (placement->is_neighbour)
 		return GRADE_NEIGHBOUR;
-	if (placement->fit == FIT_PART && candidate->rank == RANK_USED && !candidate->is_object)
+	if (candidate->rank == RANK_USED && !candidate->is_object &&
+	    (placement->fit == FIT_PART || (placement->fit == FIT_WIDE && size < WORD)))
 		return GRADE_UNPROVEN;
 	return placement->fit == FIT_BYTES || placement->is_shifted ? GRADE_BYTES : GRADE_GOOD;
 }
@@ -265,7 +267,7 @@ static unsigned grade_entrants(struct contest *contest, bool complete_c,
 			item->shape = dwi_shape_complete(item->shape);
 		candidate = *item;
 		dwi_fit(contest->in, &candidate, contest->probe, placement);
-		contest->grades[i] = grade_of(&candidate, placement);
+		contest->grades[i] = grade_of(&candidate, placement, contest->probe.size);
 		if (dwi_compare_entrants(contest, i, best) > 0)
 			best = i;
 	}

@@ -1,30 +1,26 @@
 /*
  * An access outside its pointer's type is a container_of, a downcast or a neighbour in an array.
- * It gets a type only if exactly one explanation fits all the accesses through that pointer.
+ * It gets a type only if, of the explanations that fit all the accesses through that pointer, one
+ * has more clues for it than any other.
  */
-#include <string.h>
-
 #include "infer/inference.h"
-#include "lang/names.h"
 
 enum {
 	/* A type that is embedded more often than this says nothing about its holder. */
-	MAX_EMBEDDINGS = 96,
+	MAX_EMBEDDINGS = 192,
 	MAX_LEVELS = 3,
 	MAX_NEIGHBOUR = 4,
 	SEARCH_BUDGET = 512,
-	MAX_SCOPES_SEARCHED = 2048,
 };
 
 struct enclosure {
 	struct inference *in;
 	const struct reference *reference;
 	struct value address;
-	struct candidates known; /* for the address's node */
-	struct pointing found;	 /* for the address's node */
-	unsigned found_count;
+	struct candidates known;      /* for the address's node */
+	struct pointing inner, found; /* for the address's node */
+	unsigned found_count, found_weight;
 	unsigned budget;
-	bool is_found_local; /* see is_instantiated_here() */
 	bool is_given_up;
 };
 
@@ -51,7 +47,7 @@ static bool explains(struct enclosure *search, struct pointing pointing)
 	candidate.offset = wrap_add(candidate.offset, search->address.offset);
 	dwi_fit(search->in, &candidate, dwi_probe_of(search->reference), &placement);
 	/* Floating-point work on several members at once needs them to be floating point. */
-	return placement.fit >= FIT_PART &&
+	return placement.fit >= FIT_PART && !placement.is_shifted && !placement.has_odd_steps &&
 	       (placement.fit != FIT_WIDE || search->reference->operand.data_class != DATA_FLOAT ||
 		placement.places[0].leaf->kind == DWT_TYPE_FLOAT) &&
 	       holds_known_parts(search, &pointing) &&
@@ -59,32 +55,20 @@ static bool explains(struct enclosure *search, struct pointing pointing)
 				 search->reference->step) < MISFIT;
 }
 
-/* Whether code inlined here has the type's template arguments, as a container's iterator does. */
-static bool is_instantiated_here(const struct inference *in, struct shape *shape)
-{
-	const char *arguments = dwi_template_arguments(shape->name);
-
-	for (size_t i = 0; arguments && i < MIN(in->code->body.scopes.count, MAX_SCOPES_SEARCHED);
-	     i++)
-		if (in->code->body.scopes.items[i].function &&
-		    strstr(in->code->body.scopes.items[i].function, arguments))
-			return true;
-	return false;
-}
-
 static void propose(struct enclosure *search, struct pointing pointing)
 {
-	bool is_local = is_instantiated_here(search->in, pointing.shape);
+	unsigned weight =
+		dwi_weigh_holder(search->in, search->reference, &search->inner, &pointing);
 
-	if (is_local > search->is_found_local)
+	if (weight > search->found_weight)
 		search->found_count = 0;
-	if (is_local < search->is_found_local ||
+	if (weight < search->found_weight ||
 	    (search->found_count && search->found.offset == pointing.offset &&
 	     dwi_shape_same(search->found.shape, pointing.shape)))
 		return;
 	search->found = pointing;
 	search->found_count++;
-	search->is_found_local = is_local;
+	search->found_weight = weight;
 }
 
 /* In C, types that share a header are gathered in a union, and a pointer is to one of its arms. */
@@ -114,6 +98,7 @@ static void try_holders(struct enclosure *search, struct pointing inner, unsigne
 	search->budget -= count;
 	for (size_t i = 0; i < count && !search->is_given_up; i++) {
 		struct pointing outer = { .shape = embeddings[i].outer,
+					  .stride = inner.stride,
 					  .is_object = true,
 					  .offset = wrap_add(inner.offset,
 							     (int64_t)embeddings[i].offset) };
@@ -160,7 +145,8 @@ static bool find_inner(struct enclosure *search, struct pointing *inner)
 
 		if (item->shape->language->has_one_definition)
 			item->shape = dwi_shape_complete(item->shape);
-		if (item->is_object || item->stride.unit || !item->shape->size ||
+		if (item->is_object || !item->shape->size ||
+		    dwi_stride_repeats(item->stride, item->shape->size) ||
 		    !dwi_shape_is_aggregate(item->shape))
 			continue;
 		aggregates++;
@@ -187,24 +173,33 @@ static void enclose(struct inference *in, const struct reference *reference)
 	search.in = in;
 	search.reference = reference;
 	search.address = address;
-	search.known.count = search.found_count = 0;
+	search.known.count = search.found_count = search.found_weight = 0;
 	search.budget = SEARCH_BUDGET;
-	search.is_found_local = search.is_given_up = false;
+	search.is_given_up = false;
 	if (!find_inner(&search, &inner) || !is_outside(&inner, address.offset))
 		return;
 	dwi_choose(in, address, reference->step, dwi_probe_of(reference), &choice);
 	if (choice.reason == DWT_REASON_AMBIGUOUS ||
 	    (choice.reason == DWT_REASON_OK && dwi_shape_is_aggregate(choice.outer.shape)))
 		return;
+	search.inner = inner;
 	try_holders(&search, inner, 1);
 	if (search.is_given_up)
 		return;
-	if (search.found_count == 0 && choice.reason == DWT_REASON_OUTSIDE_TYPE)
+	if (search.found_count == 0 && !inner.stride.unit &&
+	    choice.reason == DWT_REASON_OUTSIDE_TYPE)
 		try_neighbour(&search, inner);
 	notes_of(in, reference)->has_rival_holders = search.found_count > 1;
-	if (search.found_count == 1)
-		dwi_add_use(in, (struct value){ 0, address.node }, search.found.shape,
-			    search.found.offset, reference->step, ORIGIN_HOLDER);
+	if (search.found_count != 1)
+		return;
+	dwi_add_view(in, (struct value){ 0, address.node },
+		     (struct pointing){ .shape = search.found.shape,
+					.offset = search.found.offset,
+					.stride = search.found.stride,
+					.origin = ORIGIN_HOLDER,
+					.rank = RANK_USED,
+					.evidence = DWT_EVIDENCE_INFERRED },
+		     SOURCE_USE, (struct binding){ .span = { reference->step, reference->step } });
 }
 
 void dwi_enclose_outliers(struct inference *in)

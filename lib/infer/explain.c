@@ -11,8 +11,9 @@ static const char *const origins[] = {
 	[ORIGIN_LOAD] = "the type of what it was loaded from",
 	[ORIGIN_RESULT] = "a function's result",
 	[ORIGIN_USE] = "a use as an argument, a result or a stored pointer",
-	[ORIGIN_HOLDER] = "the one type around the known one that fits",
+	[ORIGIN_HOLDER] = "the one type around the known one that fits best",
 	[ORIGIN_INLINED] = "the class of the inlined code",
+	[ORIGIN_SURVEY] = "what all callers pass, or all stores put there",
 };
 
 static const char *const ranks[] = {

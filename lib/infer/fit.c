@@ -192,6 +192,11 @@ bool dwi_holds(struct inference *in, const struct pointing *outer, const struct 
 	dwi_shape_load(shape);
 	if (part->size > shape->size && !shape->open_end)
 		return false;
+	/* An index that stays within the part does not move the part. */
+	for (unsigned i = dwi_stride_count(start.stride); i-- > 0;)
+		if (magnitude(start.stride.steps[i]) < part->size &&
+		    dwi_stride_has(inner->stride, start.stride.steps[i]))
+			start.stride = dwi_stride_without(start.stride, i);
 	start.wraps = shape != outer->shape ||
 		      (dwi_stride_repeats(start.stride, shape->size) && !shape->open_end) ||
 		      ((uint64_t)start.offset >= shape->size && !outer->is_object &&
@@ -199,13 +204,6 @@ bool dwi_holds(struct inference *in, const struct pointing *outer, const struct 
 	if (start.wraps)
 		start.stride = dwi_stride_within(start.stride, shape->size);
 	return dwi_shape_find_part(shape, &start, part, place);
-}
-
-/* Accesses on paths that exclude each other may see different types through one value. */
-static bool may_both_run(const struct inference *in, uint32_t left, uint32_t right)
-{
-	return dominates(block_of(in->code, left), block_of(in->code, right)) ||
-	       dominates(block_of(in->code, right), block_of(in->code, left));
 }
 
 unsigned dwi_count_misfits(struct inference *in, uint32_t node, struct pointing pointing,
@@ -220,7 +218,8 @@ unsigned dwi_count_misfits(struct inference *in, uint32_t node, struct pointing 
 		struct pointing candidate = pointing;
 
 		index = in->notes[index].next;
-		if (!may_both_run(in, step, reference->step))
+		/* Paths that exclude each other may see different types through one value. */
+		if (!may_both_run(in->code, step, reference->step))
 			continue;
 		candidate.offset =
 			wrap_add(candidate.offset, address_of(in->code, reference).offset);

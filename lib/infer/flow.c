@@ -19,6 +19,7 @@ static void find_types(struct inference *in)
 		if (cycle > 0 || in->clock == before) {
 			dwi_guess_lost_this(in);
 			dwi_enclose_outliers(in);
+			dwi_ask_other_functions(in);
 		}
 		if (in->clock == before)
 			break;
@@ -31,7 +32,8 @@ struct analysis {
 	struct code code;
 	struct inference inference;
 
-	/* One of these two is asked for. */
+	/* One of these three is asked for. */
+	struct survey *survey;
 	struct function_flow *flow;
 	struct text *explanation;
 	uint64_t explained_pc;
@@ -59,10 +61,13 @@ static void run_passes(struct analysis *analysis, const struct code_sources *sou
 	dwi_code_build(&analysis->code, sources, function, &analysis->unwind);
 	analysis->inference = (struct inference){ .code = &analysis->code,
 						  .types = sources->types,
-						  .unwind = &analysis->unwind };
+						  .unwind = &analysis->unwind,
+						  .survey = analysis->survey };
 	find_types(&analysis->inference);
 	if (analysis->flow)
 		dwi_write_answers(&analysis->inference, analysis->flow);
+	else if (analysis->survey)
+		dwi_report_to_survey(&analysis->inference);
 	else
 		explain(analysis);
 }
@@ -86,6 +91,18 @@ static enum dwt_status analyse(struct analysis *analysis, const struct code_sour
 		return analysis->unwind.status;
 	dwi_types_forget(sources->types);
 	return FAIL_NO_MEMORY(sources->types->env);
+}
+
+/* The analysis that asked is still using the shapes, so it is left to forget them. */
+bool dwi_flow_survey(const struct code_sources *sources, const struct function *function,
+		     struct survey *survey)
+{
+	struct analysis analysis = { .survey = survey };
+
+	run_passes(&analysis, sources, function);
+	free_inference(&analysis.inference);
+	dwi_code_free(&analysis.code);
+	return dwi_types_check(sources->types, analysis.unwind.status);
 }
 
 enum dwt_status dwi_flow_analyse(const struct code_sources *sources,

@@ -6,7 +6,9 @@
  *   definitions  views flow forwards: through loads, sums, calls and (join.c) joins
  *   uses         views flow backwards: from arguments, stores, results and joins
  *   enclose      an access outside its type looks for a type around it
+ *   clues        which may have to be picked from several
  *   inlined      or for the class of inlined code whose `this` has no location
+ *   survey       a void * gets the one type that other functions give it
  *   candidates   all that a value may point into at one step, ranked
  *   fit          how an access sits in one candidate
  *   tags         which variants of an enum the tests on the way there leave possible
@@ -48,6 +50,7 @@ enum pointing_origin {
 	ORIGIN_USE,
 	ORIGIN_HOLDER,
 	ORIGIN_INLINED,
+	ORIGIN_SURVEY,
 };
 
 enum view_source {
@@ -146,6 +149,7 @@ struct inference {
 	struct type_table *types;
 	struct unwind *unwind;
 	struct arena arena;
+	struct survey *survey; /* set if the function is analysed only for that */
 
 	struct typing *typings;	       /* for each node */
 	struct reference_notes *notes; /* for each reference */
@@ -259,6 +263,19 @@ void dwi_type_uses(struct inference *in);
 
 /* enclose.c */
 void dwi_enclose_outliers(struct inference *in);
+
+/* clues.c: how much speaks for `outer` as the holder of `inner`, both seen from the base node. */
+unsigned dwi_weigh_holder(struct inference *in, const struct reference *reference,
+			  const struct pointing *inner, const struct pointing *outer);
+
+/* survey.c */
+void dwi_ask_other_functions(struct inference *in);
+/* Adds what this function shows to in->survey. */
+void dwi_report_to_survey(struct inference *in);
+
+/* flow.c: analyses another function, only to add to a survey. False if that failed. */
+bool dwi_flow_survey(const struct code_sources *sources, const struct function *function,
+		     struct survey *survey);
 
 /* inlined.c */
 void dwi_guess_lost_this(struct inference *in);

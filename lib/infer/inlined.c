@@ -60,7 +60,7 @@ static enum dwt_status try_this(void *data, const struct debug_entry *parameter)
 
 	if (!dwi_entry_has(parameter, TRAIT_ARTIFICIAL))
 		return DWT_OK;
-	pointing.shape = dwi_shape_pointee(dwi_entry_type(parameter));
+	pointing.shape = dwi_shape_complete(dwi_shape_pointee(dwi_entry_type(parameter)));
 	if (!pointing.shape)
 		return DWT_OK;
 	/* This object is accounted for, or nothing can be checked against it. */

@@ -83,6 +83,9 @@ static void meet_pair(struct inference *in, struct pointing left, struct pointin
 		met = weakened(left, &right);
 		met.stride = dwi_stride_with(dwi_stride_sum(left.stride, right.stride),
 					     wrap_subtract(right.offset, left.offset));
+		/* Among scalars, there is only one array to explain the steps. */
+		if (!dwi_shape_is_aggregate(dwi_shape_without_arrays(met.shape)) && !met.is_object)
+			met.stride = dwi_stride_with((struct stride){ 0 }, met.stride.unit);
 		if (left.offset == right.offset || is_plausible_stride(in, &met))
 			dwi_add_candidate(list, met);
 	} else if (dwi_holds(in, &left, &right, NULL)) {

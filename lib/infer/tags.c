@@ -127,9 +127,8 @@ static void exclude_by_guards(const struct tag_cell *cell, const struct shape *v
 		    is_rewritten(cell, guard, &ignored))
 			continue;
 		load = guard->load;
-		is_matched |= dwi_guard_is_match(guard) && guard->compare->b.node == NODE_ZERO &&
-			      node_at(code, guard->compare->a.node) == load &&
-			      guard->compare->op.size == cell->size;
+		is_matched |= dwi_guard_is_match(guard) && guard->compare->op.size == cell->size &&
+			      dwi_guard_allows_only(code, guard, guard->compare->b.offset);
 		for (uint32_t i = 0; i < variants->field_count; i++)
 			is_excluded[i] |= variants->fields[i].has_tag &&
 					  dwi_guard_excludes(code, guard, variants->fields[i].tag);

@@ -146,7 +146,7 @@ void dwi_type_uses(struct inference *in)
 			continue;
 		if (step->control == CONTROL_RETURN)
 			use_results(in, i);
-		else if (step->call_node && !step->has_table)
+		else if (passes_arguments(step))
 			use_arguments(in, i);
 		for (uint32_t node = step->first_node; step->operand_count && node < step->end_node;
 		     node++)

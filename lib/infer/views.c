@@ -29,9 +29,14 @@ static void mark_sources(struct inference *in, bool are_addresses)
 /* Besides addresses: a call's target, a subtracted pointer, and what may be stored in a union. */
 static void mark_other_needs(struct inference *in)
 {
-	VEC_FOR_EACH(step, &in->code->steps)
+	VEC_FOR_EACH(step, &in->code->steps) {
 		if (step->target_node)
 			mark_needed(in, node_at(in->code, step->target_node)->result);
+		for (unsigned i = 0;
+		     in->survey && passes_arguments(step) && i < in->code->arch->argument_count;
+		     i++)
+			mark_needed(in, node_at(in->code, step->call_node + i)->result);
+	}
 	VEC_FOR_EACH(node, &in->code->nodes) {
 		if (node->op.kind == OP_STORE && node->op.size == sizeof(uint64_t) && !node->slot)
 			mark_needed(in, node->a);

@@ -102,6 +102,27 @@ const char *dwi_template_arguments(const char *name)
 	return name ? strchr(name, '<') : NULL;
 }
 
+bool dwi_mentions_first_argument(const char *text, const char *name)
+{
+	const char *start = dwi_template_arguments(name), *end = start;
+	int depth = 0;
+
+	if (!start)
+		return false;
+	do {
+		depth += (*end == '<' || *end == '(') - (*end == '>' || *end == ')');
+		end++;
+	} while (*end && (depth > 1 || (*end != ',' && *end != '>')));
+	while (end[-1] == ' ')
+		end--;
+	/* Each match starts at a "<", as the argument does, and must end as an argument does. */
+	for (text = strchr(text, '<'); text; text = strchr(text + 1, '<'))
+		if (strncmp(text, start, (size_t)(end - start)) == 0 &&
+		    strchr(", >", text[end - start]))
+			return true;
+	return false;
+}
+
 /* gcc writes _vptr.Class and clang _vptr$Class. */
 void dwi_append_artificial_name(struct text *text, const char *name)
 {
@@ -136,4 +157,15 @@ bool dwi_path_is_foreign(const char *path)
 		if (strstr(path, parts[i]))
 			return true;
 	return false;
+}
+
+bool dwi_path_is_header(const char *path)
+{
+	static const char *const sources[] = { ".c", ".cc", ".cpp", ".cxx" };
+	const char *suffix = strrchr(path, '.');
+
+	for (size_t i = 0; suffix && i < ARRAY_SIZE(sources); i++)
+		if (strcmp(suffix, sources[i]) == 0)
+			return false;
+	return true;
 }

@@ -52,6 +52,9 @@ bool dwi_name_is_vtable_pointer(const char *name);
 /* The template arguments of a type's name, from the "<"; NULL if it has none. name may be NULL. */
 const char *dwi_template_arguments(const char *name);
 
+/* Whether `text` has the first template argument of a type's name. name may be NULL. */
+bool dwi_mentions_first_argument(const char *text, const char *name);
+
 /* Appends the name of a member that the compiler made, in a form that is the same for all. */
 void dwi_append_artificial_name(struct text *text, const char *name);
 
@@ -60,6 +63,9 @@ void dwi_append_base_name(struct text *text, const char *base);
 
 /* Whether the file or folder belongs to the system or the toolchain, and not to the program. */
 bool dwi_path_is_foreign(const char *path);
+
+/* Whether several units may include the source file. */
+bool dwi_path_is_header(const char *path);
 
 /* What we call the tag of a Rust enum, which has no name. */
 #define DISCRIMINANT_NAME "<discriminant>"

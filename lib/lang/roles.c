@@ -84,6 +84,21 @@ enum role dwi_role_of(const char *name)
 	return ROLE_NONE;
 }
 
+unsigned dwi_thread_start_argument(const char *symbol)
+{
+	static const struct {
+		const char *name;
+		unsigned argument;
+	} starters[] = { { "pthread_create", 3 },
+			 { "thrd_create", 2 },
+			 { "kthread_create_on_node", 1 } };
+
+	for (size_t i = 0; symbol && i < ARRAY_SIZE(starters); i++)
+		if (matches(starters[i].name, symbol))
+			return starters[i].argument;
+	return 0;
+}
+
 /* mempcpy and stpcpy return a place further on. */
 bool dwi_returns_destination(const char *symbol)
 {

@@ -28,6 +28,9 @@ enum role {
 /* The role of a symbol, or of a type's unqualified name. name may be NULL. */
 enum role dwi_role_of(const char *name);
 
+/* Which argument of the function, from 1, starts a thread and is given the next one; else 0. */
+unsigned dwi_thread_start_argument(const char *symbol);
+
 /* Whether a function that copies or fills returns its first argument, as memcpy does. */
 bool dwi_returns_destination(const char *symbol);
 

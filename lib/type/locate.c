@@ -258,6 +258,9 @@ static void visit(struct descent *descent, struct shape *shape, struct cursor at
 		visit_fields(descent, shape, at);
 	} else if (!descent->part && is_explained(&at)) {
 		fit = fit_of_scalar(descent, shape, at);
+		/* Single bytes at an unknown place are no part of any one scalar. */
+		if (at.stride.unit && fit == FIT_PART)
+			return;
 		keep_place(descent, shape, at,
 			   at.stride.unit || at.is_past_bound ? MIN(fit, FIT_BYTES) : fit);
 	}

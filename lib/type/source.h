@@ -51,6 +51,8 @@ struct type_reader {
 	struct shape *(*read_first_template_type)(struct shape *aggregate);
 	/* The function that the class itself declares for that slot of its vtable, or NULL. */
 	struct shape *(*read_virtual_function)(struct shape *class, uint64_t slot);
+	/* The name that an enum has for the low bytes of the value; else NULL. */
+	const char *(*read_enumerator)(struct shape *integer, uint64_t value);
 	enum copying (*read_copying)(struct shape *aggregate);
 	/* In bytes, if it is declared or is not the usual one for the size or the parts; else 0. */
 	uint64_t (*read_alignment)(struct shape *shape);

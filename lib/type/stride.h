@@ -20,9 +20,6 @@ struct stride {
 	int32_t steps[MAX_STRIDE_STEPS]; /* by falling magnitude, and then zeros */
 };
 
-/* Any number of bytes. */
-#define ANY_STRIDE ((struct stride){ 1, { 1 } })
-
 /* Adds a step. With no room for it, the two smallest become their common divisor. */
 struct stride dwi_stride_with(struct stride stride, int64_t step);
 struct stride dwi_stride_sum(struct stride left, struct stride right);
@@ -48,6 +45,11 @@ static inline bool dwi_stride_repeats(struct stride stride, uint64_t size)
 		if (magnitude(stride.steps[i]) % size == 0)
 			return true;
 	return false;
+}
+
+static inline bool dwi_stride_has(struct stride stride, int32_t step)
+{
+	return stride.steps[0] == step || stride.steps[1] == step || stride.steps[2] == step;
 }
 
 static inline bool dwi_stride_same(struct stride left, struct stride right)

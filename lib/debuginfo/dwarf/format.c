@@ -44,6 +44,8 @@ static bool has_trait(const struct debug_entry *entry, enum trait trait)
 		return dwarf_tag(&die) == DW_TAG_GNU_formal_parameter_pack;
 	case TRAIT_NEVER_RETURNS:
 		return dwarf_hasattr_integrate(&die, DW_AT_noreturn);
+	case TRAIT_EXTERNAL:
+		return dwarf_hasattr_integrate(&die, DW_AT_external);
 	case TRAIT_OWN_CONVENTION:
 		return dwi_die_inherit_number(&die, DW_AT_calling_convention, &convention) ==
 			       DWT_OK &&
@@ -165,6 +167,7 @@ const struct debug_format dwi_dwarf_format = {
 	.find_function = dwi_dwarf_find_function,
 	.adopt_function = dwi_dwarf_adopt_function,
 	.list_functions = dwi_dwarf_list_functions,
+	.list_unit = dwi_dwarf_list_unit,
 	.find_line = dwi_dwarf_find_line,
 	.find_global = dwi_dwarf_find_global,
 	.find_declaration = dwi_dwarf_find_declaration,

@@ -214,3 +214,20 @@ enum dwt_status dwi_dwarf_list_functions(struct debuginfo *debuginfo, const char
 	}
 	return DWT_OK;
 }
+
+enum dwt_status dwi_dwarf_list_unit(struct debuginfo *debuginfo, void *own_unit, uint64_t max_bytes,
+				    enum dwt_status (*visit)(void *data, uint64_t address),
+				    void *data)
+{
+	struct unit *unit = own_unit;
+	uint64_t bytes = 0;
+
+	TRY(dwi_search_unit((struct dwarf_info *)debuginfo, unit, ALL_SCOPES));
+	VEC_FOR_EACH(code, &unit->code)
+		bytes += MIN(code->span.high - code->span.low, max_bytes);
+	if (bytes >= max_bytes)
+		return DWT_LIMIT_EXCEEDED;
+	VEC_FOR_EACH(code, &unit->code)
+		TRY(visit(data, code->span.low));
+	return DWT_OK;
+}

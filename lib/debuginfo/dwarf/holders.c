@@ -1,15 +1,16 @@
 /* Which types of a unit hold a given one: the candidates for a container_of or a downcast. */
 #include "debuginfo/dwarf/info.h"
 #include "die/internal.h"
+#include "lang/names.h"
 
 enum {
-	MAX_NAMESPACE_DEPTH = 32
+	MAX_NAMESPACE_DEPTH = 32,
+	MAX_DECLARED_CLASSES = 2048,
 };
 
 struct holder {
-	struct holder *next; /* of the same inner type */
-	const void *unit;
-	Dwarf_Die outer;
+	struct holder *next; /* with the same key */
+	Dwarf_Die outer, inner;
 	uint64_t offset;
 };
 
@@ -21,22 +22,34 @@ struct holder_pass {
 	bool has_nested_types;
 };
 
+/* A unit may only declare a type that another defines, so a named one is found by its name. */
+static uint64_t key_of(const void *unit, const char *name, const void *die)
+{
+	return dwi_hash_word((uintptr_t)unit, name ? dwi_hash_name(name) : (uintptr_t)die);
+}
+
+static enum dwt_status add_holder(struct holder_pass *pass, uint64_t key, struct holder draft)
+{
+	struct holder *holder = dwi_types_alloc(types_of(pass->info), 1, sizeof(*holder));
+
+	if (!holder)
+		return DWT_NO_MEMORY;
+	*holder = draft;
+	holder->next = dwi_map_get(&pass->info->holders, key);
+	return dwi_map_put(&pass->info->holders, key, holder) ? DWT_OK : DWT_NO_MEMORY;
+}
+
 static enum dwt_status index_member(void *data, const struct dwt_die_member *member)
 {
 	struct holder_pass *pass = data;
-	struct map *embeddings = &pass->info->holders;
 	Dwarf_Die type = member->die;
-	struct holder *holder;
 
 	if (member->is_virtual || dwt_die_get_real_type(&type, &type) != DWT_OK ||
 	    !dwi_tag_is_aggregate(dwarf_tag(&type)))
 		return DWT_OK;
-	holder = dwi_types_alloc(types_of(pass->info), 1, sizeof(*holder));
-	if (!holder)
-		return DWT_NO_MEMORY;
-	*holder = (struct holder){ dwi_map_get(embeddings, (uintptr_t)type.addr), pass->unit,
-				   pass->outer, member->offset };
-	return dwi_map_put(embeddings, (uintptr_t)type.addr, holder) ? DWT_OK : DWT_NO_MEMORY;
+	return add_holder(pass,
+			  key_of(pass->unit, dwi_dwarf_own_name(pass->info, &type), type.addr),
+			  (struct holder){ NULL, pass->outer, type, member->offset });
 }
 
 /* A holder without a name of its own goes by its first typedef. */
@@ -63,7 +76,11 @@ static enum dwt_status index_die(void *data, Dwarf_Die *die)
 	inner.outer = *die;
 	if (tag == DW_TAG_typedef)
 		return note_typedef(inner.info, die);
-	if (dwi_tag_is_aggregate(tag))
+	if (dwi_tag_is_aggregate(tag) && inner.has_nested_types &&
+	    dwarf_hasattr(die, DW_AT_declaration))
+		TRY(add_holder(&inner, key_of(inner.unit, NULL, NULL),
+			       (struct holder){ .outer = *die }));
+	else if (dwi_tag_is_aggregate(tag))
 		TRY(dwt_die_walk_members(die, index_member, &inner));
 	else if (tag != DW_TAG_namespace)
 		return DWT_OK;
@@ -93,35 +110,66 @@ static struct shape *shape_of_holder(struct dwarf_info *info, struct holder *hol
 	return dwi_dwarf_shape(info, alias ? alias : &holder->outer);
 }
 
-static size_t find_in_unit_of(const struct debug_entry *near, struct shape *inner,
-			      struct embedding *embeddings, size_t capacity)
+struct holder_list {
+	struct shape *inner;
+	struct embedding *items;
+	size_t count, capacity;
+};
+
+static void offer(struct holder_list *list, struct shape *outer, struct shape *part,
+		  uint64_t offset)
 {
-	struct dwarf_info *info = info_of(&inner->entry);
+	if (!outer || !part || offset > MAX_OBJECT_SIZE ||
+	    (part->entry.key != list->inner->entry.key && !dwi_shape_same(part, list->inner)))
+		return;
+	if (list->count < list->capacity)
+		list->items[list->count] = (struct embedding){ outer, offset };
+	list->count++;
+}
+
+/* C++ compilers describe a class in one unit, and only declare it in the others that use it. */
+static void find_among_declared(struct dwarf_info *info, Dwarf_Die *unit, struct holder_list *list)
+{
+	struct holder *declared = dwi_map_get(&info->holders, key_of(unit->addr, NULL, NULL));
+
+	for (int i = 0; declared && i < MAX_DECLARED_CLASSES; i++, declared = declared->next) {
+		struct shape *outer = dwi_shape_complete(dwi_dwarf_shape(info, &declared->outer));
+
+		if (!outer || outer->size <= list->inner->size)
+			continue;
+		dwi_shape_load(outer);
+		for (uint32_t j = 0; j < outer->field_count; j++)
+			if (outer->fields[j].flags & DWT_MEMBER_BASE)
+				offer(list, outer, outer->fields[j].shape, outer->fields[j].offset);
+	}
+}
+
+static void find_in_unit_of(const struct debug_entry *near, struct holder_list *list)
+{
+	struct dwarf_info *info = info_of(near);
+	struct shape *inner = list->inner;
 	struct holder *holder;
-	size_t count = 0;
 	Dwarf_Die unit;
 
-	if (near->source != inner->entry.source || !dwarf_diecu(DIE(near), &unit, NULL, NULL))
-		return 0;
+	if (!dwarf_diecu(DIE(near), &unit, NULL, NULL))
+		return;
 	index_unit(info, &unit);
-	holder = dwi_map_get(&info->holders, (uintptr_t)inner->entry.key);
-	for (; holder; holder = holder->next) {
-		struct shape *outer =
-			holder->unit == unit.addr ? shape_of_holder(info, holder) : NULL;
-
-		if (!outer || holder->offset > MAX_OBJECT_SIZE)
-			continue;
-		if (count < capacity)
-			embeddings[count] = (struct embedding){ outer, holder->offset };
-		count++;
-	}
-	return count;
+	holder = dwi_map_get(&info->holders, key_of(unit.addr, inner->name, inner->entry.key));
+	for (; holder; holder = holder->next)
+		offer(list, shape_of_holder(info, holder), dwi_dwarf_shape(info, &holder->inner),
+		      holder->offset);
+	/* What derives from a template is mostly one too, and is described wherever it is used. */
+	if (inner->language->has_one_definition && !dwi_template_arguments(inner->name))
+		find_among_declared(info, &unit, list);
 }
 
 size_t dwi_dwarf_find_holders(const struct debug_entry *near, struct shape *inner,
 			      struct embedding *embeddings, size_t capacity)
 {
-	size_t count = find_in_unit_of(near, inner, embeddings, capacity);
+	struct holder_list list = { inner, embeddings, 0, capacity };
 
-	return count ? count : find_in_unit_of(&inner->entry, inner, embeddings, capacity);
+	find_in_unit_of(near, &list);
+	if (!list.count && inner->entry.source->reader == &dwi_dwarf_type_reader)
+		find_in_unit_of(&inner->entry, &list);
+	return list.count;
 }

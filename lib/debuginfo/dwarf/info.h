@@ -27,7 +27,7 @@ struct dwarf_info {
 	struct name_cache names;
 	bool has_noted_imports;	   /* in those names */
 	struct map function_names; /* by the address of the abstract DIE */
-	struct map holders;	   /* by the address of the inner type's DIE */
+	struct map holders;	   /* by the unit and the inner type */
 	struct map typedefs;	   /* of holders without a name, by the address of their DIE */
 };
 
@@ -107,6 +107,9 @@ size_t dwi_dwarf_find_holders(const struct debug_entry *near, struct shape *inne
 enum dwt_status dwi_dwarf_find_function(struct debuginfo *debuginfo, uint64_t address,
 					const struct function **function);
 enum dwt_status dwi_dwarf_adopt_function(struct debuginfo *debuginfo, struct function *draft);
+enum dwt_status dwi_dwarf_list_unit(struct debuginfo *debuginfo, void *own_unit, uint64_t max_bytes,
+				    enum dwt_status (*visit)(void *data, uint64_t address),
+				    void *data);
 enum dwt_status dwi_dwarf_list_functions(struct debuginfo *debuginfo, const char *name,
 					 enum dwt_status (*visit)(void *data, uint64_t address),
 					 void *data);

@@ -183,6 +183,34 @@ struct child_query {
 	Dwarf_Die found;
 };
 
+struct enumerator_query {
+	uint64_t value, mask;
+	const char *name;
+};
+
+static enum dwt_status stop_at_enumerator(void *data, Dwarf_Die *child)
+{
+	struct enumerator_query *query = data;
+
+	if (dwarf_tag(child) != DW_TAG_enumerator ||
+	    (number_of(child, DW_AT_const_value) ^ query->value) & query->mask)
+		return DWT_OK;
+	query->name = dwarf_diename(child);
+	return DWT_STOP;
+}
+
+static const char *read_enumerator(struct shape *integer, uint64_t value)
+{
+	struct enumerator_query query = {
+		value, integer->size < 8 ? (UINT64_C(1) << 8 * integer->size) - 1 : UINT64_MAX, NULL
+	};
+	Dwarf_Die type;
+
+	if (dwt_die_peel_type(DIE(&integer->entry), &type) == DWT_OK)
+		dwt_die_walk_children(&type, stop_at_enumerator, &query);
+	return query.name;
+}
+
 static enum dwt_status stop_at_template_type(void *data, Dwarf_Die *child)
 {
 	struct child_query *query = data;
@@ -270,6 +298,7 @@ const struct type_reader dwi_dwarf_type_reader = {
 	.read_pointee = read_pointee,
 	.read_first_template_type = read_first_template_type,
 	.read_virtual_function = read_virtual_function,
+	.read_enumerator = read_enumerator,
 	.read_copying = dwi_dwarf_read_copying,
 	.read_alignment = read_alignment,
 	.read_declared_at = read_declared_at,

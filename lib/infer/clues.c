@@ -1,0 +1,269 @@
+/*
+ * Several types may hold the known one and fit every access. This weighs what else the code says
+ * for each: from what it does with the data, which is strong, down to names, which are weak.
+ */
+#include <string.h>
+
+#include "code/guards.h"
+#include "infer/inference.h"
+#include "lang/names.h"
+#include "lang/words.h"
+
+enum {
+	MAX_ACCESSES_WEIGHED = 16,
+	MAX_SCOPES_SEARCHED = 2048,
+	NEARBY_STEPS = 2,
+	CLUE_BITS = 4, /* a weight has this many for each kind of clue */
+};
+
+/* The question: is the object that `inner` points into, at this reference, part of `outer`? */
+struct inquiry {
+	struct inference *in;
+	const struct reference *reference;
+	struct value base;
+	const struct pointing *inner, *outer;
+};
+
+static void place_access(const struct inquiry *inquiry, const struct pointing *object,
+			 struct value address, struct probe probe, struct placement *placement)
+{
+	struct pointing candidate = *object;
+
+	candidate.offset = wrap_add(candidate.offset, address.offset);
+	dwi_fit(inquiry->in, &candidate, probe, placement);
+}
+
+/* Whether a member can hold a pointer that is known to point to each of the list. */
+/* What was concluded from the load itself would only confirm itself. */
+static bool is_telling(const struct pointing *data)
+{
+	return data->rank >= RANK_LATER && data->origin != ORIGIN_LOAD &&
+	       data->origin != ORIGIN_HOLDER && !data->shape->is_declaration &&
+	       !is_byte(data->shape);
+}
+
+enum agreement {
+	AT_ODDS,
+	POSSIBLE,
+	AGREED,
+};
+
+/* Whether a member can hold a pointer of which this list is known. */
+static enum agreement agreement_of(struct inference *in, struct shape *member,
+				   const struct candidates *data)
+{
+	struct pointing pointee = { .shape = dwi_shape_complete(dwi_shape_pointee(member)) };
+	enum agreement agreement = POSSIBLE;
+
+	if (member->kind != DWT_TYPE_POINTER)
+		return AT_ODDS;
+	if (!pointee.shape || pointee.shape->is_declaration || is_byte(pointee.shape))
+		return POSSIBLE;
+	for (unsigned i = 0; i < data->count; i++) {
+		const struct pointing *item = &data->items[i];
+
+		if (!is_telling(item))
+			continue;
+		if (dwi_shape_same(item->shape, pointee.shape) ||
+		    dwi_holds(in, item, &pointee, NULL) || dwi_holds(in, &pointee, item, NULL))
+			return AGREED;
+		agreement = AT_ODDS;
+	}
+	return agreement;
+}
+
+/* How the use of the word that an access moves agrees with the member that it would be. */
+static enum agreement agreement_of_access(const struct inquiry *inquiry,
+					  const struct reference *reference)
+{
+	struct inference *in = inquiry->in;
+	const struct node *transfer = transfer_of(in->code, reference);
+	struct placement placement;
+	struct candidates data;
+	struct value value;
+	enum agreement best = AT_ODDS;
+	bool is_pointer;
+
+	if (!transfer || reference->operand.size != WORD)
+		return POSSIBLE;
+	value = transfer->op.kind == OP_STORE ? transfer->a : transfer->result;
+	if (value.node < NODE_TASK)
+		return POSSIBLE;
+	data.count = 0;
+	dwi_gather_views(in, value, reference->step, &data);
+	is_pointer = typing_at(in, value.node)->first_reference != NO_INDEX;
+	for (unsigned i = 0; i < data.count; i++)
+		is_pointer |= is_credible(&data.items[i]);
+	if (!is_pointer)
+		return POSSIBLE;
+	place_access(inquiry, inquiry->outer, transfer->b, dwi_probe_of(reference), &placement);
+	for (unsigned i = 0; i < placement.count; i++) {
+		enum agreement arm = agreement_of(in, placement.places[i].leaf, &data);
+
+		best = MAX(best, arm);
+	}
+	return best;
+}
+
+static unsigned weigh_data(const struct inquiry *inquiry)
+{
+	const struct inference *in = inquiry->in;
+	uint32_t index = typing_at(in, inquiry->base.node)->first_reference;
+	enum agreement all = POSSIBLE;
+
+	for (int i = 0; i < MAX_ACCESSES_WEIGHED && index != NO_INDEX && all != AT_ODDS;
+	     i++, index = in->notes[index].next) {
+		const struct reference *other = &in->code->references.items[index];
+		enum agreement one = may_both_run(in->code, inquiry->reference->step, other->step)
+					     ? agreement_of_access(inquiry, other)
+					     : POSSIBLE;
+
+		all = one == POSSIBLE ? all : one;
+	}
+	return all;
+}
+
+/* A container's node is named by its base, or shares an argument with the code that walks it. */
+static unsigned weigh_templates(const struct inquiry *inquiry)
+{
+	const struct code *code = inquiry->in->code;
+	const struct scope *scopes = code->body.scopes.items;
+	const char *name = inquiry->outer->shape->name;
+	const char *own = dwi_template_arguments(inquiry->inner->shape->name);
+	const char *arguments = dwi_template_arguments(name);
+	uint32_t scope = code->steps.items[inquiry->reference->step].scope;
+
+	if (own && name && strstr(own, name))
+		return 3;
+	if (!arguments)
+		return 0;
+	for (bool is_last = false; !is_last; is_last = !scope, scope = scopes[scope].parent)
+		if (scopes[scope].function &&
+		    dwi_mentions_first_argument(scopes[scope].function, name))
+			return 2;
+	for (size_t i = 0; i < MIN(code->body.scopes.count, MAX_SCOPES_SEARCHED); i++)
+		if (scopes[i].function && strstr(scopes[i].function, arguments))
+			return 1;
+	return 0;
+}
+
+static unsigned words_of_holder_in(const struct inquiry *inquiry, const char *clue)
+{
+	const struct shape *outer = inquiry->outer->shape, *inner = inquiry->inner->shape;
+	const char *base = inner->name ? inner->name : inner->typedef_name;
+
+	return dwi_count_telling_words(outer->name ? outer->name : outer->typedef_name, base, clue);
+}
+
+/* What the code calls the value that it has found in a member: an enumerator or a variable. */
+static const char *name_of_tag(const struct inquiry *inquiry, const struct guard *guard)
+{
+	const struct code *code = inquiry->in->code;
+	const struct node *compare = guard->compare;
+	struct value tag = node_at(code, compare->a.node) == guard->load ? compare->b : compare->a;
+	struct form form = dwi_form_of(code, tag);
+	struct placement placement;
+	struct shape *leaf;
+
+	if (form.area == AREA_IMAGE && !form.stride.unit)
+		return dwi_symbol_of_form(code, form);
+	if (compare->b.node != NODE_ZERO || !dwi_guard_allows_only(code, guard, compare->b.offset))
+		return NULL;
+	place_access(inquiry, inquiry->inner, guard->load->b,
+		     (struct probe){ .size = guard->load->op.size }, &placement);
+	if (placement.count != 1 || placement.fit != FIT_EXACT)
+		return NULL;
+	leaf = placement.places[0].leaf;
+	return reader_of(leaf)->read_enumerator(leaf, compare->b.offset);
+}
+
+/* As in `if (node->kind == NODE_CALL)` or `if (object->type == &List_Type)`. */
+static unsigned weigh_tag(const struct inquiry *inquiry)
+{
+	struct guards guards;
+
+	dwi_find_guards(inquiry->in->code, inquiry->reference->step, &guards);
+	for (const struct guard *guard = guards.items; guard < guards.items + guards.count; guard++)
+		if (guard->load->b.node == inquiry->base.node && dwi_guard_is_match(guard))
+			return words_of_holder_in(inquiry, name_of_tag(inquiry, guard));
+	return 0;
+}
+
+static const char *member_name(const struct inquiry *inquiry)
+{
+	struct placement placement;
+	const struct path *path = &placement.places[0].path;
+
+	place_access(inquiry, inquiry->outer, address_of(inquiry->in->code, inquiry->reference),
+		     dwi_probe_of(inquiry->reference), &placement);
+	for (unsigned i = placement.count ? path->length : 0; i-- > 0;)
+		if (path->steps[i])
+			return path->steps[i]->name;
+	return NULL;
+}
+
+/* Whether the pointer comes from outside the function at that scope, and so is its subject. */
+static bool is_given_to(const struct inquiry *inquiry, uint32_t scope)
+{
+	const struct code *code = inquiry->in->code;
+	uint32_t born_in = code->steps.items[node_at(code, inquiry->base.node)->step].scope;
+
+	if (!scope)
+		return inquiry->base.node == (uint32_t)NODE_ENTRY + code->arch->arguments[0];
+	return inquiry->base.node < FIXED_NODE_COUNT || born_in < scope ||
+	       born_in >= code->body.scopes.items[scope].end;
+}
+
+/* The function, inlined or not, that a step belongs to. */
+static uint32_t function_at(const struct code *code, uint32_t step)
+{
+	uint32_t scope = code->steps.items[step].scope;
+
+	while (scope && !dwi_entry_has(&code->body.scopes.items[scope].entry, TRAIT_INLINED))
+		scope = code->body.scopes.items[scope].parent;
+	return scope;
+}
+
+/* An accessor, such as str_hash(), is named after the type and the member that it reads. */
+static unsigned weigh_function_name(const struct inquiry *inquiry)
+{
+	const struct code *code = inquiry->in->code;
+	uint32_t step = inquiry->reference->step, scope = function_at(code, step);
+	const char *name = dwi_entry_name(&code->body.scopes.items[scope].entry);
+	const struct block *block = block_of(code, step);
+	unsigned weight = 0;
+
+	if (is_given_to(inquiry, scope))
+		weight = 2 * words_of_holder_in(inquiry, name) +
+			 (scope && dwi_count_telling_words(member_name(inquiry), NULL, name));
+	/* gcc may leave an accessor's one instruction just outside it. Then both names must match.
+	 */
+	for (uint32_t i = step - MIN(step - block->first_step, NEARBY_STEPS);
+	     !weight && i < MIN(block->end_step, step + NEARBY_STEPS + 1); i++) {
+		uint32_t other = function_at(code, i);
+
+		name = dwi_entry_name(&code->body.scopes.items[other].entry);
+		weight = other > scope && words_of_holder_in(inquiry, name) &&
+			 dwi_count_telling_words(member_name(inquiry), NULL, name);
+	}
+	return weight;
+}
+
+unsigned dwi_weigh_holder(struct inference *in, const struct reference *reference,
+			  const struct pointing *inner, const struct pointing *outer)
+{
+	static unsigned (*const clues[])(const struct inquiry *) = { weigh_data, weigh_templates,
+								     weigh_tag,
+								     weigh_function_name };
+	struct inquiry inquiry = {
+		in, reference, { 0, address_of(in->code, reference).node }, inner, outer
+	};
+	unsigned weight = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(clues); i++) {
+		unsigned clue = clues[i](&inquiry);
+
+		weight = weight << CLUE_BITS | MIN(clue, (1U << CLUE_BITS) - 1);
+	}
+	return weight;
+}

@@ -44,7 +44,9 @@ options = $(foreach word,$(subst -, ,$(1)),$(flags.$(word)))
 
 compile.c = $(cc.$(call toolchain,$(1))) -g $(call options,$(1))
 compile.cpp = $(cxx.$(call toolchain,$(1))) -std=c++17 -g $(call options,$(1))
-compile.rs = MAKEFLAGS= rustc -g --crate-name fixture $(patsubst -O%,-Copt-level=%,$(call options,$(1)))
+# The metadata keeps apart the temporary files of two variants that are built at once.
+compile.rs = MAKEFLAGS= rustc -g --crate-name fixture -Cmetadata=$(1) \
+	$(patsubst -O%,-Copt-level=%,$(call options,$(1)))
 
 define fixture_rule
 fixtures += $(out)/$(basename $(1)).$(2)

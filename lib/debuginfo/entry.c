@@ -37,6 +37,12 @@ enum dwt_status dwi_entry_walk_parameters(const struct debug_entry *function, en
 	return format_of(function)->walk_parameters(function, visit, data);
 }
 
+enum dwt_status dwi_entry_walk_variables(const struct debug_entry *scope, entry_visitor *visit,
+					 void *data)
+{
+	return format_of(scope)->walk_variables(scope, visit, data);
+}
+
 enum dwt_status
 dwi_entry_walk_ranges(const struct debug_entry *scope,
 		      enum dwt_status (*visit)(void *data, uint64_t low, uint64_t high), void *data)

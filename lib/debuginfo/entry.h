@@ -41,6 +41,10 @@ typedef enum dwt_status entry_visitor(void *data, const struct debug_entry *entr
 enum dwt_status dwi_entry_walk_parameters(const struct debug_entry *function, entry_visitor *visit,
 					  void *data);
 
+/* Visits the variables that are declared directly in a scope, with a position or without. */
+enum dwt_status dwi_entry_walk_variables(const struct debug_entry *scope, entry_visitor *visit,
+					 void *data);
+
 /* Visits the code that a scope covers. */
 enum dwt_status dwi_entry_walk_ranges(const struct debug_entry *scope,
 				      enum dwt_status (*visit)(void *data, uint64_t low,
@@ -57,14 +61,15 @@ enum position_base {
 
 /*
  * Where a variable, or a piece of one, is. Let x be base + offset and then, if is_indirect, the
- * pointer stored at x plus indirect_offset. With is_value, x is the piece; without, its address.
+ * pointer stored at x plus indirect_offset; and if is_chained, once more, with chained_offset.
+ * With is_value, x is the piece; without, its address.
  */
 struct position {
-	int64_t offset, indirect_offset;
+	int64_t offset, indirect_offset, chained_offset;
 	uint64_t piece_offset, piece_size; /* bytes; size 0 is the whole variable */
 	uint8_t base;			   /* enum position_base */
 	uint8_t reg;			   /* in the decoder's numbering */
-	bool is_value, is_indirect;
+	bool is_value, is_indirect, is_chained;
 };
 
 /* `code` may be empty, and is all addresses for a position that holds throughout its scope. */

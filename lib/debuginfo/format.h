@@ -71,6 +71,8 @@ struct debug_format {
 	bool (*entry_address)(const struct debug_entry *function, uint64_t *address);
 	enum dwt_status (*walk_parameters)(const struct debug_entry *function, entry_visitor *visit,
 					   void *data);
+	enum dwt_status (*walk_variables)(const struct debug_entry *scope, entry_visitor *visit,
+					  void *data);
 	enum dwt_status (*walk_ranges)(const struct debug_entry *scope,
 				       enum dwt_status (*visit)(void *data, uint64_t low,
 								uint64_t high),

@@ -132,4 +132,11 @@ enum die_imports {
 enum dwt_status dwi_die_walk_tree(Dwarf_Die *root, enum die_imports imports,
 				  die_tree_visitor *visit, void *data);
 
+/*
+ * Splits a variable's piece that loads two pointers, one through the other. `head` gets the address
+ * of the second, and `offset` what is added to that pointer. False for any other piece.
+ */
+bool dwi_die_split_chain(Dwarf_Die *die, const struct dwt_location_piece *piece,
+			 struct dwt_location_piece *head, int64_t *offset, bool *is_value);
+
 #endif

@@ -290,3 +290,25 @@ enum dwt_status dwt_die_walk_location_at(
 	constant.offset = value;
 	return visit(data, &constant);
 }
+
+bool dwi_die_split_chain(Dwarf_Die *die, const struct dwt_location_piece *piece,
+			 struct dwt_location_piece *head, int64_t *offset, bool *is_value)
+{
+	struct location_walk walk = { .die = die };
+	const Dwarf_Op *end = piece->ops + piece->op_count, *load = end;
+	uint64_t sum = 0;
+
+	if (piece->op_count < 3 || !dwarf_attr(die, DW_AT_location, &walk.attribute))
+		return false;
+	*is_value = end[-1].atom == DW_OP_stack_value;
+	while (--load > piece->ops && !loads_pointer(&walk, load))
+		continue;
+	if (load == piece->ops ||
+	    fold_constants(load + 1, end - *is_value, &sum) != end - *is_value)
+		return false;
+	*head = *piece;
+	head->op_count = (size_t)(load - piece->ops);
+	*offset = (int64_t)sum;
+	interpret(&walk, head);
+	return head->base != DWT_BASE_OTHER && head->is_indirect;
+}

@@ -184,6 +184,7 @@ static void describe_choice(struct inference *in, const struct reference *refere
 
 	if (choice->inner->kind == SHAPE_VTABLE) {
 		naming.member = name_of_vtable_slot(in, choice);
+		naming.offset = choice->outer.stride.unit ? 0 : MAX(choice->outer.offset, 0);
 	} else {
 		if (choice->placement.count > 1)
 			pick_arms(in, reference, &choice->placement);

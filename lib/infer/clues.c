@@ -13,6 +13,7 @@ enum {
 	MAX_ACCESSES_WEIGHED = 16,
 	MAX_SCOPES_SEARCHED = 2048,
 	NEARBY_STEPS = 2,
+	MAX_LINKS = 6,
 	CLUE_BITS = 4, /* a weight has this many for each kind of clue */
 };
 
@@ -123,6 +124,52 @@ static unsigned weigh_data(const struct inquiry *inquiry)
 	return all;
 }
 
+/* Whether some template on the way to a place shares an argument with the holder. */
+static enum agreement agreement_of_path(const struct choice *choice, const char *holder)
+{
+	const struct path *paths[] = { &choice->prefix.path, &choice->placement.places[0].path };
+	enum agreement agreement = POSSIBLE;
+
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
+		for (unsigned j = 0; j <= paths[i]->length; j++) {
+			const struct field *field = j ? paths[i]->steps[j - 1] : NULL;
+			const char *name = field ? field->shape->name : choice->outer.shape->name;
+
+			if (dwi_template_arguments(name) &&
+			    dwi_mentions_first_argument(name, holder))
+				return AGREED;
+			agreement = dwi_template_arguments(name) ? AT_ODDS : agreement;
+		}
+	}
+	return agreement;
+}
+
+/* Follows the pointer back, over other nodes, to the container that it came from. */
+static enum agreement agreement_of_container(const struct inquiry *inquiry)
+{
+	struct inference *in = inquiry->in;
+	const struct node *node = node_at(in->code, inquiry->base.node);
+	struct choice choice;
+
+	for (int i = 0; i < MAX_LINKS && dwi_template_arguments(inquiry->outer->shape->name); i++) {
+		if (node->kind == KIND_JOIN && node->input_count) {
+			node = node_at(in->code, node->inputs[0].node);
+			continue;
+		}
+		if (node->kind != KIND_LOAD)
+			break;
+		dwi_choose(in, node->b, node->step, (struct probe){ .size = WORD }, &choice);
+		if (choice.reason != DWT_REASON_OK || !dwi_shape_is_aggregate(choice.inner))
+			break;
+		choice.outer.offset = 0;
+		if (!dwi_holds(in, &(struct pointing){ .shape = inquiry->outer->shape },
+			       &choice.outer, NULL))
+			return agreement_of_path(&choice, inquiry->outer->shape->name);
+		node = node_at(in->code, node->b.node);
+	}
+	return POSSIBLE;
+}
+
 /* A container's node is named by its base, or shares an argument with the code that walks it. */
 static unsigned weigh_templates(const struct inquiry *inquiry)
 {
@@ -224,27 +271,40 @@ static uint32_t function_at(const struct code *code, uint32_t step)
 	return scope;
 }
 
+/* Whether an inlined call covers no code, or some that is next to the step. */
+static bool may_have_lost(const struct code *code, uint32_t scope, uint32_t step)
+{
+	const struct scope_cover *cover = &code->covers[scope];
+	bool is_empty = true;
+
+	for (uint32_t i = 0; i < cover->span_count; i++) {
+		struct step_range span = code->spans.items[cover->first_span + i];
+
+		if (span.first_step <= step + NEARBY_STEPS && step < span.end_step + NEARBY_STEPS)
+			return true;
+		is_empty &= span.first_step == span.end_step;
+	}
+	return is_empty;
+}
+
 /* An accessor, such as str_hash(), is named after the type and the member that it reads. */
 static unsigned weigh_function_name(const struct inquiry *inquiry)
 {
 	const struct code *code = inquiry->in->code;
+	const struct scope *scopes = code->body.scopes.items;
 	uint32_t step = inquiry->reference->step, scope = function_at(code, step);
-	const char *name = dwi_entry_name(&code->body.scopes.items[scope].entry);
-	const struct block *block = block_of(code, step);
+	const char *name = dwi_entry_name(&scopes[scope].entry), *member = member_name(inquiry);
 	unsigned weight = 0;
 
 	if (is_given_to(inquiry, scope))
 		weight = 2 * words_of_holder_in(inquiry, name) +
-			 (scope && dwi_count_telling_words(member_name(inquiry), NULL, name));
-	/* gcc may leave an accessor's one instruction just outside it. Then both names must match.
-	 */
-	for (uint32_t i = step - MIN(step - block->first_step, NEARBY_STEPS);
-	     !weight && i < MIN(block->end_step, step + NEARBY_STEPS + 1); i++) {
-		uint32_t other = function_at(code, i);
-
-		name = dwi_entry_name(&code->body.scopes.items[other].entry);
-		weight = other > scope && words_of_holder_in(inquiry, name) &&
-			 dwi_count_telling_words(member_name(inquiry), NULL, name);
+			 (scope && dwi_count_telling_words(member, NULL, name));
+	/* gcc may count an accessor's one instruction to its caller. Then both names must match. */
+	for (uint32_t i = scope + 1;
+	     !weight && i < MIN(scopes[scope].end, scope + MAX_SCOPES_SEARCHED); i++) {
+		name = may_have_lost(code, i, step) ? dwi_entry_name(&scopes[i].entry) : NULL;
+		weight = name && words_of_holder_in(inquiry, name) &&
+			 dwi_count_telling_words(member, NULL, name);
 	}
 	return weight;
 }
@@ -258,9 +318,9 @@ unsigned dwi_weigh_holder(struct inference *in, const struct reference *referenc
 	struct inquiry inquiry = {
 		in, reference, { 0, address_of(in->code, reference).node }, inner, outer
 	};
-	unsigned weight = 0;
+	unsigned weight = agreement_of_container(&inquiry);
 
-	for (size_t i = 0; i < ARRAY_SIZE(clues); i++) {
+	for (size_t i = 0; weight && i < ARRAY_SIZE(clues); i++) {
 		unsigned clue = clues[i](&inquiry);
 
 		weight = weight << CLUE_BITS | MIN(clue, (1U << CLUE_BITS) - 1);

@@ -62,7 +62,7 @@ static void propose(struct enclosure *search, struct pointing pointing)
 
 	if (weight > search->found_weight)
 		search->found_count = 0;
-	if (weight < search->found_weight ||
+	if (!weight || weight < search->found_weight ||
 	    (search->found_count && search->found.offset == pointing.offset &&
 	     dwi_shape_same(search->found.shape, pointing.shape)))
 		return;

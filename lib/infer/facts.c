@@ -5,6 +5,10 @@
 #include "infer/inference.h"
 #include "lang/kernel.h"
 
+enum {
+	MAX_ACCESSES_SEARCHED = 48
+};
+
 struct location_watch {
 	struct location_watch *next; /* on the same register or slot */
 	const struct location *location;
@@ -57,8 +61,9 @@ static void notify(struct replay *replay, uint32_t place, uint32_t step, bool re
 /* What a location says that its register or slot points to. False if it says nothing of use. */
 static bool describe(const struct location *location, struct pointing *pointing)
 {
-	int64_t offset =
-		location->at.is_indirect ? location->at.indirect_offset : location->at.offset;
+	int64_t offset = location->at.is_chained    ? location->at.chained_offset
+			 : location->at.is_indirect ? location->at.indirect_offset
+						    : location->at.offset;
 
 	*pointing = (struct pointing){ .shape = location->shape,
 				       .offset = wrap_subtract(0, offset),
@@ -123,22 +128,68 @@ static void start_frame_variable(struct replay *replay, const struct location *l
 		start_watch(replay, location, slot, pointing);
 }
 
+/* Describes whatever is loaded from an address or, with `through`, from that far beyond it. */
+static void bind_loads(struct inference *in, struct value address, const int64_t *through,
+		       struct pointing pointing, struct binding binding)
+{
+	uint32_t index =
+		address.node < NODE_TASK ? NO_INDEX : typing_at(in, address.node)->first_reference;
+
+	for (int i = 0; i < MAX_ACCESSES_SEARCHED && index != NO_INDEX;
+	     i++, index = in->notes[index].next) {
+		const struct node *load = transfer_of(in->code, &in->code->references.items[index]);
+
+		if (!load || load->kind != KIND_LOAD || load->op.size != WORD ||
+		    !same_value(load->b, address))
+			continue;
+		if (through)
+			bind_loads(in, shifted(load->result, *through), NULL, pointing, binding);
+		else
+			PUSH(in, &in->reserves,
+			     (struct reserve){ load->result, pointing, binding });
+	}
+}
+
+/* The variable is reached through pointers in memory, which the code may load sooner or later. */
+static void start_indirect(struct replay *replay, const struct location *location,
+			   struct pointing pointing)
+{
+	struct inference *in = replay->in;
+	const struct position *at = &location->at;
+	struct binding binding = binding_from(location, location->span.first_step);
+	uint32_t slot = at->base == BASE_CFA ? dwi_slot_at(in->code, at->offset) : 0;
+	struct value base;
+
+	if (slot && !at->is_chained) {
+		start_watch(replay, location, slot, pointing);
+		return;
+	}
+	pointing.rank = RANK_USED;
+	pointing.evidence = DWT_EVIDENCE_INFERRED;
+	if (slot) {
+		base = dwi_canonical(in->code, replay->state[slot]);
+		bind_loads(in, shifted(base, at->indirect_offset), NULL, pointing, binding);
+	} else if (at->base != BASE_CFA && at->reg < REG_VECTOR0 &&
+		   in->code->used_registers & REG_BIT(at->reg)) {
+		base = at->base == BASE_REGISTER ? dwi_canonical(in->code, replay->state[at->reg])
+						 : (struct value){ 0, NODE_ENTRY + at->reg };
+		bind_loads(in, shifted(base, at->offset),
+			   at->is_chained ? &at->indirect_offset : NULL, pointing, binding);
+	}
+}
+
 static void start_location(struct replay *replay, const struct location *location)
 {
 	struct inference *in = replay->in;
 	struct binding binding = binding_from(location, location->span.first_step);
 	struct pointing pointing;
-	uint32_t slot;
 
 	if (location->at.base == BASE_CFA && !location->at.is_indirect && !location->at.is_value) {
 		start_frame_variable(replay, location);
 	} else if (!describe(location, &pointing)) {
 		return;
 	} else if (location->at.is_indirect) {
-		slot = location->at.base == BASE_CFA ? dwi_slot_at(in->code, location->at.offset)
-						     : 0;
-		if (slot)
-			start_watch(replay, location, slot, pointing);
+		start_indirect(replay, location, pointing);
 	} else if (location->at.base == BASE_CFA) {
 		dwi_add_view(in, (struct value){ 0, NODE_FRAME }, pointing, SOURCE_FACT, binding);
 	} else if (location->at.reg < REG_TEMP0 &&
@@ -264,6 +315,7 @@ void dwi_bind_facts(struct inference *in)
 	if (!in->code->function->is_described || in->code->function->is_folded)
 		return;
 	bind_parameters(in);
+	dwi_bind_stack_arrays(in);
 	if (in->code->info->is_kernel && reads_current_task(in))
 		bind_current_task(in);
 	if (!in->code->locations.count)
@@ -277,4 +329,13 @@ void dwi_bind_facts(struct inference *in)
 			replay_block(&replay, block, follows_on);
 		follows_on = is_code && in->code->steps.items[block->end_step - 1].falls_through;
 	}
+}
+
+void dwi_use_reserves(struct inference *in)
+{
+	VEC_FOR_EACH(reserve, &in->reserves)
+		if (!typing_at(in, reserve->value.node)->view_count)
+			dwi_add_view(in, reserve->value, reserve->pointing, SOURCE_USE,
+				     reserve->binding);
+	in->reserves.count = 0;
 }

@@ -159,6 +159,11 @@ void dwi_fit(struct inference *in, struct pointing *candidate, struct probe prob
 	if (is_array && candidate->stride.unit && shape->size &&
 	    candidate->stride.unit >= shape->size && candidate->is_object)
 		return;
+	/* Rows of unknown length are stepped over in whole elements, however that is computed. */
+	if (is_array && shape->target->kind == DWT_TYPE_ARRAY && !shape->target->size &&
+	    candidate->stride.unit)
+		candidate->stride = dwi_stride_with((struct stride){ 0 },
+						    (int64_t)dwi_shape_without_arrays(shape)->size);
 	candidate->shape = shape = dwi_shape_without_arrays(shape);
 	probe.offset = candidate->offset;
 	if (shape->size == 0 || shape->kind >= SHAPE_FUNCTION)

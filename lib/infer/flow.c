@@ -17,6 +17,7 @@ static void find_types(struct inference *in)
 		dwi_type_definitions(in);
 		/* Guess only when the facts have had their say. */
 		if (cycle > 0 || in->clock == before) {
+			dwi_use_reserves(in);
 			dwi_guess_lost_this(in);
 			dwi_enclose_outliers(in);
 			dwi_ask_other_functions(in);
@@ -78,6 +79,7 @@ static void free_inference(struct inference *in)
 	VEC_FREE(&in->frame_objects);
 	dwi_pool_free(&in->frame_pool);
 	dwi_map_free(&in->array_types);
+	VEC_FREE(&in->reserves);
 	VEC_FREE(&in->worklist);
 }
 

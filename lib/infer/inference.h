@@ -2,7 +2,7 @@
  * Types belong to values. Each node has views: "this points so far into an object of that
  * shape". A view says at which steps it is known to hold, since casts give one value several.
  *
- *   facts        DWARF locations become views
+ *   facts        DWARF locations become views, as do (stack_arrays.c) arrays that lack one
  *   definitions  views flow forwards: through loads, sums, calls and (join.c) joins
  *   uses         views flow backwards: from arguments, stores, results and joins
  *   enclose      an access outside its type looks for a type around it
@@ -144,6 +144,14 @@ struct reference_notes {
 	bool has_rival_holders; /* it is outside its type, and several types around that fit */
 };
 
+/* What a location says of a pointer in memory. That may change before it is loaded, so it is weak.
+ */
+struct reserve {
+	struct value value;
+	struct pointing pointing;
+	struct binding binding;
+};
+
 struct inference {
 	const struct code *code;
 	struct type_table *types;
@@ -158,6 +166,8 @@ struct inference {
 	VEC(struct frame_object *) frame_objects;
 	struct pool frame_pool;
 	bool is_frame_sorted;
+
+	VEC(struct reserve) reserves;
 
 	struct map array_types; /* those that this function steps or indexes pointers to */
 	uint32_t arrays_changed_at;
@@ -245,6 +255,11 @@ void dwi_explain(struct inference *in, const struct reference *reference, struct
 
 /* facts.c */
 void dwi_bind_facts(struct inference *in);
+/* Gives the reserves to the values that still have no type. */
+void dwi_use_reserves(struct inference *in);
+
+/* stack_arrays.c */
+void dwi_bind_stack_arrays(struct inference *in);
 
 /* definitions.c */
 void dwi_type_definitions(struct inference *in);
@@ -264,7 +279,7 @@ void dwi_type_uses(struct inference *in);
 /* enclose.c */
 void dwi_enclose_outliers(struct inference *in);
 
-/* clues.c: how much speaks for `outer` as the holder of `inner`, both seen from the base node. */
+/* clues.c: how much speaks for `outer` as the holder of `inner`; 0 if it is ruled out. */
 unsigned dwi_weigh_holder(struct inference *in, const struct reference *reference,
 			  const struct pointing *inner, const struct pointing *outer);
 

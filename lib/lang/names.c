@@ -115,11 +115,13 @@ bool dwi_mentions_first_argument(const char *text, const char *name)
 	} while (*end && (depth > 1 || (*end != ',' && *end != '>')));
 	while (end[-1] == ' ')
 		end--;
-	/* Each match starts at a "<", as the argument does, and must end as an argument does. */
-	for (text = strchr(text, '<'); text; text = strchr(text + 1, '<'))
+	/* A match must start and end as an argument does. */
+	for (start++; (text = strpbrk(text, "<,"));) {
+		text += text[1] == ' ' ? 2 : 1;
 		if (strncmp(text, start, (size_t)(end - start)) == 0 &&
 		    strchr(", >", text[end - start]))
 			return true;
+	}
 	return false;
 }
 

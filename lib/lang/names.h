@@ -52,7 +52,7 @@ bool dwi_name_is_vtable_pointer(const char *name);
 /* The template arguments of a type's name, from the "<"; NULL if it has none. name may be NULL. */
 const char *dwi_template_arguments(const char *name);
 
-/* Whether `text` has the first template argument of a type's name. name may be NULL. */
+/* Whether the first template argument of a type's name is one in `text` too. name may be NULL. */
 bool dwi_mentions_first_argument(const char *text, const char *name);
 
 /* Appends the name of a member that the compiler made, in a form that is the same for all. */

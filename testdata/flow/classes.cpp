@@ -114,7 +114,7 @@ CASE int bases_virtual_call_result(Stream *stream)
 CASE void bases_virtual_call_argument(Stream *stream, void *object)
 {
 	static_cast<net::Packet *>(object)->length = 1; /* => write net::Packet .length */
-	/* => read Stream ._vptr.Stream; read vtable for Stream .push */
+	/* => read Stream ._vptr.Stream; read vtable for Stream .push offset=8 */
 	stream->push(static_cast<net::Packet *>(object));
 }
 

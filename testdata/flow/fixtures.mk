@@ -7,7 +7,7 @@ flags.thunks := -mindirect-branch=thunk -mfunction-return=thunk -fcf-protection=
 flags.relocatable := -r -nostdlib -fno-pie -mcmodel=kernel
 
 flow_units := $(addprefix flow/,pointers.c storage.c frames.c arrays.c members.c pitfalls.c \
-	program.h case.h)
+	casts.c program.h case.h)
 flow_x86 := $(usual) gcc-O2-dwarf4-nopie-protected clang-O2-dwarf4-nopie-protected gcc-O2-shared \
 	clang-O2-shared gcc-O2-shared-descriptors-noplt gcc-O2-thunks
 flow_aarch64 := aarch64-O0 aarch64-O2 aarch64-O2-shared-protected-branches \

@@ -79,3 +79,39 @@ pub fn plain_enum_variants(shape: &Shape) -> f64 {
         Shape::Grid { rows, .. } => rows as f64, /* => read fixture::Shape .Grid.rows offset=4 */
     }
 }
+
+pub enum Step {
+    Push(i64),
+    Jump(usize),
+    Load(u64),
+    Call(u64),
+    Wait(u64),
+    Stop,
+}
+
+#[no_mangle]
+pub fn variant_after_a_test(step: &Step) -> i64 {
+    // The variants differ only by their tags.
+    /* => read fixture::Step .... offset=0; read fixture::Step .Jump.__0 offset=8 */
+    if let Step::Jump(to) = step { *to as i64 } else { -1 }
+}
+
+#[no_mangle]
+pub fn variant_after_a_switch(step: &Step, sum: u64) -> u64 {
+    match step { /* => read fixture::Step .... offset=0 */
+        Step::Push(n) => sum * *n as u64, /* => read fixture::Step .Push.__0 offset=8 */
+        Step::Jump(n) => sum ^ *n as u64, /* => read fixture::Step .Jump.__0 offset=8 */
+        Step::Load(n) => sum + *n, /* => read fixture::Step .Load.__0 offset=8 */
+        Step::Call(n) => sum | *n, /* => read fixture::Step .Call.__0 offset=8 */
+        Step::Wait(n) => sum & *n, /* => read fixture::Step .Wait.__0 offset=8 */
+        Step::Stop => 7,
+    }
+}
+
+#[no_mangle]
+pub fn variant_being_replaced(result: &mut Result<u64, u64>, code: u64) {
+    if result.is_ok() { /* => read ...Result<u64, u64> .... offset=0 */
+        /* => write ...Result<u64, u64> .... offset=0; write ...Result<u64, u64> .Err.__0 offset=8 */
+        *result = Err(code);
+    }
+}

@@ -18,6 +18,7 @@ C_TOPIC(pointers, GCC, CLANG, AARCH64, KERNEL, "gcc-O2-shared-descriptors-noplt"
 C_TOPIC(frames, GCC, CLANG, AARCH64, KERNEL)
 C_TOPIC(arrays, GCC, CLANG, AARCH64, KERNEL)
 C_TOPIC(members, GCC, CLANG, AARCH64)
+C_TOPIC(casts, "gcc-O2", "gcc-O2-dwarf4-nopie-protected", "clang-O2", "aarch64-O2")
 
 Test(c, globals)
 {

@@ -84,7 +84,7 @@ static bool entry_address(const struct debug_entry *function, uint64_t *address)
 	       dwt_die_entrypc(DIE(function), address) == DWT_OK;
 }
 
-struct parameter_walk {
+struct child_walk {
 	struct dwarf_info *info;
 	entry_visitor *visit;
 	void *data;
@@ -92,7 +92,7 @@ struct parameter_walk {
 
 static enum dwt_status visit_parameter(void *data, Dwarf_Die *child)
 {
-	const struct parameter_walk *walk = data;
+	const struct child_walk *walk = data;
 	int tag = dwarf_tag(child);
 	struct debug_entry entry = entry_of(walk->info, child);
 
@@ -105,7 +105,7 @@ static enum dwt_status walk_parameters(const struct debug_entry *function, entry
 				       void *data)
 {
 	return dwt_die_walk_children(DIE(function), visit_parameter,
-				     &(struct parameter_walk){ info_of(function), visit, data });
+				     &(struct child_walk){ info_of(function), visit, data });
 }
 
 static enum dwt_status
@@ -115,7 +115,23 @@ walk_ranges(const struct debug_entry *scope,
 	return dwt_die_walk_ranges(DIE(scope), visit, data);
 }
 
+static enum dwt_status visit_variable(void *data, Dwarf_Die *child)
+{
+	const struct child_walk *walk = data;
+	struct debug_entry entry = entry_of(walk->info, child);
+
+	return dwarf_tag(child) == DW_TAG_variable ? walk->visit(walk->data, &entry) : DWT_OK;
+}
+
+static enum dwt_status walk_variables(const struct debug_entry *scope, entry_visitor *visit,
+				      void *data)
+{
+	return dwt_die_walk_children(DIE(scope), visit_variable,
+				     &(struct child_walk){ info_of(scope), visit, data });
+}
+
 struct position_walk {
+	const struct debug_entry *entry;
 	const struct arch *arch;
 	position_visitor *visit;
 	void *data;
@@ -125,15 +141,21 @@ static enum dwt_status visit_piece(void *data, const struct dwt_location_piece *
 {
 	const struct position_walk *walk = data;
 	struct position position = {
-		.offset = piece->offset,
-		.indirect_offset = piece->indirect_offset,
 		.piece_offset = piece->bit_offset / 8,
 		.piece_size = piece->bit_size / 8,
 		.reg = REG_NONE,
 		.is_value = piece->is_value,
-		.is_indirect = piece->is_indirect,
 	};
+	struct dwt_location_piece head;
 
+	position.is_chained = piece->base == DWT_BASE_OTHER &&
+			      dwi_die_split_chain(DIE(walk->entry), piece, &head,
+						  &position.chained_offset, &position.is_value);
+	if (position.is_chained)
+		piece = &head;
+	position.offset = piece->offset;
+	position.indirect_offset = piece->indirect_offset;
+	position.is_indirect = piece->is_indirect;
 	if (piece->bit_offset % 8 || piece->bit_size % 8)
 		return DWT_OK;
 	if (piece->base == DWT_BASE_REGISTER || piece->base == DWT_BASE_ENTRY_VALUE) {
@@ -153,7 +175,7 @@ static enum dwt_status visit_piece(void *data, const struct dwt_location_piece *
 static enum dwt_status walk_positions(const struct debug_entry *entry, position_visitor *visit,
 				      void *data)
 {
-	struct position_walk walk = { info_of(entry)->image->info.arch, visit, data };
+	struct position_walk walk = { entry, info_of(entry)->image->info.arch, visit, data };
 	Dwarf_Die die = die_of(entry);
 
 	return dwt_die_walk_locations(
@@ -180,6 +202,7 @@ const struct debug_format dwi_dwarf_format = {
 	.origin = dwi_dwarf_origin,
 	.entry_address = entry_address,
 	.walk_parameters = walk_parameters,
+	.walk_variables = walk_variables,
 	.walk_ranges = walk_ranges,
 	.walk_positions = walk_positions,
 	.read_body = dwi_dwarf_read_body,

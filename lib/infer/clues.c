@@ -162,7 +162,7 @@ static enum agreement agreement_of_container(const struct inquiry *inquiry)
 		if (choice.reason != DWT_REASON_OK || !dwi_shape_is_aggregate(choice.inner))
 			break;
 		choice.outer.offset = 0;
-		if (!dwi_holds(in, &(struct pointing){ .shape = inquiry->outer->shape },
+		if (!dwi_holds(in, &(struct pointing){ .shape = inquiry->inner->shape },
 			       &choice.outer, NULL))
 			return agreement_of_path(&choice, inquiry->outer->shape->name);
 		node = node_at(in->code, node->b.node);

@@ -14,7 +14,10 @@ enum {
 	MAX_SCOPES_SEARCHED = 2048,
 	NEARBY_STEPS = 2,
 	MAX_LINKS = 6,
-	CLUE_BITS = 4, /* a weight has this many for each kind of clue */
+	MAX_HEIRS = 8,
+	MAX_GENERATIONS = 2,
+	LARGEST_ACCESSOR = 48, /* instructions */
+	CLUE_BITS = 4,	       /* a weight has this many for each kind of clue */
 };
 
 /* The question: is the object that `inner` points into, at this reference, part of `outer`? */
@@ -194,12 +197,32 @@ static unsigned weigh_templates(const struct inquiry *inquiry)
 	return 0;
 }
 
+/* The clue may name the type itself or, in C, a struct that starts with it. */
+static unsigned words_of_family_in(const struct inquiry *inquiry, struct shape *type,
+				   const char *clue, unsigned generation)
+{
+	const struct shape *inner = inquiry->inner->shape;
+	unsigned words =
+		dwi_count_telling_words(type->name ? type->name : type->typedef_name,
+					inner->name ? inner->name : inner->typedef_name, clue);
+	struct embedding heirs[MAX_HEIRS];
+	size_t count;
+
+	if (words || !clue || generation == MAX_GENERATIONS)
+		return words;
+	count = dwi_entry_find_holders(description_of(inquiry->in->code), type, heirs, MAX_HEIRS);
+	for (size_t i = 0; i < MIN(count, MAX_HEIRS); i++)
+		if (!heirs[i].offset && heirs[i].outer->kind == DWT_TYPE_STRUCT &&
+		    words_of_family_in(inquiry, heirs[i].outer, clue, generation + 1))
+			return 1;
+	return 0;
+}
+
 static unsigned words_of_holder_in(const struct inquiry *inquiry, const char *clue)
 {
-	const struct shape *outer = inquiry->outer->shape, *inner = inquiry->inner->shape;
-	const char *base = inner->name ? inner->name : inner->typedef_name;
-
-	return dwi_count_telling_words(outer->name ? outer->name : outer->typedef_name, base, clue);
+	return words_of_family_in(inquiry, inquiry->outer->shape, clue,
+				  inquiry->inner->shape->language->has_classes ? MAX_GENERATIONS
+									       : 0);
 }
 
 /* What the code calls the value that it has found in a member: an enumerator or a variable. */
@@ -298,7 +321,8 @@ static unsigned weigh_function_name(const struct inquiry *inquiry)
 
 	if (is_given_to(inquiry, scope))
 		weight = 2 * words_of_holder_in(inquiry, name) +
-			 (scope && dwi_count_telling_words(member, NULL, name));
+			 ((scope || code->steps.count <= LARGEST_ACCESSOR) &&
+			  dwi_count_telling_words(member, NULL, name));
 	/* gcc may count an accessor's one instruction to its caller. Then both names must match. */
 	for (uint32_t i = scope + 1;
 	     !weight && i < MIN(scopes[scope].end, scope + MAX_SCOPES_SEARCHED); i++) {

@@ -1,5 +1,7 @@
 #include "lang/names.h"
 
+#include <stdlib.h>
+
 #include "base/util.h"
 
 static bool is_itanium(const char *symbol)
@@ -28,6 +30,31 @@ bool dwi_symbol_is_runtime_data(const char *symbol)
 	return dwi_starts_with(symbol, "_ZT") || dwi_starts_with(symbol, "_ZG");
 }
 
+/* Whether that place in a mangled name lies in an identifier, which follows its length. */
+static bool is_in_identifier(const char *symbol, size_t place)
+{
+	for (const char *at = symbol + 1; at < symbol + place; at++) {
+		char *start;
+		size_t length;
+
+		/* After S or T, a number refers back to a type. */
+		if (*at < '1' || *at > '9' || strchr("ST0123456789", at[-1]))
+			continue;
+		length = strtoul(at, &start, 10);
+		if (length > (size_t)(symbol + place - start))
+			return true;
+		at = start + length - 1;
+	}
+	return false;
+}
+
+/* Older ABIs opened a pack of template arguments with I for J, and gcc may emit both names. */
+static bool differ_by_abi(const char *symbol, const char *other, size_t place)
+{
+	return strchr("IJ", symbol[place]) && strchr("IJ", other[place]) && is_itanium(symbol) &&
+	       !is_in_identifier(symbol, place);
+}
+
 /* The variants of one constructor or destructor differ in a digit after C or D. */
 bool dwi_symbols_are_one_function(const char *symbol, const char *other)
 {
@@ -36,7 +63,7 @@ bool dwi_symbols_are_one_function(const char *symbol, const char *other)
 	if (length != strcspn(other, "."))
 		return false;
 	for (size_t i = 0; i < length; i++) {
-		if (symbol[i] == other[i])
+		if (symbol[i] == other[i] || differ_by_abi(symbol, other, i))
 			continue;
 		if (!is_itanium(symbol) || !strchr("CD", symbol[i - !!i]) ||
 		    !strchr("012345", symbol[i]) || !strchr("012345", other[i]) || differences++)

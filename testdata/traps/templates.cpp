@@ -26,3 +26,13 @@ extern "C" long ordered(std::map<int, Quote> &quotes, std::map<long, Slot<Quote>
 	others[1].stamp = 0;
 	return quotes.begin()->second.ask;
 }
+
+template <class... Numbers> __attribute__((noinline)) long spread(Quote *quote, Numbers... numbers)
+{
+	return quote->ask + (numbers + ...);
+}
+
+long use_spread(Quote *quote)
+{
+	return spread(quote, 1, 2L);
+}

@@ -64,11 +64,15 @@ Test(traps, merged_rust_functions_are_ambiguous)
 		       "powers", "ambiguous", "Door");
 }
 
-Test(traps, aliases_of_one_function_are_not_folding)
+Test(traps, names_under_two_abis_are_not_folding)
 {
-	const char *path = build("g++", "namesakes.cpp", "g++ -O2 " SHARED " $source -o built");
+	/* Hidden symbols become local, as those in libstdc++ do. */
+	const char *path = build("g++", "templates.cpp",
+				 "g++ -O2 -fabi-compat-version=2 -fvisibility=hidden " SHARED
+				 " $source -o built");
 
-	expect_answers(path, NULL, NULL, "ambiguous");
+	cr_assert_str_eq(output_of("nm %s | grep -c _Z6spread", path), "2\n");
+	expect_answers(path, "spread<int, long int>", "Quote +8 .ask", "ambiguous");
 }
 
 Test(traps, go_returns_several_results_in_registers)

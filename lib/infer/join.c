@@ -25,7 +25,6 @@ static bool is_plausible_stride(struct inference *in, const struct pointing *poi
 	struct shape *shape = dwi_shape_without_arrays(pointing->shape);
 	struct probe probe = { .offset = pointing->offset, .stride = pointing->stride };
 	bool may_repeat = !pointing->is_object || shape != pointing->shape;
-	struct placement placement;
 
 	if (shape->size == 0)
 		return false;
@@ -40,8 +39,7 @@ static bool is_plausible_stride(struct inference *in, const struct pointing *poi
 		if (!probe.stride.unit)
 			return true;
 	}
-	dwi_shape_locate(shape, &probe, &placement);
-	return placement.count > 0;
+	return dwi_shape_admits(shape, &probe);
 }
 
 static struct pointing weakened(struct pointing kept, const struct pointing *other)
@@ -70,6 +68,26 @@ static struct pointing as_element(struct pointing pointing)
 	return pointing;
 }
 
+/* Paths that are a few steps apart along one array make no new kind of step. */
+static struct stride met_stride(const struct pointing *left, const struct pointing *right)
+{
+	struct stride all = dwi_stride_with(dwi_stride_sum(left->stride, right->stride),
+					    wrap_subtract(right->offset, left->offset));
+	uint64_t size = left->shape->size;
+
+	if (!all.steps[1] || left->is_object || left->shape->kind == DWT_TYPE_ARRAY)
+		return all;
+	if (!dwi_shape_is_aggregate(left->shape))
+		return dwi_stride_with((struct stride){ 0 }, all.unit);
+	if (!left->shape->open_end && dwi_stride_repeats(all, size))
+		return dwi_stride_with(dwi_stride_within(all, size), (int64_t)size);
+	for (unsigned i = dwi_stride_count(all) - 1; i-- > 0;)
+		if (!dwi_stride_has(left->stride, all.steps[i]) &&
+		    all.steps[i] % all.steps[i + 1] == 0)
+			all = dwi_stride_without(all, i);
+	return all;
+}
+
 static void meet_pair(struct inference *in, struct pointing left, struct pointing right,
 		      struct candidates *list)
 {
@@ -81,11 +99,7 @@ static void meet_pair(struct inference *in, struct pointing left, struct pointin
 	}
 	if (dwi_shape_same(left.shape, right.shape)) {
 		met = weakened(left, &right);
-		met.stride = dwi_stride_with(dwi_stride_sum(left.stride, right.stride),
-					     wrap_subtract(right.offset, left.offset));
-		/* Among scalars, there is only one array to explain the steps. */
-		if (!dwi_shape_is_aggregate(dwi_shape_without_arrays(met.shape)) && !met.is_object)
-			met.stride = dwi_stride_with((struct stride){ 0 }, met.stride.unit);
+		met.stride = met_stride(&left, &right);
 		if (left.offset == right.offset || is_plausible_stride(in, &met))
 			dwi_add_candidate(list, met);
 	} else if (dwi_holds(in, &left, &right, NULL)) {

@@ -8,7 +8,9 @@
 #include "lang/names.h"
 
 enum {
-	MAX_SURVEYED_BYTES = 128 * 1024,
+	/* Bytes of code. A large module has many units that may each be surveyed. */
+	MAX_MODULE_BYTES = 128 * 1024,
+	MAX_UNIT_BYTES = 24 * 1024,
 	MAX_RELAYS = 4,
 	MAX_RELAY_DEPTH = 3,
 };
@@ -188,7 +190,7 @@ static const struct survey *survey_for(struct inference *in, bool is_private)
 {
 	const struct code *code = in->code;
 	struct debuginfo *debuginfo = code->sources.debuginfo;
-	bool is_whole_module = dwi_has_less_code_than(debuginfo, MAX_SURVEYED_BYTES);
+	bool is_whole_module = dwi_has_less_code_than(debuginfo, MAX_MODULE_BYTES);
 	uint64_t key = dwi_hash_word(3, is_whole_module ? 0 : (uintptr_t)code->function->unit);
 	struct survey *survey = dwi_map_get(notes_in(in), key);
 
@@ -202,7 +204,7 @@ static const struct survey *survey_for(struct inference *in, bool is_private)
 		survey->is_complete = SUCCEEDS(
 			in, is_whole_module
 				    ? dwi_walk_functions(debuginfo, NULL, survey_function, survey)
-				    : dwi_walk_unit(debuginfo, code->function, MAX_SURVEYED_BYTES,
+				    : dwi_walk_unit(debuginfo, code->function, MAX_UNIT_BYTES,
 						    survey_function, survey));
 	}
 	return survey->is_complete ? survey : NULL;

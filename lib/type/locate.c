@@ -445,6 +445,18 @@ void dwi_shape_locate(struct shape *shape, const struct probe *probe, struct pla
 		search_before_end(&descent, probe->offset);
 }
 
+bool dwi_shape_admits(struct shape *shape, const struct probe *probe)
+{
+	struct placement placement;
+	struct descent descent;
+
+	start_search(&descent, shape, probe, &placement);
+	search_at(&descent, probe->offset);
+	if (!placement.count)
+		search_nearby(&descent, probe->offset);
+	return placement.count > 0;
+}
+
 bool dwi_shape_find_part(struct shape *outer, const struct probe *start, struct shape *part,
 			 struct place *place)
 {

@@ -83,6 +83,9 @@ static inline void dwi_clear_placement(struct placement *placement)
 /* Places the probe within the object; only an array that ends it may run past its size. */
 void dwi_shape_locate(struct shape *shape, const struct probe *probe, struct placement *placement);
 
+/* Whether an indexed probe has any place in the object. Quicker than finding the best. */
+bool dwi_shape_admits(struct shape *shape, const struct probe *probe);
+
 /*
  * Whether a part of that shape starts where the probe does in `outer`. If so,
  * `place` gets the path to it and its offset. The object counts as a part of itself.

@@ -74,7 +74,7 @@ DWT_API enum dwt_status dwt_recording_event(const struct dwt_recording *recordin
 struct dwt_recording_summary {
 	size_t struct_size;
 	uint64_t sample_records;   /* SAMPLE records, whether they were yielded or not */
-	uint64_t repeated_samples; /* not yielded: further events for one Arm SPE operation */
+	uint64_t repeated_samples; /* not yielded: repeats of an SPE operation, mem-loads-aux */
 	uint64_t lost_records;	   /* dropped by the kernel because perf's buffer was full */
 	uint64_t lost_samples;	   /* dropped before they reached the buffer */
 	uint64_t trace_bytes;	   /* of hardware trace (Arm SPE, Intel PT), which is skipped */

@@ -128,7 +128,7 @@ struct report_notes dwi_recording_notes(const struct report *report)
 		   "Record at a lower rate, or with a larger buffer (perf record -m)");
 	note_count(out, &notes, "Samples lost", summary->lost_samples, "Record at a lower rate");
 	note_count(out, &notes, "Repeated samples", summary->repeated_samples,
-		   "Each Arm SPE operation counts once");
+		   "Each Arm SPE operation counts once, and mem-loads-aux only leads the loads");
 	note_count(out, &notes, "Bytes of hardware trace skipped", summary->trace_bytes,
 		   "`perf inject --itrace` turns them into samples");
 	if (!report->summary.cache_line_size)

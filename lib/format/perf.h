@@ -47,6 +47,7 @@ struct perf_info {
 	uint32_t revision; /* rises when the events, their names or the machine change */
 	const char *architecture;
 	const char *release;
+	const char *processor; /* on x86, such as "AuthenticAMD,25,17,1" */
 	uint32_t cpu_count;
 	uint32_t cache_line_size;
 	struct perf_time_conversion time_conversion;

@@ -22,6 +22,7 @@ enum feature {
 	FEATURE_RELEASE = 4,
 	FEATURE_ARCHITECTURE = 6,
 	FEATURE_CPU_COUNT = 7,
+	FEATURE_PROCESSOR = 9,
 	FEATURE_EVENT_NAMES = 12,
 	FEATURE_CACHES = 20,
 	FEATURE_DIRECTORY = 24,
@@ -250,6 +251,8 @@ static enum dwt_status read_feature(struct perf_reader *reader, uint64_t feature
 		return keep_string(reader, read_sized(&bytes), &info->release);
 	case FEATURE_ARCHITECTURE:
 		return keep_string(reader, read_sized(&bytes), &info->architecture);
+	case FEATURE_PROCESSOR:
+		return keep_string(reader, read_sized(&bytes), &info->processor);
 	case FEATURE_EVENT_NAMES:
 		return read_event_names(reader, bytes);
 	case FEATURE_CPU_COUNT:
@@ -388,7 +391,8 @@ static enum dwt_status load_features(struct header_file *file, uint64_t offset, 
 {
 	const uint64_t wanted = 1 << FEATURE_BUILD_ID | 1 << FEATURE_RELEASE |
 				1 << FEATURE_ARCHITECTURE | 1 << FEATURE_CPU_COUNT |
-				1 << FEATURE_EVENT_NAMES | 1 << FEATURE_CACHES;
+				1 << FEATURE_PROCESSOR | 1 << FEATURE_EVENT_NAMES |
+				1 << FEATURE_CACHES;
 	struct perf_section table = { offset,
 				      (uint64_t)__builtin_popcountll(present) * SECTION_BYTES };
 	struct reader sections, bytes;

@@ -5,6 +5,11 @@
 #include <linux/perf_event.h>
 #include <stdio.h>
 
+enum {
+	AMD_CYCLES = 0x76,
+	AMD_MICRO_OPERATIONS = 0xc1,
+};
+
 static const char *const hardware_names[] = {
 	"cycles",   "instructions",  "cache-references", "cache-misses",
 	"branches", "branch-misses", "bus-cycles",
@@ -145,6 +150,19 @@ static bool is_spe_memory_subset(const struct perf_event *event)
 	return false;
 }
 
+/* AMD's kernel driver also serves precise counts of cycles and of micro-operations from IBS. */
+static bool is_ibs(const struct perf_info *info, const struct perf_event *event)
+{
+	bool is_amd = info->processor && strstr(info->processor, "AuthenticAMD");
+	bool counts_operations =
+		event->type == PERF_TYPE_HARDWARE ||
+		(event->type == PERF_TYPE_RAW &&
+		 (event->config == AMD_CYCLES || event->config == AMD_MICRO_OPERATIONS));
+
+	return (event->name && strstr(event->name, "ibs_")) ||
+	       (is_amd && event->precise_ip && counts_operations);
+}
+
 static void choose_policy(const struct perf_event *event, struct event_policy *policy)
 {
 	policy->direction = DWT_DIRECTION_NONE;
@@ -183,7 +201,9 @@ enum dwt_status dwi_choose_policies(struct environment *env, const struct perf_i
 			return FAIL_NO_MEMORY(env);
 		policy->arch = find_arch(info->architecture, event);
 		policy->is_other_arch = info->architecture && !policy->arch;
-		policy->is_spe_subset = has_all_memory && is_spe_memory_subset(event);
+		policy->is_redundant = (has_all_memory && is_spe_memory_subset(event)) ||
+				       strstr(policy->name, "mem-loads-aux");
+		policy->has_late_context = is_ibs(info, event);
 		policy->is_from_spe =
 			has_spe && (is_spe_memory_subset(event) || is_named(event, "memory") ||
 				    is_named(event, "instructions") || is_named(event, "branch") ||
@@ -216,6 +236,8 @@ struct dwt_event dwi_describe_event(const struct perf_event *event,
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 		if (event->sample_type & fields[i].sample_type)
 			described.fields |= fields[i].field;
+	if (policy->has_late_context)
+		described.fields &= ~(DWT_EVENT_REGISTERS | DWT_EVENT_CALLERS | DWT_EVENT_STACK);
 	if (policy->samples && policy->exact_samples == policy->samples) {
 		described.skid = DWT_SKID_NONE;
 		described.skid_reason = "every sample is marked as exact";

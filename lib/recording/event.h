@@ -24,8 +24,9 @@ struct event_policy {
 	const struct arch *arch; /* NULL if the recording does not tell, or we do not decode it */
 	bool is_other_arch;	 /* it tells, and we do not decode it */
 	bool is_precise;	 /* the hardware picks the IP, and the registers are from later */
-	bool is_from_spe;   /* perf made it from a trace, with others for the same operations */
-	bool is_spe_subset; /* another event has all of its operations */
+	bool is_from_spe;      /* perf made it from a trace, with others for the same operations */
+	bool is_redundant;     /* a subset of another SPE event, or the mere leader of the loads */
+	bool has_late_context; /* registers, stack and callers are from well after the IP */
 	uint64_t samples, exact_samples;
 	uint32_t seen_fields; /* enum dwt_event_fields that perf asks of any event, and few fill */
 };

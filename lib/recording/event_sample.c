@@ -6,8 +6,6 @@
 /* Of perf_mem_data_src, where older headers lack them. */
 enum {
 	LEVEL_NUMBER_L2_BUFFER = 5,
-	SNOOP_FROM_PEER = 2,
-	SNOOP_EXTENSION_SHIFT = 38,
 };
 
 static enum dwt_cache_level level_of_number(unsigned number)
@@ -57,6 +55,10 @@ static enum dwt_cache_level find_level(uint64_t source)
 	/* A miss says where the data was not. */
 	if ((bits & PERF_MEM_LVL_MISS) && !(bits & PERF_MEM_LVL_HIT))
 		return DWT_LEVEL_UNKNOWN;
+	/* Zen 2 and 3 call a hit in the local L3 "any cache", and set a remote cache's bit too. */
+	if ((bits & PERF_MEM_LVL_L3) &&
+	    (level == DWT_LEVEL_OTHER || (bits & PERF_MEM_LVL_REM_CCE1)))
+		return DWT_LEVEL_L3;
 	for (size_t i = 0; i < ARRAY_SIZE(levels) && level == DWT_LEVEL_UNKNOWN; i++)
 		if (bits & levels[i].bits)
 			level = levels[i].level;
@@ -71,9 +73,8 @@ static bool apply_data_source(uint64_t source, struct dwt_sample *sample)
 	if (loads != stores)
 		sample->direction = loads ? DWT_DIRECTION_READ : DWT_DIRECTION_WRITE;
 	sample->level = find_level(source);
-	/* Arm has no HITM: it tells of a line that came from a peer's cache. */
-	if ((source >> PERF_MEM_SNOOP_SHIFT & PERF_MEM_SNOOP_HITM) ||
-	    (source >> SNOOP_EXTENSION_SHIFT & SNOOP_FROM_PEER))
+	/* Arm's flag for a peer's cache is no HITM: the line may have been clean. */
+	if (source >> PERF_MEM_SNOOP_SHIFT & PERF_MEM_SNOOP_HITM)
 		sample->flags |= DWT_SAMPLE_HITM;
 	return loads || stores;
 }
@@ -205,6 +206,12 @@ bool dwi_convert_sample(const struct perf_record *record, struct event_policy *p
 	sample->weight = raw->weight;
 	sample->data_address = sample->register_mask = sample->caller_count = 0;
 	convert_memory_fields(raw, policy, sample);
+	sample->stack_size = 0;
+	sample->stack = NULL;
+	policy->samples++;
+	/* IBS interrupts many instructions after its IP, by when the program may have returned. */
+	if (policy->has_late_context)
+		return true;
 	if (raw->interrupt_registers.mask)
 		convert_registers(raw->interrupt_registers, policy, is_precise, storage->registers,
 				  sample);
@@ -213,8 +220,5 @@ bool dwi_convert_sample(const struct perf_record *record, struct event_policy *p
 				  sample);
 	sample->stack_size = mode ? 0 : raw->stack.left;
 	sample->stack = sample->stack_size ? raw->stack.next : NULL;
-	if (raw->call_chain.left && !convert_callers(raw->call_chain, storage, sample))
-		return false;
-	policy->samples++;
-	return true;
+	return !raw->call_chain.left || convert_callers(raw->call_chain, storage, sample);
 }

@@ -177,15 +177,13 @@ static enum dwt_status apply_change(struct dwt_recording *recording,
 	return dwt_process_exec(recording->context, record->pid, record->time);
 }
 
-static bool repeats_operation(struct dwt_recording *recording, const struct perf_record *record,
-			      const struct event_policy *policy)
+static bool repeats_operation(struct dwt_recording *recording, const struct perf_record *record)
 {
 	struct spe_operation operation = { record->time, record->sample.ip, record->sample.address,
 					   record->tid };
 
-	if (policy->is_spe_subset ||
-	    (record->event->index != recording->sample.event &&
-	     memcmp(&operation, &recording->last_operation, sizeof(operation)) == 0))
+	if (record->event->index != recording->sample.event &&
+	    memcmp(&operation, &recording->last_operation, sizeof(operation)) == 0)
 		return true;
 	recording->last_operation = operation;
 	return false;
@@ -242,8 +240,9 @@ static enum dwt_status hold_record(struct dwt_recording *recording)
 			warn_of_gaps(recording);
 		TRY(status);
 		policy = &recording->policies.items[record->event->index];
-		if (record->kind != PERF_KIND_SAMPLE || !policy->is_from_spe ||
-		    !repeats_operation(recording, record, policy))
+		if (record->kind != PERF_KIND_SAMPLE ||
+		    !(policy->is_redundant ||
+		      (policy->is_from_spe && repeats_operation(recording, record))))
 			return DWT_OK;
 		recording->repeated_samples++;
 		recording->is_held = false;

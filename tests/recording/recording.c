@@ -123,6 +123,13 @@ Test(recording, decodes_the_data_source)
 		  DWT_DIRECTION_READ, DWT_LEVEL_L2, false },
 		{ PERF_MEM_S(OP, LOAD) | PERF_MEM_S(LVLNUM, L3) | PERF_MEM_S(SNOOP, HITM),
 		  DWT_DIRECTION_READ, DWT_LEVEL_L3, true },
+		/* Arm: a peer had the line, clean or dirty. */
+		{ PERF_MEM_S(OP, LOAD) | PERF_MEM_S(LVLNUM, L2) | PERF_MEM_S(SNOOPX, PEER),
+		  DWT_DIRECTION_READ, DWT_LEVEL_L2, false },
+		/* Zen 2 and 3: the local L3. */
+		{ PERF_MEM_S(OP, LOAD) | PERF_MEM_S(LVLNUM, ANY_CACHE) | PERF_MEM_S(LVL, HIT) |
+			  PERF_MEM_S(LVL, L3) | PERF_MEM_S(LVL, REM_CCE1),
+		  DWT_DIRECTION_READ, DWT_LEVEL_L3, false },
 		{ PERF_MEM_S(OP, LOAD) | PERF_MEM_S(LVLNUM, RAM) | PERF_MEM_S(REMOTE, REMOTE),
 		  DWT_DIRECTION_READ, DWT_LEVEL_REMOTE, false },
 		{ PERF_MEM_S(OP, STORE) | PERF_MEM_S(LVL, MISS) | PERF_MEM_S(LVL, L1),
@@ -179,6 +186,63 @@ Test(recording, renumbers_registers_and_finds_callers)
 	/* Nor do those that PEBS takes after an instruction give its address. */
 	written.misc = PERF_RECORD_MISC_USER | PERF_RECORD_MISC_EXACT_IP;
 	cr_assert_eq(convert(event, NULL, written)->register_mask, 1 << 7);
+}
+
+Test(recording, ibs_gives_nothing_to_find_a_caller_with)
+{
+	static const uint64_t registers[20] = { [7] = 4096, [8] = 16 };
+	static const uint64_t chain[] = { PERF_CONTEXT_USER, 16, 61 };
+	static const struct {
+		const char *name, *processor;
+		bool is_ibs;
+	} cases[] = {
+		{ "ibs_op//GH", NULL, true },
+		{ "cycles:pp", "AuthenticAMD,25,1,1", true },
+		{ "cycles:pp", "GenuineIntel,6,85,4", false },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct perf_writer *writer = new_writer();
+		const struct dwt_sample *sample;
+
+		writer->processor = cases[i].processor;
+		writer->events[0] = (struct written_event){
+			.name = cases[i].name,
+			.precise_ip = 2,
+			.register_mask = 0xff0fff,
+			.fields = USUAL_FIELDS | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER |
+				  PERF_SAMPLE_CALLCHAIN,
+		};
+		write_sample(writer, (struct written_sample){ .ip = 16,
+							      .registers = registers,
+							      .chain = chain,
+							      .chain_length = ARRAY_SIZE(chain),
+							      .stack = "a return address" });
+		open_written(writer);
+		sample = next_sample();
+		cr_assert_eq(!sample->register_mask, cases[i].is_ibs, "case %zu", i);
+		cr_assert_eq(!sample->stack_size, cases[i].is_ibs, "case %zu", i);
+		cr_assert_eq(!sample->caller_count, cases[i].is_ibs, "case %zu", i);
+		cr_assert_eq(!(event_at(0).fields & DWT_EVENT_STACK), cases[i].is_ibs);
+	}
+}
+
+Test(recording, the_leader_of_the_loads_has_no_loads)
+{
+	struct dwt_recording_summary summary = { .struct_size = sizeof(summary) };
+	struct perf_writer *writer = new_writer();
+	const struct dwt_sample *sample;
+
+	writer->event_count = 2;
+	writer->events[0] = (struct written_event){ .name = "cpu/mem-loads-aux/" };
+	writer->events[1] = (struct written_event){ .name = "cpu/mem-loads,ldlat=30/P" };
+	for (unsigned event = 0; event < 2; event++)
+		write_sample(writer, (struct written_sample){ .event = event, .time = 1 + event });
+	open_written(writer);
+	cr_assert_eq(next_sample()->event, 1);
+	cr_assert_eq(dwt_recording_next(recording, &sample), DWT_NOT_FOUND);
+	cr_assert_eq(dwt_recording_summary(recording, &summary), DWT_OK);
+	cr_assert(summary.sample_records == 2 && summary.repeated_samples == 1);
 }
 
 Test(recording, counts_an_spe_operation_once)

@@ -298,6 +298,8 @@ static struct out make_feature(const struct perf_writer *writer, unsigned featur
 		put_bytes(&out, writer->build_ids.chars.items, writer->build_ids.chars.count);
 	if (feature == 6)
 		put_string(&out, writer->architecture ? writer->architecture : "x86_64");
+	if (feature == 9)
+		put_string(&out, writer->processor ? writer->processor : "unknown");
 	put_pair(&out, feature == 12, writer->event_count, ATTR_BYTES);
 	for (size_t i = 0; feature == 12 && i < writer->event_count; i++) {
 		put_attr(&out, &writer->events[i]);
@@ -345,7 +347,7 @@ static struct out make_records(const struct perf_writer *writer)
 	return out;
 }
 
-static const unsigned features[] = { 2, 6, 12, 20, 24 };
+static const unsigned features[] = { 2, 6, 9, 12, 20, 24 };
 
 static void put_pipe(struct out *out, struct out *records)
 {

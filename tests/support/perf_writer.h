@@ -48,6 +48,7 @@ struct perf_writer {
 	bool has_short_longs; /* as a 32-bit recorder has */
 	enum packing packing;
 	const char *architecture; /* NULL for x86_64 */
+	const char *processor;	  /* NULL for an unknown one */
 	uint32_t line_size;
 	struct written_event events[8];
 	size_t event_count;

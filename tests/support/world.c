@@ -126,6 +126,7 @@ void require_perf(const char *event)
 	require_tool("perf");
 	setenv("HOME", scratch_path("."), 1);
 	/* Whether a container may sample is not for the project to settle, so this never fails. */
-	if (run("perf record -B -N --no-bpf-event -e %s -o /dev/null true", event).status != 0)
+	if (run("perf record -B -N --no-bpf-event -e %s -o %s true", event, scratch_path(".trial"))
+		    .status != 0)
 		cr_skip_test("perf may not sample %s here", event);
 }

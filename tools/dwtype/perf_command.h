@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "cli.h"
+#include "perf_events.h"
 
 /* A command line. It owns its array and not its words; a zeroed one is empty. */
 struct command_line {
@@ -19,18 +19,36 @@ void add_words(struct command_line *line, const char *const *words);
 /* Starts the command, with both its outputs on output_fd unless that is -1. Gives an errno. */
 int start_command(struct command_line *line, int output_fd, pid_t *pid);
 
+struct finished_command {
+	int error; /* an errno if it could not be run */
+	bool succeeded;
+	char *output; /* stdout and stderr together; never NULL, and the caller frees it */
+};
+
+struct finished_command run_command(struct command_line *line);
+
+/* Shows the first lines of what perf printed. */
+void show_complaint(const char *output);
+
 struct sampling_request {
 	const char *perf;
 	const char *event;     /* NULL for the best one */
 	const char *frequency; /* NULL for perf's own */
 	const char *period;
 	bool with_kernel;
+	bool all_processes;
 };
 
 /*
- * Starts the line with a `perf record` that works for this machine and user, and says which event
- * it has and why. Else explains what stands in the way, and returns false.
+ * Finds the best event that works for this machine and user, and says which it is and why. Else
+ * explains what stands in the way, and returns false. Trial recordings go to the scratch file,
+ * which is left empty. The caller frees chosen->events.
  */
-bool choose_sampling(const struct sampling_request *request, struct command_line *line);
+bool choose_sampling(const struct sampling_request *request, const char *scratch,
+		     struct event_choice *chosen);
+
+/* Starts the line with the `perf record` for that event. */
+void add_sampling(const struct sampling_request *request, const struct event_choice *candidate,
+		  struct command_line *line);
 
 #endif

@@ -5,24 +5,53 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "perf_command.h"
+#include "record_file.h"
 #include "watch.h"
 
 enum {
 	OPTION_PERF = 256,
 	OPTION_KERNEL,
+	OPTION_DURATION,
 };
+
+/* The exit statuses of a shell or a loader that cannot run a program, and of a failed perf. */
+enum {
+	CANNOT_EXECUTE = 126,
+	NOT_FOUND = 127,
+	PERF_FAILED = 255,
+};
+
+#define NANOSECONDS 1e9
 
 struct record_options {
 	struct sampling_request sampling;
 	const char *output;
+	double seconds; /* 0 for no limit */
 	pid_t pid;
 	char **command; /* NULL if there is none */
 };
 
 static volatile sig_atomic_t caught_signal;
+
+static double parse_duration(struct argp_state *state, const char *text)
+{
+	static const struct {
+		const char *name;
+		double seconds;
+	} units[] = { { "", 1 }, { "ms", 0.001 }, { "s", 1 }, { "m", 60 }, { "h", 3600 } };
+	char *unit;
+	double number = strtod(text, &unit);
+
+	for (size_t i = 0; i < COUNT_OF(units); i++)
+		if (strcmp(unit, units[i].name) == 0 && number > 0 && number <= INT32_MAX)
+			return number * units[i].seconds;
+	argp_error(state, "--duration takes a time such as 10, 0.5, 200ms or 2m, not '%s'", text);
+	return 0;
+}
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
@@ -31,6 +60,12 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	switch (key) {
 	case 'p':
 		options->pid = parse_number(state, "--pid", text, 1, INT32_MAX);
+		break;
+	case 'a':
+		options->sampling.all_processes = true;
+		break;
+	case OPTION_DURATION:
+		options->seconds = parse_duration(state, text);
 		break;
 	case 'o':
 		if (!*text || strcmp(text, "-") == 0)
@@ -59,8 +94,10 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		state->next = state->argc;
 		break;
 	case ARGP_KEY_END:
-		if (!options->command && !options->pid)
-			argp_error(state, "give a COMMAND to run, or --pid");
+		if (!options->command && !options->pid && !options->sampling.all_processes)
+			argp_error(state, "give a COMMAND to run, --pid or --all");
+		if (options->pid && options->sampling.all_processes)
+			argp_error(state, "give --pid or --all, not both");
 		if (options->sampling.frequency && options->sampling.period)
 			argp_error(state, "give --frequency or --period, not both");
 		break;
@@ -75,6 +112,10 @@ static const struct argp record_argp = {
 		(const struct argp_option[]){
 			{ "pid", 'p', "PID", 0,
 			  "Sample a running process, until it or COMMAND ends, or Ctrl-C", 0 },
+			{ "all", 'a', NULL, 0,
+			  "Sample all processes, until COMMAND ends, or Ctrl-C", 0 },
+			{ "duration", OPTION_DURATION, "SECONDS", 0,
+			  "Stop after this time, and end COMMAND; also 200ms, 2m or 1h", 0 },
 			{ "output", 'o', "FILE", 0,
 			  "Write the recording to FILE (default: perf.data)", 0 },
 			{ "event", 'e', "EVENT", 0,
@@ -86,12 +127,13 @@ static const struct argp record_argp = {
 			{ 0 },
 		},
 	.parser = parse_option,
-	.args_doc = "[--] COMMAND [ARGUMENT...]\n-p PID [-- COMMAND [ARGUMENT...]]",
+	.args_doc = "[--] COMMAND [ARGUMENT...]\n-p PID|-a [-- COMMAND [ARGUMENT...]]",
 	.doc = "Samples a program's memory accesses with perf, using the best event that this "
 	       "machine and user can have.\v"
 	       "Examples:\n"
 	       "  dwtype record -- ./server --benchmark\n"
-	       "  dwtype record -p 4242 -- sleep 10\n"
+	       "  dwtype record -p 4242 --duration 10\n"
+	       "  sudo dwtype record -a --kernel --duration 10\n"
 	       "  dwtype record -e page-faults:u -c 1 -o faults.data -- ./server",
 };
 
@@ -120,7 +162,6 @@ static bool can_run(const char *program)
 	}
 }
 
-/* perf would replace the last recording before it noticed. */
 static int check_workload(const struct record_options *options)
 {
 	if (options->command && !can_run(options->command[0]))
@@ -150,102 +191,211 @@ static void catch_signals(void)
 	}
 }
 
+static double read_seconds(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec / NANOSECONDS;
+}
+
+/* The time counts from perf's first write, which is when it has opened its events. */
+static bool is_time_up(double seconds, const struct record_file *file, double *began)
+{
+	if (!*began && seconds && is_record_file_written(file))
+		*began = read_seconds();
+	return *began && read_seconds() - *began >= seconds;
+}
+
 /* perf's exit status, which is the command's if perf itself did well; 0 if it was told to stop. */
-static int wait_for_perf(struct watch *watch, pid_t perf)
+static int wait_for_perf(struct watch *watch, pid_t perf, double seconds,
+			 const struct record_file *file)
 {
 	bool was_stopped = false;
+	double began = 0;
 	int status = 0;
 
 	while (waitpid(perf, &status, WNOHANG) == 0) {
-		if (caught_signal && !was_stopped)
+		if (!was_stopped && (caught_signal || is_time_up(seconds, file, &began)))
 			was_stopped = kill(perf, SIGTERM) == 0;
 		watch_a_while(watch);
 	}
-	if (caught_signal)
+	if (caught_signal || was_stopped)
 		return 0;
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-/* Reading it through also brings out any warning about lost records or hardware trace. */
-static int tell_samples(const char *path)
+struct contents {
+	bool is_readable;
+	uint64_t samples;
+	uint64_t first_time, last_time;
+	struct dwt_recording_summary summary; /* without its strings */
+};
+
+/* With is_final, the context's warnings are shown, as of lost records. */
+static struct contents read_contents(const char *path, bool is_final)
 {
-	struct dwt_context *context = create_context(&(struct context_options){ 0 });
+	struct contents contents = { .summary.struct_size = sizeof(contents.summary) };
+	struct dwt_context *context;
 	struct dwt_recording *recording;
 	const struct dwt_sample *sample;
-	enum dwt_status status = dwt_recording_open(context, path, &recording);
-	uint64_t samples = 0;
-	int result;
+	enum dwt_status status;
 
-	while (status == DWT_OK && (status = dwt_recording_next(recording, &sample)) == DWT_OK)
-		samples++;
-	result = exit_status(context, recording && status == DWT_NOT_FOUND ? DWT_OK : status);
-	if (result == EXIT_SUCCESS && !samples)
-		print_warning("%s: no samples; record for longer, or while the program is busy",
-			      path);
-	else if (result == EXIT_SUCCESS)
-		fprintf(stderr,
-			"dwtype: %" PRIu64 " samples; see them with `dwtype report -i %s`\n",
-			samples, path);
+	if (is_final)
+		context = create_context(&(struct context_options){ 0 });
+	else
+		require_memory(dwt_context_create(NULL, &context) == DWT_OK);
+	status = dwt_recording_open(context, path, &recording);
+	while (status == DWT_OK && (status = dwt_recording_next(recording, &sample)) == DWT_OK) {
+		if (!contents.samples++)
+			contents.first_time = sample->time;
+		contents.last_time = sample->time;
+	}
+	contents.is_readable = recording && status == DWT_NOT_FOUND;
+	if (contents.is_readable)
+		dwt_recording_summary(recording, &contents.summary);
+	else if (is_final)
+		exit_status(context, status);
 	dwt_recording_close(recording);
 	dwt_context_destroy(context);
-	return result;
+	return contents;
 }
 
-static bool was_written(const char *path, const struct stat *before)
+/* perf samples a loader that lacks a library, and a shell that lacks a program, for a moment. */
+static bool failed_to_start(int status, const struct contents *contents)
 {
-	struct stat now;
-
-	return stat(path, &now) == 0 && now.st_size &&
-	       (now.st_ino != before->st_ino || now.st_mtim.tv_sec != before->st_mtim.tv_sec ||
-		now.st_mtim.tv_nsec != before->st_mtim.tv_nsec);
+	if (!contents->samples && !contents->summary.trace_bytes)
+		return true;
+	return (status == CANNOT_EXECUTE || status == NOT_FOUND || status == PERF_FAILED) &&
+	       (double)(contents->last_time - contents->first_time) < NANOSECONDS;
 }
 
-static int run_perf(const struct record_options *options, struct command_line *line)
+/* Decides, after a message if not, whether what perf wrote may replace the last recording. */
+static bool is_worth_keeping(const struct record_options *options, struct record_file *file,
+			     int status)
+{
+	int lack_of_room = check_room(file);
+	struct contents contents;
+
+	if (!status && !lack_of_room && is_record_file_written(file))
+		return true;
+	contents = read_contents(file->unfinished, false);
+	if (lack_of_room &&
+	    (!contents.is_readable || contents.summary.is_cut_short || status == PERF_FAILED)) {
+		file->is_kept = contents.samples > 0;
+		print_lack_of_room(file, lack_of_room);
+		return false;
+	}
+	if (!is_record_file_written(file)) {
+		print_error("%s: perf wrote no recording%s", options->output,
+			    options->pid ? "; check that the process is yours" : "");
+		return false;
+	}
+	if (status && failed_to_start(status, &contents)) {
+		print_error("%s: exit status %d, before there was anything to record; %s is left "
+			    "as it was",
+			    options->command ? options->command[0] : options->sampling.perf, status,
+			    options->output);
+		return false;
+	}
+	return true;
+}
+
+/* If this fails, the trace is kept, and reading it tells how to make its samples. */
+static void make_samples_of_trace(const char *perf, struct record_file *file)
+{
+	struct command_line line = { 0 };
+	struct finished_command inject;
+	struct record_file samples;
+
+	if (!begin_record_file(file->path, &samples))
+		return;
+	ADD_WORDS(&line, perf, "inject", "--itrace=M", "--strip", "-i", file->unfinished, "-o",
+		  samples.unfinished);
+	inject = run_command(&line);
+	if (!inject.succeeded || !read_contents(samples.unfinished, false).samples ||
+	    rename(samples.unfinished, file->unfinished) != 0)
+		show_complaint(inject.output);
+	end_record_file(&samples);
+	free(inject.output);
+	free(line.words);
+}
+
+static int tell_samples(const char *path)
+{
+	struct contents contents = read_contents(path, true);
+
+	if (contents.samples)
+		fprintf(stderr,
+			"dwtype: %" PRIu64 " samples; see them with `dwtype report -i %s`\n",
+			contents.samples, path);
+	else if (contents.is_readable && !contents.summary.trace_bytes)
+		print_warning("%s: no samples; record for longer, or while the program is busy",
+			      path);
+	return contents.is_readable ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int start_perf(const struct record_options *options, const struct event_choice *event,
+		      const char *output, pid_t *perf)
+{
+	struct command_line line = { 0 };
+	char pid[16];
+	int error;
+
+	add_sampling(&options->sampling, event, &line);
+	ADD_WORDS(&line, "-o", output);
+	snprintf(pid, sizeof(pid), "%d", options->pid);
+	if (options->pid)
+		ADD_WORDS(&line, "-p", pid);
+	if (options->command) {
+		ADD_WORDS(&line, "--");
+		add_words(&line, (const char *const *)options->command);
+	}
+	error = start_command(&line, -1, perf);
+	free(line.words);
+	return error;
+}
+
+static int run_perf(const struct record_options *options, const struct event_choice *event,
+		    struct record_file *file)
 {
 	struct watch *watch;
-	struct stat before;
-	int error, status, result;
+	bool is_finished;
 	pid_t perf;
+	int status, error = start_perf(options, event, file->unfinished, &perf);
 
-	if (stat(options->output, &before) != 0)
-		before = (struct stat){ 0 };
-	catch_signals();
-	error = start_command(line, -1, &perf);
 	if (error)
-		return print_error("%s: %s", line->words[0], strerror(error));
+		return print_error("%s: %s", options->sampling.perf, strerror(error));
 	watch = start_watch(perf, options->pid);
-	status = wait_for_perf(watch, perf);
-	finish_watch(watch, was_written(options->output, &before) ? options->output : NULL);
-	if (!was_written(options->output, &before))
-		return print_error(
-			"%s: perf wrote no recording; check that the folder is writable%s",
-			options->output, options->pid ? ", and that the process is yours" : "");
-	result = tell_samples(options->output);
-	if (result == EXIT_SUCCESS && status)
+	status = wait_for_perf(watch, perf, options->seconds, file);
+	is_finished = is_worth_keeping(options, file, status);
+	if (is_finished && (event->traits & IS_TRACE))
+		make_samples_of_trace(options->sampling.perf, file);
+	is_finished = is_finished && finish_record_file(file);
+	finish_watch(watch, is_finished ? options->output : NULL);
+	if (!is_finished || tell_samples(options->output) != EXIT_SUCCESS)
+		return EXIT_FAILURE;
+	if (status)
 		return print_error("%s: exit status %d; the recording holds what ran until then",
-				   options->command ? options->command[0] : line->words[0], status);
-	return result;
+				   options->command ? options->command[0] : options->sampling.perf,
+				   status);
+	return EXIT_SUCCESS;
 }
 
 int record_main(int argc, char **argv)
 {
 	struct record_options options = { .sampling.perf = "perf", .output = "perf.data" };
-	struct command_line line = { 0 };
-	char pid[16];
-	int result;
+	struct event_choice event = { 0 };
+	struct record_file file;
+	int result = EXIT_FAILURE;
 
 	parse_options(&record_argp, argc, argv, ARGP_IN_ORDER, &options);
-	if (check_workload(&options) != EXIT_SUCCESS || !choose_sampling(&options.sampling, &line))
+	catch_signals();
+	if (check_workload(&options) != EXIT_SUCCESS || !begin_record_file(options.output, &file))
 		return EXIT_FAILURE;
-	ADD_WORDS(&line, "-o", options.output);
-	snprintf(pid, sizeof(pid), "%d", options.pid);
-	if (options.pid)
-		ADD_WORDS(&line, "-p", pid);
-	if (options.command) {
-		ADD_WORDS(&line, "--");
-		add_words(&line, (const char *const *)options.command);
-	}
-	result = run_perf(&options, &line);
-	free(line.words);
+	if (choose_sampling(&options.sampling, file.unfinished, &event) && !caught_signal)
+		result = run_perf(&options, &event, &file);
+	end_record_file(&file);
+	free(event.events);
 	return result;
 }

@@ -161,17 +161,25 @@ static const char *event_name(const struct sample_source *source, size_t index)
 	return dwt_recording_event(source->recording, index, &event) == DWT_OK ? event.name : "";
 }
 
+/* What may be left out of a name such as cpu/mem-loads,ldlat=30/P starts with one of :/, */
+static bool starts_with_event(const char *name, const char *wanted)
+{
+	size_t length = strlen(wanted);
+
+	length -= length > 1 && wanted[length - 1] == '/';
+	return strncmp(name, wanted, length) == 0 && (!name[length] || strchr(":/,", name[length]));
+}
+
 bool is_event_chosen(const struct sample_source *source, size_t index)
 {
-	const char *name;
-	size_t length;
+	const char *name, *after_pmu;
 
 	if (!source->event_name)
 		return true;
 	name = event_name(source, index);
-	length = strlen(source->event_name);
-	return strncmp(name, source->event_name, length) == 0 &&
-	       (!name[length] || strchr(":/", name[length]));
+	after_pmu = strchr(name, '/');
+	return starts_with_event(name, source->event_name) ||
+	       (after_pmu && starts_with_event(after_pmu + 1, source->event_name));
 }
 
 static bool chosen_event_exists(const struct sample_source *source)

@@ -1,0 +1,1 @@
+$(call fixture,recording/drivers.c,gcc-O2-shared)

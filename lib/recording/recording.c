@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <linux/perf_event.h>
 
+#include "base/escape.h"
 #include "base/sized.h"
 #include "format/perf.h"
 #include "lang/kernel.h"
@@ -215,12 +216,12 @@ static void warn_of_gaps(const struct dwt_recording *recording)
 		dwi_warn(env,
 			 "%s: %" PRIu64 " mappings come far later than their time, so some samples "
 			 "missed them; put it in order with `perf inject -b -i %s -o sorted.data`",
-			 name, info->late_changes, name);
+			 name, info->late_changes, dwi_shell_word(name).text);
 	if (info->trace_bytes)
 		dwi_warn(env,
 			 "%s: %" PRIu64 " bytes of hardware trace were skipped; turn them into "
 			 "samples with `perf inject --itrace=%s --strip -i %s -o samples.data`",
-			 name, info->trace_bytes, info->has_spe_trace ? "M" : "i100us", name);
+			 name, info->trace_bytes, info->has_spe_trace ? "M" : "i100us", dwi_shell_word(name).text);
 }
 
 /* Reads the next record that is no repeat, unless the last one is still to be used. */

@@ -1,72 +1,9 @@
-/*
- * `dwtype record` with a real perf, as an ordinary user. Other processors are a made-up sysfs and a
- * stand-in for their drivers. $DWTYPE_TEST_PERF names another perf than the system's.
- */
+/* `dwtype record` with a real perf: its events, its options and its failures. */
 #include <unistd.h>
 
-#include "support/world.h"
+#include "recording/machine.h"
 
 TestSuite(record, .init = start_world, .fini = end_world);
-
-#define NOBODY "setpriv --reuid=65534 --regid=65534 --clear-groups"
-
-enum user {
-	ORDINARY,
-	ROOT
-};
-
-static void write_script(const char *name, const char *text)
-{
-	const char *script = format("#!/bin/sh\n%s\n", text);
-
-	write_file(scratch_path(name), script, strlen(script));
-	output_of("chmod 755 %s", scratch_path(name));
-}
-
-static const char *real_perf(void)
-{
-	const char *other = getenv("DWTYPE_TEST_PERF");
-
-	return other ? other : output_of("command -v perf | tr -d '\\n'");
-}
-
-/* All that is run is copied to the scratch folder: the build may be closed to other users. */
-static void set_up_machine(const char *machine, const char *drivers)
-{
-	const char *here = scratch_path(".");
-
-	require_perf("cpu-clock:u");
-	output_of("cd %s && rm -rf bin sys && mkdir bin && chmod 777 . && umask 022 && "
-		  "cp %s ring && cp %s bin/drivers.so && %s %s sys && cd %s && "
-		  "if [ -e tools/dwtype/.libs/dwtype ]; then "
-		  "cp tools/dwtype/.libs/dwtype lib/.libs/libdwtype.so.? %s/bin; "
-		  "else cp tools/dwtype/dwtype %s/bin; fi && chmod -R a+rX %s",
-		  here, fixture_path("process/ring.gcc-O2-pthread"),
-		  fixture_path("recording/drivers.gcc-O2-shared"),
-		  source_path("testdata/recording/make-sysfs"), machine, build_path("."), here,
-		  here, here);
-	write_script("bin/perf", format("DRIVERS='%s' SYSFS_PATH=%s/sys "
-					"LD_PRELOAD=%s/bin/drivers.so exec %s \"$@\"",
-					drivers, here, here, real_perf()));
-}
-
-/* Runs a shell command in the scratch folder. */
-static struct command_result run_as(enum user user, const char *command)
-{
-	if (user == ROOT && geteuid() != 0)
-		cr_skip_test("only root may do this");
-	write_script("command", command);
-	return run("cd %s && PATH=$PWD/bin:$PATH LD_LIBRARY_PATH=$PWD/bin %s ./command",
-		   scratch_path("."), user == ORDINARY && geteuid() == 0 ? NOBODY : "");
-}
-
-static struct command_result record_as(enum user user, const char *arguments)
-{
-	struct command_result result = run_as(user, format("dwtype record %s", arguments));
-
-	cr_assert_eq(result.status, 0, "%s: %s", arguments, result.err);
-	return result;
-}
 
 /* The recording's events and their attributes, a line each, according to perf. */
 static const char *recorded_events(void)
@@ -220,6 +157,18 @@ Test(record, passes_on_a_pid_an_event_and_a_period)
 	assert_contains(recorded_events(), "sample_freq }: 100000,");
 }
 
+Test(record, the_command_that_it_suggests_can_be_pasted)
+{
+	const char *said, *command;
+
+	set_up_machine("virtual", "");
+	said = record_as(ORDINARY, "-o \"it's \\$(false); $(printf '\\033')[2J\" ./ring").err;
+	cr_assert_null(strchr(said, '\033'), "%s", said);
+	command = strchr(said, '`') + 1;
+	write_script("pasted", format("%.*s", (int)strcspn(command, "`"), command));
+	assert_contains(run_as(ORDINARY, "bash pasted").out, "struct link");
+}
+
 Test(record, duration_ends_the_command)
 {
 	set_up_machine("virtual", "");
@@ -286,11 +235,10 @@ Test(record, a_process_of_another_user_is_refused)
 
 Test(record, advises_only_a_setting_that_would_help)
 {
-	static const char with_setting[] =
-		"mkdir -p proc/sys/kernel; echo %d >proc/sys/kernel/perf_event_paranoid\n"
-		"PROC_PATH=$PWD/proc dwtype record true";
+	static const char with_setting[] = "SETTING=%d dwtype record --perf ./elsewhere true";
 
 	set_up_machine("virtual", "forbidden");
+	write_script("elsewhere", "perf \"$@\" 2>&1 | sed \"s/setting is .*/setting is $SETTING/\"; false");
 	assert_refusal(format(with_setting, 4), 1, "sysctl kernel.perf_event_paranoid=2");
 	assert_refusal(format(with_setting, 2), 1, "a security policy");
 	set_up_machine("virtual", "");

@@ -250,7 +250,9 @@ bool choose_sampling(const struct sampling_request *request, const char *scratch
 	if (trial.works) {
 		*chosen = list.items[index];
 		list.items[index].events = NULL;
-		fprintf(stderr, "dwtype: sampling %s: %s\n", chosen->events, chosen->why);
+		fputs("dwtype: sampling ", stderr);
+		put_text(stderr, chosen->events);
+		fprintf(stderr, ": %s\n", chosen->why);
 		if (request->frequency && (chosen->traits & IS_TRACE))
 			print_warning("this event has no frequency; set its rate with --period");
 	} else {

@@ -10,6 +10,7 @@
 
 #include "perf_command.h"
 #include "record_file.h"
+#include "text.h"
 #include "watch.h"
 
 enum {
@@ -324,14 +325,16 @@ static void make_samples_of_trace(const char *perf, struct record_file *file)
 static int tell_samples(const char *path)
 {
 	struct contents contents = read_contents(path, true);
+	char *word = escaped_copy(DWT_ESCAPE_SHELL, path);
 
 	if (contents.samples)
 		fprintf(stderr,
 			"dwtype: %" PRIu64 " samples; see them with `dwtype report -i %s`\n",
-			contents.samples, path);
+			contents.samples, word);
 	else if (contents.is_readable && !contents.summary.trace_bytes)
 		print_warning("%s: no samples; record for longer, or while the program is busy",
 			      path);
+	free(word);
 	return contents.is_readable ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -25,6 +25,8 @@ AC_DEFUN([DWT_REQUIRE],
 DWT_REQUIRE([LIBELF], [libelf >= 0.188], [libelf-dev])
 DWT_REQUIRE([LIBDW], [libdw >= 0.188], [libdw-dev])
 DWT_REQUIRE([ZSTD], [libzstd], [libzstd-dev])
+DWT_REQUIRE([LZMA], [liblzma], [liblzma-dev])
+AC_CHECK_HEADER([bzlib.h], [], [AC_MSG_ERROR([libbz2 is missing; on Debian, install libbz2-dev])])
 DWT_REQUIRE([ZLIB], [zlib], [zlib1g-dev])
 DWT_REQUIRE([JSON_C], [json-c], [libjson-c-dev])
 

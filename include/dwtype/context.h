@@ -30,6 +30,12 @@ struct dwt_options {
 	enum dwt_evidence min_evidence;
 	/* Ask the servers in DEBUGINFOD_URLS for missing files. Nothing else uses the network. */
 	bool debuginfod;
+	/*
+	 * Since 0.2. If set, it hears in place of `warn` that a sampled file or its DWARF cannot be
+	 * read, so that a profiler can tell only of those that matter. `module` is the very string
+	 * that those samples' accesses have, and both strings live as long as the context.
+	 */
+	void (*warn_of_missing_file)(void *warn_data, const char *module, const char *message);
 };
 
 /* options may be NULL. Fails with DWT_NO_MEMORY or DWT_INVALID_ARGUMENT. */

@@ -50,6 +50,14 @@ DWT_API enum dwt_status dwt_process_map(struct dwt_context *context,
 DWT_API enum dwt_status dwt_process_map_live(struct dwt_context *context, int32_t pid,
 					     uint64_t time);
 
+/*
+ * For a program that drives perf: opens the files that a running process has code from, their debug
+ * files within its root, and its perf map, so that dwt_recording_keep_files() can have them after
+ * the process or the files are gone. Call it whenever the process may have mapped more. Each file
+ * takes a descriptor until then. DWT_NOT_FOUND if there is no such process.
+ */
+DWT_API enum dwt_status dwt_process_hold_files(struct dwt_context *context, int32_t pid);
+
 /* Removes a range, which may be part of a mapping or span several. */
 DWT_API enum dwt_status dwt_process_unmap(struct dwt_context *context, int32_t pid, uint64_t time,
 					  uint64_t start, uint64_t size);

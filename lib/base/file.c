@@ -2,7 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <linux/openat2.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/statfs.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static enum dwt_status fail_with_errno(struct environment *env, const char *path)
@@ -35,4 +41,67 @@ enum dwt_status dwi_open_regular(struct environment *env, const char *path, int 
 		return fail_irregular(env, path);
 	}
 	return DWT_OK;
+}
+
+struct descriptor_path dwi_descriptor_path(int fd)
+{
+	struct descriptor_path path;
+
+	snprintf(path.text, sizeof(path.text), "/proc/self/fd/%d", fd);
+	return path;
+}
+
+int dwi_open_in_root(int root, const char *path)
+{
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC,
+				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
+	int place = (int)syscall(SYS_openat2, root, path, &how, sizeof(how)), fd = -1;
+	struct stat info;
+
+	if (place < 0)
+		return -1;
+	if (fstat(place, &info) == 0 && S_ISREG(info.st_mode))
+		fd = open(dwi_descriptor_path(place).text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	close(place);
+	return fd;
+}
+
+bool dwi_is_inode(int fd, uint64_t device, uint64_t inode)
+{
+	struct statfs system;
+	struct stat info;
+
+	if (fstat(fd, &info) != 0 || fstatfs(fd, &system) != 0)
+		return false;
+	/* These two give stat() a device of their own making, and may add high bits to the inode.
+	 */
+	if (system.f_type == OVERLAYFS_SUPER_MAGIC || (uint32_t)system.f_type == BTRFS_SUPER_MAGIC)
+		return (uint32_t)info.st_ino == (uint32_t)inode;
+	return info.st_dev == device && info.st_ino == inode;
+}
+
+enum dwt_status dwi_view_file(struct environment *env, const char *path, struct file_view *view)
+{
+	struct stat info;
+	void *bytes = NULL;
+	int fd, error;
+
+	TRY(dwi_open_regular(env, path, &fd, &info));
+	if (info.st_size)
+		bytes = mmap(NULL, info.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	error = errno;
+	close(fd);
+	if (bytes == MAP_FAILED)
+		return FAIL(env, DWT_IO_ERROR, "%s: %s; copy it to a local disk", path,
+			    strerror(error));
+	dwi_view_close(view);
+	*view = (struct file_view){ bytes, info.st_size };
+	return DWT_OK;
+}
+
+void dwi_view_close(struct file_view *view)
+{
+	if (view->bytes)
+		munmap(view->bytes, view->size);
+	*view = (struct file_view){ 0 };
 }

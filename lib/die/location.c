@@ -295,11 +295,12 @@ bool dwi_die_split_chain(Dwarf_Die *die, const struct dwt_location_piece *piece,
 			 struct dwt_location_piece *head, int64_t *offset, bool *is_value)
 {
 	struct location_walk walk = { .die = die };
-	const Dwarf_Op *end = piece->ops + piece->op_count, *load = end;
+	const Dwarf_Op *end, *load;
 	uint64_t sum = 0;
 
 	if (piece->op_count < 3 || !dwarf_attr(die, DW_AT_location, &walk.attribute))
 		return false;
+	load = end = piece->ops + piece->op_count;
 	*is_value = end[-1].atom == DW_OP_stack_value;
 	while (--load > piece->ops && !loads_pointer(&walk, load))
 		continue;

@@ -2,21 +2,19 @@
 
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include <zstd.h>
 
 #include "base/file.h"
-#include "base/reader.h"
-#include "base/vec.h"
+#include "elf/unpack.h"
 
 enum {
 	PERF_BUILD_ID_SIZE = 20
 };
-
-#define MAX_UNPACKED_SIZE ((size_t)2 << 30)
 
 static enum dwt_status fail_truncated(struct environment *env, const char *path)
 {
@@ -85,63 +83,21 @@ static enum dwt_status read_headers(struct environment *env, struct elf_file *fi
 	return DWT_OK;
 }
 
-static enum dwt_status unpack_stream(ZSTD_DCtx *stream, ZSTD_inBuffer *in, ZSTD_outBuffer *out)
-{
-	size_t pending;
-
-	do {
-		if (out->pos == out->size) {
-			if (out->size >= MAX_UNPACKED_SIZE)
-				return DWT_LIMIT_EXCEEDED;
-			out->dst = dwi_vec_grow(out->dst, &out->size, out->pos + in->size, 1);
-			if (out->pos == out->size)
-				return DWT_NO_MEMORY;
-		}
-		pending = ZSTD_decompressStream(stream, out, in);
-		if (ZSTD_isError(pending) ||
-		    (pending && in->pos == in->size && out->pos < out->size))
-			return DWT_MALFORMED;
-	} while (pending || in->pos < in->size);
-	return DWT_OK;
-}
-
-/* libdw unpacks gzip, bzip2 and xz, but Debian's is built without zstd. */
-static enum dwt_status unpack_zstd(struct environment *env, struct elf_file *file, size_t size)
-{
-	void *packed = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file->fd, 0);
-	ZSTD_inBuffer in = { .src = packed, .size = size };
-	ZSTD_outBuffer out = { 0 };
-	enum dwt_status status;
-	ZSTD_DCtx *stream;
-
-	if (packed == MAP_FAILED)
-		return FAIL_NO_MEMORY(env);
-	stream = ZSTD_createDCtx();
-	status = stream ? unpack_stream(stream, &in, &out) : DWT_NO_MEMORY;
-	ZSTD_freeDCtx(stream);
-	munmap(packed, size);
-	file->buffer = out.dst;
-	if (status == DWT_NO_MEMORY)
-		return FAIL_NO_MEMORY(env);
-	if (status == DWT_LIMIT_EXCEEDED)
-		return FAIL(env, status, "%s: unpacks to more than 2 GiB; unpack it with zstd -d",
-			    file->path);
-	if (status != DWT_OK)
-		return fail_truncated(env, file->path);
-	file->elf = elf_memory(out.dst, out.pos);
-	return DWT_OK;
-}
-
 static enum dwt_status read_file(struct environment *env, struct elf_file *file, size_t size)
 {
 	uint8_t start[SELFMAG];
 	ssize_t start_size = pread(file->fd, start, sizeof(start), 0);
-	struct reader magic = dwi_reader(start, MAX(start_size, 0), false);
+	size_t unpacked_size;
 
-	if (dwi_read_u32(&magic) == ZSTD_MAGICNUMBER)
-		TRY(unpack_zstd(env, file, size));
-	else if (!magic.failed)
-		file->elf = dwelf_elf_begin(file->fd);
+	errno = 0;
+	if (start_size == SELFMAG && dwi_is_packed(start)) {
+		TRY(dwi_unpack(env, file->path, file->fd, size, &file->buffer, &unpacked_size));
+		file->elf = elf_memory(file->buffer, unpacked_size);
+	} else if (start_size == SELFMAG && memcmp(start, ELFMAG, SELFMAG) == 0) {
+		file->elf = elf_begin(file->fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+	}
+	if (errno == ENOMEM)
+		return FAIL_NO_MEMORY(env);
 	/* libelf uses the header in place only if it could map the file, and copies it otherwise.
 	 */
 	if (file->elf && start_size == SELFMAG && memcmp(start, ELFMAG, SELFMAG) == 0) {
@@ -156,6 +112,7 @@ static enum dwt_status begin(struct environment *env, const char *path, struct e
 {
 	elf_version(EV_CURRENT);
 	*file = (struct elf_file){ .path = dwi_pool_string(&env->strings, path) };
+	file->name = file->path;
 	return file->path ? DWT_OK : FAIL_NO_MEMORY(env);
 }
 
@@ -192,6 +149,18 @@ enum dwt_status dwi_elf_open_memory(struct environment *env, const char *name, c
 	if (status != DWT_OK)
 		dwi_elf_close(file);
 	return status;
+}
+
+enum dwt_status dwi_elf_open_own_vdso(struct environment *env, struct elf_file *file)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives the address as a number. */
+	const Elf64_Ehdr *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+
+	if (!header || header->e_ident[EI_CLASS] != ELFCLASS64)
+		return FAIL(env, DWT_NOT_FOUND, "[vdso]: this process has none");
+	return dwi_elf_open_memory(env, "[vdso]", header,
+				   header->e_shoff + (size_t)header->e_shnum * header->e_shentsize,
+				   file);
 }
 
 void dwi_elf_release_fd(struct elf_file *file)

@@ -10,6 +10,7 @@
 struct elf_file {
 	Elf *elf;
 	const char *path; /* in the environment's strings */
+	const char *name; /* likewise: the same or, for a copy, the path of the original */
 	GElf_Ehdr header;
 	struct build_id build_id;
 	size_t section_names; /* the index of their string table */
@@ -30,6 +31,8 @@ enum dwt_status dwi_elf_open(struct environment *env, const char *path, struct e
 
 enum dwt_status dwi_elf_open_memory(struct environment *env, const char *name, const void *bytes,
 				    size_t size, struct elf_file *file);
+
+enum dwt_status dwi_elf_open_own_vdso(struct environment *env, struct elf_file *file);
 
 /* Gives up the descriptor, which libdw needs only at first, to learn the file's directory. */
 void dwi_elf_release_fd(struct elf_file *file);

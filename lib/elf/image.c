@@ -62,7 +62,8 @@ static enum dwt_status load(struct image *image, enum origin origin)
 			    "executable, a shared library or an object file",
 			    file->path);
 	image->info = (struct image_info){
-		.path = file->path,
+		.path = file->name,
+		.location = file->path,
 		.build_id = file->build_id,
 		.machine = file->header.e_machine,
 		.arch = dwi_arch_for_machine(file->header.e_machine),
@@ -111,13 +112,37 @@ enum dwt_status dwi_image_open(struct environment *env, const char *path, struct
 	return create(env, &file, FROM_FILE, image);
 }
 
-enum dwt_status dwi_image_open_mapped(struct environment *env, const char *path,
+enum dwt_status dwi_image_open_mapped(struct environment *env, const char *path, const char *copy,
 				      const struct build_id *expected, struct image **image)
 {
 	struct elf_file file;
 
-	TRY(dwi_search_mapped(env, path, expected, &file));
+	TRY(dwi_search_mapped(env, path, copy, expected, &file));
 	return create(env, &file, FROM_FILE, image);
+}
+
+enum dwt_status dwi_image_open_own_vdso(struct environment *env, const struct build_id *expected,
+					struct image **image)
+{
+	struct elf_file file;
+
+	TRY(dwi_elf_open_own_vdso(env, &file));
+	if (!expected->size || dwi_build_id_matches(expected, &file.build_id))
+		return create(env, &file, FROM_MEMORY, image);
+	dwi_elf_close(&file);
+	return FAIL(env, DWT_MISMATCH, "[vdso]: the running kernel has another one");
+}
+
+bool dwi_image_is_program_code(struct image *image, uint64_t address)
+{
+	const struct region *region = dwi_find_region(image, address);
+	struct elf_section interpreter;
+
+	/* libc has an interpreter too, and a static PIE has none. */
+	return region && region->is_code && !dwi_image_dynamic_name(image, DYNAMIC_OWN_NAME, 0) &&
+	       (image->info.is_fixed ||
+		dwi_elf_find_section(&image->file, ".interp", &interpreter) ||
+		(image->file.header.e_entry && !dwi_image_dynamic_name(image, DYNAMIC_NEEDED, 0)));
 }
 
 enum dwt_status dwi_image_open_kernel(struct environment *env, const char *release,
@@ -167,6 +192,7 @@ enum dwt_status dwi_image_open_code(struct environment *env, const char *name, u
 	whole->image = (struct image){
 		.env = env,
 		.info = { .path = path,
+			  .location = path,
 			  .machine = machine,
 			  .arch = dwi_arch_for_machine(machine),
 			  .is_fixed = true,

@@ -17,8 +17,11 @@ struct build_id {
 	uint8_t bytes[64];
 };
 
+#define SYSTEM_DEBUG_DIR "/usr/lib/debug"
+
 struct image_info {
-	const char *path; /* in the environment's strings */
+	const char *path;     /* in the environment's strings */
+	const char *location; /* of the file that was read, which may be a copy of that at path */
 	struct build_id build_id;
 	uint16_t machine;
 	const struct arch *arch;   /* NULL if the machine's code is not decoded */
@@ -33,10 +36,15 @@ enum dwt_status dwi_image_open(struct environment *env, const char *path, struct
 
 /*
  * Opens the file that a mapping names: under the sysroot, else by build ID in the build-ID cache
- * and debuginfod. A file with another build ID than a known `expected` is never used: DWT_MISMATCH.
+ * and debuginfod. `copy`, unless NULL, is read in place of the path, which is a string of env's.
+ * A file with another build ID than a known `expected` is never used: DWT_MISMATCH.
  */
-enum dwt_status dwi_image_open_mapped(struct environment *env, const char *path,
+enum dwt_status dwi_image_open_mapped(struct environment *env, const char *path, const char *copy,
 				      const struct build_id *expected, struct image **image);
+
+/* Opens the code that the running kernel lends to processes, unless it has another build ID. */
+enum dwt_status dwi_image_open_own_vdso(struct environment *env, const struct build_id *expected,
+					struct image **image);
 
 /* Opens options.vmlinux, else the kernel with that build ID or release in the usual places. */
 enum dwt_status dwi_image_open_kernel(struct environment *env, const char *release,
@@ -62,6 +70,9 @@ struct environment *dwi_image_environment(const struct image *image);
 
 /* The file's bytes at address, and how many follow; NULL if the file holds none there. */
 const uint8_t *dwi_image_bytes(struct image *image, uint64_t address, size_t *available);
+
+/* Whether the image is a program, as opposed to a library, and has code at the address. */
+bool dwi_image_is_program_code(struct image *image, uint64_t address);
 
 /* Whether the address lies in data or code that the program cannot write. */
 bool dwi_image_is_constant(struct image *image, uint64_t address);

@@ -80,7 +80,7 @@ static inline size_t dwi_word_size(const struct image *image)
 
 /* search.c: each sets the last error when it finds nothing. */
 
-enum dwt_status dwi_search_mapped(struct environment *env, const char *path,
+enum dwt_status dwi_search_mapped(struct environment *env, const char *path, const char *copy,
 				  const struct build_id *expected, struct elf_file *file);
 enum dwt_status dwi_search_kernel(struct environment *env, const char *release,
 				  const struct build_id *expected, struct elf_file *file);

@@ -7,8 +7,6 @@
 
 #include "elf/internal.h"
 
-#define SYSTEM_DEBUG_DIR "/usr/lib/debug"
-
 /* Candidates are tried in turn; once one is accepted, or memory runs out, the rest do nothing. */
 struct file_search {
 	struct environment *env;
@@ -220,19 +218,25 @@ static void try_module_suffixes(struct file_search *search, const char *path)
 	try_debug_dirs(search, "%.*s.ko", (int)(extension - path), path);
 }
 
-enum dwt_status dwi_search_mapped(struct environment *env, const char *path,
+enum dwt_status dwi_search_mapped(struct environment *env, const char *path, const char *copy,
 				  const struct build_id *expected, struct elf_file *file)
 {
 	struct file_search search;
+	bool is_at_path;
 
 	begin_search(env, expected, file, &search);
 	/* A name such as [vdso] is no path. */
-	if (path[0] != '[')
+	if (copy)
+		try_path(&search, "%s", copy);
+	else if (path[0] != '[')
 		try_path(&search, "%s%s%s", search.sysroot,
 			 *search.sysroot && path[0] != '/' ? "/" : "", path);
 	try_module_suffixes(&search, path);
+	is_at_path = !copy && search.status == DWT_OK;
 	try_build_id(&search);
 	try_debuginfod(&search);
+	if (search.status == DWT_OK && !is_at_path)
+		file->name = path;
 	return end_search(
 		&search,
 		"%s%s: No such file; restore it, or supply it in a sysroot or the build-ID cache",
@@ -279,19 +283,18 @@ enum dwt_status dwi_search_kernel(struct environment *env, const char *release,
 }
 
 /* The directory that really holds the file; false for an image in memory. */
-static bool find_directory(const struct elf_file *file, char directory[PATH_MAX])
+static bool find_directory_of(const char *path, char directory[PATH_MAX])
 {
-	if (!file->has_fd || !realpath(file->path, directory))
+	if (!realpath(path, directory))
 		return false;
 	*strrchr(directory, '/') = '\0';
 	return true;
 }
 
-static const char *base_name(const char *path)
+/* The directory that really holds the file; false for an image in memory. */
+static bool find_directory(const struct elf_file *file, char directory[PATH_MAX])
 {
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
+	return file->has_fd && find_directory_of(file->path, directory);
 }
 
 static const char *without_sysroot(const struct file_search *search, const char *path)
@@ -319,7 +322,7 @@ static void try_debug_name(struct file_search *search, const char *directory, co
 /* Without a link, a debug file is still often named after its file; the build ID vouches for it. */
 static void try_usual_names(struct file_search *search, const char *directory, const char *path)
 {
-	const char *name = base_name(path), *extension = strstr(name, ".ko.");
+	const char *name = dwi_base_name(path), *extension = strstr(name, ".ko.");
 	int length = extension ? (int)(extension - name + strlen(".ko")) : (int)strlen(name);
 	enum dwt_status rejection = search->rejection;
 	char guess[PATH_MAX];
@@ -340,7 +343,7 @@ enum dwt_status dwi_search_debug(struct environment *env, const struct elf_file 
 
 	begin_search(env, &stripped->build_id, file, &search);
 	search.needs_dwarf = true;
-	search.stripped = stripped->path;
+	search.stripped = stripped->name;
 	link = dwelf_elf_gnu_debuglink(stripped->elf, &search.crc);
 	search.has_crc = link;
 	try_build_id(&search);
@@ -350,18 +353,16 @@ enum dwt_status dwi_search_debug(struct environment *env, const struct elf_file 
 		if (search.id.size)
 			try_usual_names(&search, directory, stripped->path);
 	}
+	if (link && stripped->name != stripped->path &&
+	    find_directory_of(stripped->name, directory))
+		try_debug_name(&search, directory, link);
 	try_debuginfod(&search);
 	if (link)
-		return end_search(
-			&search,
-			"%s: no DWARF debug information: it is stripped, and its debug file %s "
-			"was not found; install its debug package, or name the file's directory "
-			"as a debug directory",
-			stripped->path, link);
-	return end_search(&search,
-			  "%s: no DWARF debug information: it is stripped or was built without it; "
-			  "compile with -g and do not strip, or install its debug package",
-			  stripped->path);
+		return end_search(&search,
+				  "%s: no DWARF debug information; install its debug package",
+				  stripped->name);
+	return end_search(&search, "%s: no DWARF debug information; build it with -g, unstripped",
+			  stripped->name);
 }
 
 enum dwt_status dwi_search_alt(struct environment *env, const struct elf_file *user,
@@ -380,8 +381,8 @@ enum dwt_status dwi_search_alt(struct environment *env, const struct elf_file *u
 	if (dwi_starts_with(name, SYSTEM_DEBUG_DIR "/"))
 		try_debug_dirs(&search, "%s", name + strlen(SYSTEM_DEBUG_DIR));
 	if (has_directory)
-		try_path(&search, "%s/%s", directory, base_name(name));
-	try_debug_dirs(&search, "%s", base_name(name));
+		try_path(&search, "%s/%s", directory, dwi_base_name(name));
+	try_debug_dirs(&search, "%s", dwi_base_name(name));
 	/* Only from here on: a dwz file may hold nothing but strings. */
 	search.needs_dwarf = true;
 	try_build_id(&search);

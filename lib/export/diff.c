@@ -12,6 +12,10 @@
 /* Mean periods that differ by more than this factor make samples unfit to compare. */
 #define RATE_TOLERANCE 1.25
 
+enum {
+	MAX_MATCHED_EVENTS = 256 /* further ones must have the very same name */
+};
+
 enum dwt_status dwt_diff_create(const struct dwt_diff_options *options, struct dwt_diff **diff)
 {
 	struct dwt_diff_options ours = { 0 };
@@ -120,12 +124,49 @@ static enum dwt_status add_type(struct dwt_diff *diff, struct change *event,
 	return DWT_OK;
 }
 
-static enum dwt_status add_event(struct dwt_diff *diff, enum dwt_diff_side side,
+/* The length of an event's name without modifiers such as ":u". One for the kernel alone stays. */
+static size_t length_of_stem(const char *name)
+{
+	const char *colon = strrchr(name, ':'), *slash = strrchr(name, '/');
+	const char *modifiers = slash ? slash + 1 : colon;
+
+	if (!modifiers || modifiers[strspn(modifiers, ":upPGH")])
+		return strlen(name);
+	return (size_t)(modifiers - name);
+}
+
+static bool have_same_stem(const char *left, const char *right)
+{
+	size_t length = length_of_stem(left);
+
+	return length == length_of_stem(right) && strncmp(left, right, length) == 0;
+}
+
+/* perf adds ":u" for an ordinary user, so one event may have two names in two reports. */
+static const char *name_in_other_report(const struct dwt_diff *diff, enum dwt_diff_side side,
+					json_object *events, const char *name)
+{
+	const char *other = name;
+	size_t ours = 0, theirs = 0;
+
+	for (size_t i = 0; i < json_object_array_length(events); i++)
+		ours += have_same_stem(string_in(json_object_array_get_idx(events, i), "name"),
+				       name);
+	VEC_FOR_EACH(event, &diff->events.list) {
+		if ((*event)->side[!side].present && have_same_stem((*event)->name, name)) {
+			other = (*event)->name;
+			theirs++;
+		}
+	}
+	return ours == 1 && theirs == 1 ? other : name;
+}
+
+static enum dwt_status add_event(struct dwt_diff *diff, enum dwt_diff_side side, const char *name,
 				 json_object *object)
 {
 	json_object *types = json_object_object_get(object, "types");
 	json_object *reasons = json_object_object_get(object, "unresolved");
-	struct change *event = find_change(diff, &diff->events, string_in(object, "name"));
+	struct change *event = find_change(diff, &diff->events, name);
 	struct json_object_iter entry;
 
 	TRY(add_figures(event, side, object));
@@ -143,6 +184,23 @@ static enum dwt_status add_event(struct dwt_diff *diff, enum dwt_diff_side side,
 	return DWT_OK;
 }
 
+static void warn_of_gaps(struct dwt_diff *diff, const char *name, json_object *report)
+{
+	uint64_t lost = MAX(number_in(report, "lost_records"), number_in(report, "lost_samples"));
+
+	if (json_object_get_boolean(json_object_object_get(report, "cut_short")))
+		dwi_warn(&diff->env,
+			 "%s: its recording was cut short, so its counts are too low; record it "
+			 "again",
+			 name);
+	if (lost)
+		dwi_warn(&diff->env,
+			 "%s: its recording lost %" PRIu64
+			 " samples or other records, so its counts are too low; "
+			 "record it again at a lower rate",
+			 name, lost);
+}
+
 static enum dwt_status add_report(struct dwt_diff *diff, enum dwt_diff_side side, const char *name,
 				  json_object *report)
 {
@@ -151,11 +209,17 @@ static enum dwt_status add_report(struct dwt_diff *diff, enum dwt_diff_side side
 	diff->names[side] = dwi_pool_string(&diff->env.strings, name);
 	if (!diff->names[side])
 		return DWT_NO_MEMORY;
+	warn_of_gaps(diff, name, report);
 	for (size_t i = 0; i < json_object_array_length(events); i++) {
 		json_object *event = json_object_array_get_idx(events, i);
+		const char *own = string_in(event, "name");
 
 		if (number_in(event, "samples") > 0)
-			TRY(add_event(diff, side, event));
+			TRY(add_event(diff, side,
+				      i < MAX_MATCHED_EVENTS
+					      ? name_in_other_report(diff, side, events, own)
+					      : own,
+				      event));
 	}
 	return DWT_OK;
 }

@@ -120,7 +120,7 @@ static void put_sites(const struct report *report, const struct dwt_group *group
 			dwi_put(out, " <span title=\"");
 			dwi_put_html(out, site->file);
 			dwi_put(out, "\">");
-			dwi_put_html(out, dwi_file_name(site->file));
+			dwi_put_html(out, dwi_base_name(site->file));
 			dwi_printf(out, ":%" PRIu32 "</span>", site->line);
 			put_source_text(report, site);
 		}
@@ -251,7 +251,8 @@ static void put_heat_map(const struct sheet *sheet)
 	struct heat_block *blocks = calloc(sheet->layout.count + 1, sizeof(*blocks));
 	size_t count, first = 0;
 
-	if (!dwi_check_memory(out, blocks))
+	dwi_check_memory(out, blocks);
+	if (!blocks)
 		return;
 	count = find_blocks(&sheet->layout, blocks);
 	for (size_t i = 0; i < count; i++)

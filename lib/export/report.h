@@ -98,9 +98,6 @@ extern const enum dwt_evidence dwi_evidence_kinds[4];
 /* Such as "L1" or "RAM". */
 const char *dwi_level_name(enum dwt_cache_level level);
 
-/* The path's last part. */
-const char *dwi_file_name(const char *path);
-
 /* Such as "struct node" for a site of a resolved group, else "[no-type]". */
 const char *dwi_subject_name(const struct report *report, const struct dwt_group *group);
 

@@ -182,10 +182,10 @@ static void put_site(const struct report *report, const struct dwt_group *site, 
 	const char *place = "";
 
 	if (site->file)
-		place = dwi_format(out, "%s  %s:%" PRIu32, place, dwi_file_name(site->file),
+		place = dwi_format(out, "%s  %s:%" PRIu32, place, dwi_base_name(site->file),
 				   site->line);
 	else if (site->function && site->module)
-		place = dwi_format(out, "%s  %s", place, dwi_file_name(site->module));
+		place = dwi_format(out, "%s  %s", place, dwi_base_name(site->module));
 	dwi_set_style(out, STYLE_DIM);
 	dwi_printf(out, "%*s%3.0f%%  ", indent, "", share);
 	indent += strlen("100%  ");
@@ -382,6 +382,38 @@ static void put_type(const struct text_section *section, const struct dwt_group 
 		put_scalar(section, type);
 }
 
+static bool is_about_file(enum dwt_reason reason)
+{
+	return reason == DWT_REASON_NO_DEBUG_INFO || reason == DWT_REASON_NO_FILE ||
+	       reason == DWT_REASON_BUILD_ID_MISMATCH;
+}
+
+/* Every file that is wanted, however few its samples: only the busy ones get a warning. */
+static void put_wanted_files(const struct text_section *section, const struct dwt_group *reason)
+{
+	struct writer *out = section->report->out;
+	struct groups modules = dwi_split(section->report, reason, DWT_BY_MODULE);
+	const int indent = SHARE_WIDTH + section->count_width + 5;
+	int column = out->columns;
+
+	dwi_set_style(out, STYLE_DIM);
+	for (size_t i = 0; i < modules.count; i++) {
+		const char *path = modules.items[i]->module,
+			   *name = path ? dwi_base_name(path) : "[unknown]";
+		const char *entry = dwi_format(out, " %s (%" PRIu64 ")", name,
+					       dwi_samples_of(modules.items[i]));
+
+		if (!i || (out->columns && column + dwi_columns(out, entry) > out->columns)) {
+			dwi_printf(out, "%s%*s", i ? "\n" : "", indent + 2, i ? "" : "in");
+			column = indent + 2;
+		}
+		dwi_put_text(out, entry);
+		column += dwi_columns(out, entry);
+	}
+	dwi_set_style(out, STYLE_PLAIN);
+	dwi_put(out, "\n");
+}
+
 static void put_unresolved(const struct text_section *section)
 {
 	struct writer *out = section->report->out;
@@ -405,6 +437,8 @@ static void put_unresolved(const struct text_section *section)
 		put_count(section, dwi_samples_of(reason));
 		dwi_printf(out, "  %s: %s\n", dwt_reason_name(reason->reason),
 			   dwt_reason_description(reason->reason));
+		if (is_about_file(reason->reason))
+			put_wanted_files(section, reason);
 		if (share >= section->report->cutoff && reason->reason != DWT_REASON_JIT_NO_TYPES)
 			put_sites(section->report, reason, section->event,
 				  SHARE_WIDTH + section->count_width + 5);

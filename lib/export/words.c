@@ -11,13 +11,6 @@ const enum dwt_evidence dwi_evidence_kinds[4] = {
 	DWT_EVIDENCE_INFERRED,
 };
 
-const char *dwi_file_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
 const char *dwi_level_name(enum dwt_cache_level level)
 {
 	static const char *const names[LEVEL_COUNT] = {
@@ -43,7 +36,7 @@ const char *dwi_variable_label(const struct dwt_group *group)
 const char *dwi_code_name(const struct report *report, const struct dwt_group *site)
 {
 	struct writer *out = report->out;
-	const char *module = site->module ? dwi_file_name(site->module) : "unknown";
+	const char *module = site->module ? dwi_base_name(site->module) : "unknown";
 
 	if (site->function)
 		return site->function;

@@ -79,10 +79,15 @@ struct perf_sample {
 	struct perf_registers user_registers, interrupt_registers;
 };
 
+/* How the path of the kernel's mapping starts. The name of a symbol may follow. */
+#define PERF_KERNEL_PREFIX "[kernel.kallsyms]"
+
 struct perf_mapping {
 	uint64_t start, size, file_offset;
 	const char *path;
 	struct perf_build_id build_id; /* from the record, else from the file's header */
+	bool is_id_from_header;	       /* so perf read it from the path, after the run */
+	uint64_t device, inode;	       /* 0 if unknown */
 	bool is_data;
 };
 

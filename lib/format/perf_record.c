@@ -1,5 +1,6 @@
 /* The kernel's records, as linux/perf_event.h lays them out. */
 #include <sys/mman.h>
+#include <sys/sysmacros.h>
 
 #include "format/perf_reader.h"
 
@@ -199,6 +200,14 @@ static enum dwt_status parse_sample(const struct raw_record *raw, struct perf_re
 	return body.failed ? DWT_MALFORMED : DWT_OK;
 }
 
+static void read_inode(struct reader identity, struct perf_mapping *mapping)
+{
+	uint32_t major_number = dwi_read_u32(&identity), minor_number = dwi_read_u32(&identity);
+
+	mapping->device = makedev(major_number, minor_number);
+	mapping->inode = dwi_read_u64(&identity);
+}
+
 static enum dwt_status parse_mapping(const struct perf_reader *reader, bool is_long,
 				     struct reader *body, struct perf_record *record)
 {
@@ -220,13 +229,17 @@ static enum dwt_status parse_mapping(const struct perf_reader *reader, bool is_l
 		if (identity && (record->misc & MISC_MMAP_BUILD_ID)) {
 			mapping->build_id.size = MIN(identity[0], PERF_BUILD_ID_BYTES);
 			memcpy(mapping->build_id.bytes, identity + 4, PERF_BUILD_ID_BYTES);
+		} else if (identity) {
+			read_inode(dwi_reader(identity, FILE_IDENTITY_BYTES, body->big_endian),
+				   mapping);
 		}
 	}
 	mapping->path = dwi_read_string(body);
 	if (body->failed)
 		return DWT_MALFORMED;
 	listed = dwi_perf_find_build_id(reader, mapping->path);
-	if (listed && !mapping->build_id.size)
+	mapping->is_id_from_header = listed && !mapping->build_id.size;
+	if (mapping->is_id_from_header)
 		mapping->build_id = *listed;
 	return DWT_OK;
 }

@@ -46,18 +46,18 @@ static bool is_telling(const struct pointing *data)
 	       !is_byte(data->shape);
 }
 
-enum agreement {
+enum accord {
 	AT_ODDS,
 	POSSIBLE,
 	AGREED,
 };
 
 /* Whether a member can hold a pointer of which this list is known. */
-static enum agreement agreement_of(struct inference *in, struct shape *member,
-				   const struct candidates *data)
+static enum accord agreement_of(struct inference *in, struct shape *member,
+				const struct candidates *data)
 {
 	struct pointing pointee = { .shape = dwi_shape_complete(dwi_shape_pointee(member)) };
-	enum agreement agreement = POSSIBLE;
+	enum accord agreement = POSSIBLE;
 
 	if (member->kind != DWT_TYPE_POINTER)
 		return AT_ODDS;
@@ -77,15 +77,15 @@ static enum agreement agreement_of(struct inference *in, struct shape *member,
 }
 
 /* How the use of the word that an access moves agrees with the member that it would be. */
-static enum agreement agreement_of_access(const struct inquiry *inquiry,
-					  const struct reference *reference)
+static enum accord agreement_of_access(const struct inquiry *inquiry,
+				       const struct reference *reference)
 {
 	struct inference *in = inquiry->in;
 	const struct node *transfer = transfer_of(in->code, reference);
 	struct placement placement;
 	struct candidates data;
 	struct value value;
-	enum agreement best = AT_ODDS;
+	enum accord best = AT_ODDS;
 	bool is_pointer;
 
 	if (!transfer || reference->operand.size != WORD)
@@ -102,7 +102,7 @@ static enum agreement agreement_of_access(const struct inquiry *inquiry,
 		return POSSIBLE;
 	place_access(inquiry, inquiry->outer, transfer->b, dwi_probe_of(reference), &placement);
 	for (unsigned i = 0; i < placement.count; i++) {
-		enum agreement arm = agreement_of(in, placement.places[i].leaf, &data);
+		enum accord arm = agreement_of(in, placement.places[i].leaf, &data);
 
 		best = MAX(best, arm);
 	}
@@ -113,14 +113,14 @@ static unsigned weigh_data(const struct inquiry *inquiry)
 {
 	const struct inference *in = inquiry->in;
 	uint32_t index = typing_at(in, inquiry->base.node)->first_reference;
-	enum agreement all = POSSIBLE;
+	enum accord all = POSSIBLE;
 
 	for (int i = 0; i < MAX_ACCESSES_WEIGHED && index != NO_INDEX && all != AT_ODDS;
 	     i++, index = in->notes[index].next) {
 		const struct reference *other = &in->code->references.items[index];
-		enum agreement one = may_both_run(in->code, inquiry->reference->step, other->step)
-					     ? agreement_of_access(inquiry, other)
-					     : POSSIBLE;
+		enum accord one = may_both_run(in->code, inquiry->reference->step, other->step)
+					  ? agreement_of_access(inquiry, other)
+					  : POSSIBLE;
 
 		all = one == POSSIBLE ? all : one;
 	}
@@ -128,10 +128,10 @@ static unsigned weigh_data(const struct inquiry *inquiry)
 }
 
 /* Whether some template on the way to a place shares an argument with the holder. */
-static enum agreement agreement_of_path(const struct choice *choice, const char *holder)
+static enum accord agreement_of_path(const struct choice *choice, const char *holder)
 {
 	const struct path *paths[] = { &choice->prefix.path, &choice->placement.places[0].path };
-	enum agreement agreement = POSSIBLE;
+	enum accord agreement = POSSIBLE;
 
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
 		for (unsigned j = 0; j <= paths[i]->length; j++) {
@@ -148,7 +148,7 @@ static enum agreement agreement_of_path(const struct choice *choice, const char 
 }
 
 /* Follows the pointer back, over other nodes, to the container that it came from. */
-static enum agreement agreement_of_container(const struct inquiry *inquiry)
+static enum accord agreement_of_container(const struct inquiry *inquiry)
 {
 	struct inference *in = inquiry->in;
 	const struct node *node = node_at(in->code, inquiry->base.node);

@@ -8,26 +8,21 @@ enum {
 	MAX_DUMPS = 64, /* of one pid; each runtime in a process writes one */
 };
 
-static const char *base_name(const char *path)
+bool dwi_is_jitdump_path(const char *path)
 {
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
-static bool is_dump_name(const char *name)
-{
+	const char *name = dwi_base_name(path);
 	size_t length = strlen(name);
 
 	return strncmp(name, "jit-", 4) == 0 && length > 9 &&
 	       strcmp(name + length - 5, ".dump") == 0;
 }
 
-enum dwt_status dwi_jit_note_mapping(struct jit *jit, int32_t pid, const char *path)
+enum dwt_status dwi_jit_note_mapping(struct jit *jit, int32_t pid, const char *path,
+				     const char *copy)
 {
 	struct jit_process *process;
 
-	if (!is_dump_name(base_name(path)))
+	if (!dwi_is_jitdump_path(path))
 		return DWT_OK;
 	process = dwi_jit_process(jit, pid);
 	if (!process)
@@ -38,7 +33,7 @@ enum dwt_status dwi_jit_note_mapping(struct jit *jit, int32_t pid, const char *p
 	if (process->dumps.count == MAX_DUMPS)
 		dwi_warn(jit->env, "process %d: only its first %d jitdump files are read", pid,
 			 MAX_DUMPS);
-	else if (!VEC_PUSH(&process->dumps, (struct jit_dump){ .path = path }))
+	else if (!VEC_PUSH(&process->dumps, (struct jit_dump){ .path = path, .copy = copy }))
 		return FAIL_NO_MEMORY(jit->env);
 	return DWT_OK;
 }
@@ -50,8 +45,8 @@ static const char *locate(const struct jit *jit, const char *mapped, char path[P
 
 	if (access(dwi_jit_rooted(jit->env, mapped, path), F_OK) == 0 || !recording)
 		return path;
-	snprintf(path, PATH_MAX, "%.*s%s", (int)(base_name(recording) - recording), recording,
-		 base_name(mapped));
+	snprintf(path, PATH_MAX, "%.*s%s", (int)(dwi_base_name(recording) - recording), recording,
+		 dwi_base_name(mapped));
 	return access(path, F_OK) == 0 ? path : dwi_jit_rooted(jit->env, mapped, path);
 }
 
@@ -79,7 +74,7 @@ static enum dwt_status read_contents(struct jit *jit, struct jit_dump *dump)
 {
 	struct environment *env = jit->env;
 	char buffer[PATH_MAX];
-	const char *path = locate(jit, dump->path, buffer);
+	const char *path = dump->copy ? dump->copy : locate(jit, dump->path, buffer);
 	struct file_view view = { 0 };
 	enum dwt_status status = dwi_view_file(env, path, &view);
 

@@ -1,9 +1,6 @@
 /* The processes that have JIT code, and which source answers for an address. */
-#include <errno.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -156,32 +153,6 @@ const char *dwi_jit_rooted(const struct environment *env, const char *path, char
 	return buffer;
 }
 
-enum dwt_status dwi_view_file(struct environment *env, const char *path, struct file_view *view)
-{
-	struct stat info;
-	void *bytes = NULL;
-	int fd, error;
-
-	TRY(dwi_open_regular(env, path, &fd, &info));
-	if (info.st_size)
-		bytes = mmap(NULL, info.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-	error = errno;
-	close(fd);
-	if (bytes == MAP_FAILED)
-		return FAIL(env, DWT_IO_ERROR, "%s: %s; copy it to a local disk", path,
-			    strerror(error));
-	dwi_view_close(view);
-	*view = (struct file_view){ bytes, info.st_size };
-	return DWT_OK;
-}
-
-void dwi_view_close(struct file_view *view)
-{
-	if (view->bytes)
-		munmap(view->bytes, view->size);
-	*view = (struct file_view){ 0 };
-}
-
 const char *dwi_jit_string(struct pool *strings, const char *name, size_t length)
 {
 	struct text text = { 0 };
@@ -256,10 +227,16 @@ static enum dwt_status place_in_family(struct jit *jit, const struct dwt_sample 
 	return DWT_OK;
 }
 
+enum dwt_status dwi_jit_try_code(struct jit *jit, const struct dwt_sample *sample, uint64_t address,
+				 struct module_placement *placement)
+{
+	return place_in_family(jit, sample, address, place_code_in, placement);
+}
+
 enum dwt_status dwi_jit_place_code(struct jit *jit, const struct dwt_sample *sample,
 				   uint64_t address, struct module_placement *placement)
 {
-	TRY(place_in_family(jit, sample, address, place_code_in, placement));
+	TRY(dwi_jit_try_code(jit, sample, address, placement));
 	if (!jit->is_recorded || jit->has_told_of_unknown_code ||
 	    (placement->flags & DWT_ACCESS_JIT) || placement->reason == DWT_REASON_NO_MAPPING)
 		return DWT_OK;

@@ -8,6 +8,7 @@
 #include <limits.h>
 
 #include "base/pool.h"
+#include "format/beside.h"
 #include "format/perf.h"
 #include "jit/placement.h"
 #include "resolve/module.h"
@@ -15,15 +16,10 @@
 /* What a recording tells about itself to those who look for the files that go with it. */
 struct recording_origin {
 	const char *path; /* of the file or directory; NULL for a file descriptor */
-	bool has_clock;	  /* else times are on perf's own clock */
-	int32_t clock;	  /* a clockid_t */
+	bool is_fresh;	/* it was made here since the last boot, so its processes may be running */
+	bool has_clock; /* else times are on perf's own clock */
+	int32_t clock;	/* a clockid_t */
 	struct perf_time_conversion time_conversion;
-};
-
-/* A whole file, mapped for reading. A zeroed one is empty. */
-struct file_view {
-	void *bytes;
-	size_t size;
 };
 
 /* With env and resolver set, and the rest zero, it is empty. */
@@ -46,8 +42,19 @@ void dwi_jit_free(struct jit *jit);
 /* Forgets the code of any earlier recording. What this one has is read on first need. */
 void dwi_jit_start_recording(struct jit *jit, struct recording_origin origin);
 
-/* Takes note of a mapped file if it is a jitdump. The path is one of the environment's strings. */
-enum dwt_status dwi_jit_note_mapping(struct jit *jit, int32_t pid, const char *path);
+bool dwi_is_jitdump_path(const char *path);
+
+/*
+ * Takes note of a mapped file if it is a jitdump. `copy`, unless NULL, is read in its place. Both
+ * are the environment's strings, as is the copy of a perf map.
+ */
+enum dwt_status dwi_jit_note_mapping(struct jit *jit, int32_t pid, const char *path,
+				     const char *copy);
+enum dwt_status dwi_jit_note_perf_map(struct jit *jit, int32_t pid, const char *copy);
+
+/* Opens the perf map of a running process, in its own root and by its own pid; -1 if it has none.
+ */
+int dwi_open_live_perf_map(int32_t pid);
 
 enum dwt_status dwi_jit_note_fork(struct jit *jit, int32_t pid, uint64_t time, int32_t parent_pid);
 void dwi_jit_note_exec(struct jit *jit, int32_t pid, uint64_t time);
@@ -56,6 +63,10 @@ void dwi_jit_note_exit(struct jit *jit, int32_t pid);
 /* Replaces the placement if JIT code is known at address. Fails only for lack of memory. */
 enum dwt_status dwi_jit_place_code(struct jit *jit, const struct dwt_sample *sample,
 				   uint64_t address, struct module_placement *placement);
+
+/* The same, without a warning if none is. */
+enum dwt_status dwi_jit_try_code(struct jit *jit, const struct dwt_sample *sample, uint64_t address,
+				 struct module_placement *placement);
 
 /* The same for the globals of registered images. */
 enum dwt_status dwi_jit_place_data(struct jit *jit, const struct dwt_sample *sample,

@@ -33,6 +33,7 @@ struct jit_function {
 
 struct jit_dump {
 	const char *path;
+	const char *copy; /* read in place of the path; may be NULL */
 	struct file_view view;
 	struct jitdump contents;
 	struct timeline timeline; /* of indexes into the contents' codes */
@@ -43,6 +44,7 @@ struct jit_dump {
 
 struct jit_perf_map {
 	const char *path;
+	const char *copy; /* of a map that was in a container; may be NULL */
 	struct pool functions;
 	struct timeline timeline; /* of functions */
 	size_t size;		  /* of the file when it was read */
@@ -86,10 +88,6 @@ bool dwi_jit_is_monotonic(const struct jit *jit, struct jit_query query);
 enum dwt_status dwi_jit_find(struct jit *jit, struct timeline *timeline, struct jit_query query,
 			     bool is_timed, const struct timeline_range **range,
 			     struct module_placement *placement);
-
-/* Maps the file in place of what the view held, unless that fails. */
-enum dwt_status dwi_view_file(struct environment *env, const char *path, struct file_view *view);
-void dwi_view_close(struct file_view *view);
 
 /* The pool's copy of a name that has no NUL; NULL when out of memory. */
 const char *dwi_jit_string(struct pool *strings, const char *name, size_t length);

@@ -32,4 +32,6 @@
 #define KERNEL_FIRST_TASK "init_task"
 #define KERNEL_CURRENT_TASK "current"
 
+#define KERNEL_SYMBOLS_PATH "/proc/kallsyms"
+
 #endif

@@ -26,6 +26,8 @@ void dwt_context_destroy(struct dwt_context *context)
 {
 	if (!context)
 		return;
+	dwi_holdings_free(&context->holdings);
+	dwi_kernel_names_free(&context->kernel.names);
 	dwi_jit_free(&context->jit);
 	free(context->answers);
 	dwi_spaces_free(&context->spaces);

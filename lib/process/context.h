@@ -9,14 +9,27 @@
 #include "base/environment.h"
 #include "jit/jit.h"
 #include "process/files.h"
+#include "process/holdings.h"
 #include "process/space.h"
 #include "resolve/module.h"
+
+struct kernel_name {
+	uint64_t address; /* run-time */
+	const char *name; /* NULL for data */
+};
+
+struct kernel_names {
+	VEC(struct kernel_name) symbols; /* by rising address */
+	struct arena arena;
+	bool is_read;
+};
 
 /* Where the kernel's image runs. */
 struct mapped_kernel {
 	struct mapped_region image; /* its file is NULL until a kernel is described */
 	const char *symbol;	    /* NULL if it runs where it was linked */
 	uint64_t symbol_address;
+	struct kernel_names names;
 };
 
 struct dwt_context {
@@ -29,11 +42,30 @@ struct dwt_context {
 		*answers;   /* a cache; NULL until it is needed, and after a module goes */
 	uint64_t last_bias; /* of the code that answers was last asked about */
 	struct jit jit;
+	struct holdings holdings;
 };
 
-/* As dwt_process_map(), for a mapping of our size. bias is NULL unless it is known already. */
+/* What is known of a mapping beyond a struct dwt_mapping. A zeroed one adds nothing. */
+struct provenance {
+	const uint64_t *bias;
+	const char *copy;	/* where the very file can be read, if not at its path */
+	uint64_t device, inode; /* that the copy must have when it is opened */
+	bool is_other_file;	/* than its path and its build ID lead to */
+	bool is_unconfirmed;	/* it may be */
+};
+
+/* As dwt_process_map(), for a mapping of our size. */
 enum dwt_status dwi_process_map(struct dwt_context *context, const struct dwt_mapping *mapping,
-				const uint64_t *bias);
+				const struct provenance *provenance);
+
+/* The length of a mapping's path without the " (deleted)" that the kernel may add. */
+size_t dwi_length_if_undeleted(const char *path);
+
+/* Names the kernel's function at a run-time address, from kallsyms; *name may be NULL. */
+enum dwt_status dwi_name_kernel_function(struct dwt_context *context, uint64_t address,
+					 const char **name);
+
+void dwi_kernel_names_free(struct kernel_names *names);
 
 /* Finds the module whose code the sample's process ran at address. Fails only for lack of memory.
  */

@@ -25,7 +25,8 @@ static enum dwt_status map_part(void *data, const struct dwfl_part *part)
 				       .build_id = part->build_id.bytes,
 				       .build_id_size = part->build_id.size };
 
-	return dwi_process_map(target->context, &mapping, part->has_bias ? &part->bias : NULL);
+	return dwi_process_map(target->context, &mapping,
+			       &(struct provenance){ .bias = part->has_bias ? &part->bias : NULL });
 }
 
 static enum dwt_status open_object(void *data, const char *path, struct image **image)

@@ -43,14 +43,12 @@ static bool is_build(const struct image *image, const struct build_id *id)
 
 /* Takes over the image, and gives the one module of its file. */
 static enum dwt_status adopt_image(struct dwt_context *context, struct image *image,
-				   struct dwt_module **module)
+				   const char *location, struct dwt_module **module)
 {
 	const struct image_info *info = dwi_image_info(image);
 	struct open_module *known;
-	enum dwt_status status = find_open_module(context, info->path, &known);
+	enum dwt_status status = find_open_module(context, location, &known);
 
-	/* A mapped file may have been found elsewhere than at its path, which then holds another.
-	 */
 	if (status != DWT_OK || (known && known->module &&
 				 is_build(dwi_module_image(known->module), &info->build_id))) {
 		dwi_image_close(image);
@@ -69,7 +67,7 @@ static enum dwt_status open_path(void *data, const char *path, struct dwt_module
 	struct image *image;
 
 	TRY(dwi_image_open(&context->env, path, &image));
-	return adopt_image(context, image, module);
+	return adopt_image(context, image, path, module);
 }
 
 static enum dwt_status open_file(void *data, void *offered, struct dwt_module **module)
@@ -137,21 +135,23 @@ static bool offer_as_library(struct dwt_context *context, struct mapped_file *fi
 	return file->is_offered;
 }
 
-struct mapped_file *dwi_file_intern(struct dwt_context *context, enum file_kind kind,
-				    const char *path, const struct build_id *expected)
+struct mapped_file *dwi_file_intern(struct dwt_context *context, struct file_name name)
 {
-	struct file_name name = { .path = dwi_pool_string(&context->env.strings, path),
-				  .kind = kind,
-				  .build_id.size = expected->size };
+	struct pool *strings = &context->env.strings;
 	struct mapped_file *file;
 
-	if (!name.path)
+	if (!(name.path = dwi_pool_string(strings, name.path)) ||
+	    (name.copy && !(name.copy = dwi_pool_string(strings, name.copy))))
 		return NULL;
-	memcpy(name.build_id.bytes, expected->bytes, expected->size);
 	file = dwi_pool_intern(&context->files.by_name, &name, FILE_NAME_BYTES, sizeof(*file));
 	if (file && !file->expected.size)
 		file->expected = name.build_id;
 	return file && offer_as_library(context, file) ? file : NULL;
+}
+
+bool dwi_is_lent_code(const char *path)
+{
+	return dwi_starts_with(path, "[vdso") || dwi_starts_with(path, "[vsyscall]");
 }
 
 /* A module built with the kernel that was named, but not installed, lies beside it. */
@@ -171,19 +171,70 @@ static enum dwt_status open_kernel_module(struct environment *env, const struct 
 			return DWT_OK;
 		dwi_image_close(*image);
 	}
-	return dwi_image_open_mapped(env, path, &file->expected, image);
+	return dwi_image_open_mapped(env, path, NULL, &file->expected, image);
 }
 
-static enum dwt_status open_image(struct environment *env, const struct mapped_file *file,
+/* A path through /proc may lead anywhere by now, so the file is checked once it is open. */
+static enum dwt_status open_live_copy(struct environment *env, const struct mapped_file *file,
+				      struct image **image)
+{
+	enum dwt_status status;
+	struct stat info;
+	int fd;
+
+	TRY(dwi_open_regular(env, file->name.copy, &fd, &info));
+	if (dwi_is_inode(fd, file->name.device, file->name.inode))
+		status = dwi_image_open_mapped(env, file->name.path, dwi_descriptor_path(fd).text,
+					       &file->expected, image);
+	else
+		status = FAIL(env, DWT_MISMATCH, "%s: it is no longer the file that was mapped",
+			      file->name.path);
+	close(fd);
+	return status;
+}
+
+/* Only a build ID can show that the running kernel's vdso is the one of a recording. */
+static enum dwt_status open_lent_code(struct dwt_context *context, const struct mapped_file *file,
+				      struct image **image)
+{
+	struct environment *env = &context->env;
+	bool may_be_ours =
+		file->expected.size || !context->jit.is_recorded || context->jit.origin.is_fresh;
+	enum dwt_status status = DWT_NOT_FOUND;
+
+	if (may_be_ours && strcmp(file->name.path, "[vdso]") == 0)
+		status = dwi_image_open_own_vdso(env, &file->expected, image);
+	if (status == DWT_OK || status == DWT_NO_MEMORY || !file->expected.size)
+		return status;
+	return dwi_image_open_mapped(env, file->name.path, NULL, &file->expected, image);
+}
+
+static enum dwt_status open_image(struct dwt_context *context, const struct mapped_file *file,
 				  struct image **image)
 {
+	struct environment *env = &context->env;
 	const char *path = file->name.path;
 
 	if (file->name.kind == FILE_KERNEL)
 		return dwi_image_open_kernel(env, *path ? path : NULL, &file->expected, image);
 	if (file->name.kind == FILE_KERNEL_MODULE)
 		return open_kernel_module(env, file, image);
-	return dwi_image_open_mapped(env, path, &file->expected, image);
+	if (file->name.identity == IDENTITY_OTHER)
+		return FAIL(
+			env, DWT_MISMATCH,
+			"%s: another file ran at this path: an earlier build, or a container's; "
+			"`dwtype record` keeps the one that runs",
+			path);
+	if (file->name.identity == IDENTITY_DELETED)
+		return FAIL(env, DWT_NOT_FOUND,
+			    "%s: the file that ran was deleted or replaced; `dwtype record` keeps "
+			    "such a file",
+			    path);
+	if (dwi_is_lent_code(path))
+		return open_lent_code(context, file, image);
+	if (file->name.inode)
+		return open_live_copy(env, file, image);
+	return dwi_image_open_mapped(env, path, file->name.copy, &file->expected, image);
 }
 
 enum dwt_status dwi_file_open(struct dwt_context *context, struct mapped_file *file)
@@ -195,11 +246,19 @@ enum dwt_status dwi_file_open(struct dwt_context *context, struct mapped_file *f
 
 	if (file->module || file->problem != DWT_REASON_OK)
 		return DWT_OK;
-	status = open_image(env, file, &image);
+	status = open_image(context, file, &image);
 	if (status == DWT_OK)
-		status = adopt_image(context, image, &file->module);
+		status = adopt_image(context, image,
+				     file->name.inode ? file->name.copy
+						      : dwi_image_info(image)->location,
+				     &file->module);
 	if (status == DWT_NO_MEMORY)
 		return status;
+	/* Nobody can be expected to have the debug information of the kernel's lent code. */
+	if (dwi_is_lent_code(file->name.path)) {
+		file->problem = status == DWT_OK ? DWT_REASON_OK : DWT_REASON_NO_DEBUG_INFO;
+		return DWT_OK;
+	}
 	if (status != DWT_OK) {
 		file->warning = dwi_pool_string(&env->strings, env->error);
 		if (!file->warning)
@@ -209,6 +268,11 @@ enum dwt_status dwi_file_open(struct dwt_context *context, struct mapped_file *f
 		return DWT_OK;
 	}
 	info = dwi_image_info(dwi_module_image(file->module));
+	if (file->name.identity == IDENTITY_UNCONFIRMED && !dwt_module_debug_problem(file->module))
+		dwi_warn(env,
+			 "%s: cannot confirm that this is the build that ran; a recording by "
+			 "`dwtype record` or `perf record --buildid-mmap` would tell",
+			 file->name.path);
 	/* If the module is dropped, the file that is opened next must be the same. */
 	file->expected = info->build_id;
 	if (dwt_module_debug_problem(file->module) &&

@@ -11,10 +11,21 @@ enum file_kind {
 	FILE_KERNEL_MODULE,
 };
 
+/* Whether what the path or the build ID leads to is the file that was mapped. */
+enum identity {
+	IDENTITY_TRUSTED,
+	IDENTITY_UNCONFIRMED,
+	IDENTITY_OTHER,	  /* it is known not to be */
+	IDENTITY_DELETED, /* the file is gone, and nothing tells it from its successor */
+};
+
 /* What tells one mapped file from another: the first FILE_NAME_BYTES, which have no padding. */
 struct file_name {
 	const char *path;
+	const char *copy;	/* where to read it instead; may be NULL */
+	uint64_t device, inode; /* that the copy must still have; 0 if any will do */
 	enum file_kind kind;
+	enum identity identity;
 	struct build_id build_id;
 };
 
@@ -39,9 +50,11 @@ struct files {
 /* For the resolver, which opens the libraries of a module when it needs them. */
 struct file_opener dwi_file_opener(struct dwt_context *context);
 
-/* The one record of that file; NULL when out of memory. */
-struct mapped_file *dwi_file_intern(struct dwt_context *context, enum file_kind kind,
-				    const char *path, const struct build_id *expected);
+/* The one record of that file; NULL when out of memory. The name's strings are copied. */
+struct mapped_file *dwi_file_intern(struct dwt_context *context, struct file_name name);
+
+/* Code that the kernel lends to every process, and that no file holds. */
+bool dwi_is_lent_code(const char *path);
 
 /* Sets the file's module or its problem, and any warning. Fails only for lack of memory. */
 enum dwt_status dwi_file_open(struct dwt_context *context, struct mapped_file *file);

@@ -48,7 +48,7 @@ static enum dwt_status search_file(struct environment *env, struct jit_definitio
 
 static bool is_wanted(const char *path, const char *const *libraries)
 {
-	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+	const char *name = dwi_base_name(path);
 
 	if (!libraries)
 		return true;

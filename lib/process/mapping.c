@@ -1,31 +1,16 @@
 /* From a mapping as the kernel names it to a region of an address space. */
 #include <dwtype/process.h>
 
-#include <errno.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/sized.h"
 #include "process/context.h"
 
 static const char deleted_suffix[] = " (deleted)";
 
-static bool starts_with(const char *string, const char *prefix)
-{
-	return strncmp(string, prefix, strlen(prefix)) == 0;
-}
-
-/* Code that the kernel lends to every process, and that no file holds. */
-static bool is_lent_code(const char *path)
-{
-	return starts_with(path, "[vdso") || starts_with(path, "[vsyscall]");
-}
-
-static bool is_anonymous(const struct dwt_mapping *mapping)
+static bool is_anonymous(const struct dwt_mapping *mapping, const struct provenance *provenance)
 {
 	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage",
 						"/SYSV",  "/memfd:",   "anon_inode:" };
@@ -33,10 +18,13 @@ static bool is_anonymous(const struct dwt_mapping *mapping)
 
 	if (!*path)
 		return true;
+	/* A program can be run from a memfd. */
+	if (provenance->copy || (mapping->build_id_size && dwi_starts_with(path, "/memfd:")))
+		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (starts_with(path, prefixes[i]))
+		if (dwi_starts_with(path, prefixes[i]))
 			return true;
-	return *path == '[' && mapping->pid != DWT_KERNEL_PID && !is_lent_code(path);
+	return *path == '[' && mapping->pid != DWT_KERNEL_PID && !dwi_is_lent_code(path);
 }
 
 static enum dwt_status read_build_id(struct environment *env, const void *bytes, size_t size,
@@ -51,30 +39,43 @@ static enum dwt_status read_build_id(struct environment *env, const void *bytes,
 	return DWT_OK;
 }
 
-static enum dwt_status find_file(struct dwt_context *context, const struct dwt_mapping *mapping,
-				 struct mapped_file **file)
+size_t dwi_length_if_undeleted(const char *path)
 {
-	enum file_kind kind = mapping->pid == DWT_KERNEL_PID ? FILE_KERNEL_MODULE : FILE_USER;
-	size_t length = strlen(mapping->path), suffix = strlen(deleted_suffix);
-	char path[PATH_MAX];
-	struct build_id id;
+	size_t length = strlen(path), suffix = strlen(deleted_suffix);
 
-	TRY(read_build_id(&context->env, mapping->build_id, mapping->build_id_size, &id));
+	return length > suffix && !strcmp(path + length - suffix, deleted_suffix) ? length - suffix
+										  : length;
+}
+
+static enum dwt_status find_file(struct dwt_context *context, const struct dwt_mapping *mapping,
+				 const struct provenance *provenance, struct mapped_file **file)
+{
+	size_t length = dwi_length_if_undeleted(mapping->path);
+	char path[PATH_MAX];
+	struct file_name name = { .path = path,
+				  .copy = provenance->copy,
+				  .device = provenance->device,
+				  .inode = provenance->inode,
+				  .kind = mapping->pid == DWT_KERNEL_PID ? FILE_KERNEL_MODULE
+									 : FILE_USER,
+				  .identity = provenance->is_other_file	   ? IDENTITY_OTHER
+					      : provenance->is_unconfirmed ? IDENTITY_UNCONFIRMED
+									   : IDENTITY_TRUSTED };
+
+	TRY(read_build_id(&context->env, mapping->build_id, mapping->build_id_size,
+			  &name.build_id));
 	/* Only a build ID can show that what has the name now is the file that was deleted. */
-	if (id.size && length > suffix && !strcmp(mapping->path + length - suffix, deleted_suffix))
-		length -= suffix;
+	if (mapping->path[length] && !name.build_id.size && !name.copy)
+		name.identity = IDENTITY_DELETED;
 	snprintf(path, sizeof(path), "%.*s", (int)MIN(length, sizeof(path)), mapping->path);
-	*file = dwi_file_intern(context, kind, path, &id);
-	if (!*file)
-		return FAIL_NO_MEMORY(&context->env);
-	if (is_lent_code(path))
-		(*file)->problem = DWT_REASON_NO_DEBUG_INFO;
-	return DWT_OK;
+	*file = dwi_file_intern(context, name);
+	return *file ? DWT_OK : FAIL_NO_MEMORY(&context->env);
 }
 
 enum dwt_status dwi_process_map(struct dwt_context *context, const struct dwt_mapping *mapping,
-				const uint64_t *bias)
+				const struct provenance *provenance)
 {
+	const uint64_t *bias = provenance->bias;
 	struct mapped_region region = { .start = mapping->start,
 					.end = dwi_range_end(mapping->start, mapping->size),
 					.file_offset = mapping->file_offset,
@@ -87,10 +88,11 @@ enum dwt_status dwi_process_map(struct dwt_context *context, const struct dwt_ma
 
 	/* An executable stack is told even where other data mappings are not. */
 	region.is_stack &= !region.is_executable;
-	if (mapping->path && !is_anonymous(mapping))
-		TRY(find_file(context, mapping, &region.file));
+	if (mapping->path && !is_anonymous(mapping, provenance))
+		TRY(find_file(context, mapping, provenance, &region.file));
 	if (region.file)
-		TRY(dwi_jit_note_mapping(&context->jit, mapping->pid, region.file->name.path));
+		TRY(dwi_jit_note_mapping(&context->jit, mapping->pid, region.file->name.path,
+					 region.file->name.copy));
 	return dwi_space_map(context, mapping->pid, &region);
 }
 
@@ -100,7 +102,7 @@ enum dwt_status dwt_process_map(struct dwt_context *context, const struct dwt_ma
 
 	if (SIZED_READ(mapping, &ours) != DWT_OK)
 		return FAIL(&context->env, DWT_INVALID_ARGUMENT, "set the mapping's struct_size");
-	return dwi_process_map(context, &ours, NULL);
+	return dwi_process_map(context, &ours, &(struct provenance){ 0 });
 }
 
 enum dwt_status dwt_process_map_kernel(struct dwt_context *context, const struct dwt_kernel *kernel)
@@ -113,76 +115,15 @@ enum dwt_status dwt_process_map_kernel(struct dwt_context *context, const struct
 	if (SIZED_READ(kernel, &ours) != DWT_OK)
 		return FAIL(env, DWT_INVALID_ARGUMENT, "set the kernel's struct_size");
 	TRY(read_build_id(env, ours.build_id, ours.build_id_size, &id));
-	described.image.file =
-		dwi_file_intern(context, FILE_KERNEL, ours.release ? ours.release : "", &id);
+	described.image.file = dwi_file_intern(
+		context, (struct file_name){ .path = ours.release ? ours.release : "",
+					     .kind = FILE_KERNEL,
+					     .build_id = id });
 	described.symbol = ours.symbol ? dwi_pool_string(&env->strings, ours.symbol) : NULL;
 	described.symbol_address = ours.symbol_address;
 	if (!described.image.file || (ours.symbol && !described.symbol))
 		return FAIL_NO_MEMORY(env);
+	dwi_kernel_names_free(&context->kernel.names);
 	context->kernel = described;
 	return DWT_OK;
-}
-
-/* In a container, the path leads to the file only from the process's own root. */
-static const char *reach_file(int32_t pid, const char *path, char rooted[PATH_MAX])
-{
-	struct stat theirs, ours;
-
-	if (*path != '/' || snprintf(rooted, PATH_MAX, "/proc/%d/root%s", pid, path) >= PATH_MAX ||
-	    stat(rooted, &theirs) != 0)
-		return path;
-	if (stat(path, &ours) == 0 && ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino)
-		return path;
-	return rooted;
-}
-
-/* A line reads "START-END PERMISSIONS OFFSET DEVICE INODE PATH". */
-static enum dwt_status map_line(struct dwt_context *context, int32_t pid, uint64_t time, char *line)
-{
-	struct dwt_mapping mapping = { .struct_size = sizeof(mapping), .pid = pid, .time = time };
-	char permissions[5], rooted[PATH_MAX];
-	uint64_t end;
-	int path_start = 0;
-
-	line[strcspn(line, "\n")] = '\0';
-	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4c %" SCNx64 " %*s %*s %n", &mapping.start, &end,
-		   permissions, &mapping.file_offset, &path_start) != 4 ||
-	    !path_start)
-		return FAIL(&context->env, DWT_MALFORMED, "/proc/%d/maps: cannot parse \"%s\"", pid,
-			    line);
-	mapping.size = end - mapping.start;
-	mapping.flags = permissions[2] == 'x' ? 0 : DWT_MAPPING_DATA;
-	mapping.path = reach_file(pid, line + path_start, rooted);
-	return dwt_process_map(context, &mapping);
-}
-
-static enum dwt_status fail_to_read_maps(struct environment *env, const char *path)
-{
-	if (errno == ENOMEM)
-		return FAIL_NO_MEMORY(env);
-	if (errno == ENOENT || errno == ESRCH)
-		return FAIL(env, DWT_NOT_FOUND, "%s: no such process; check the pid", path);
-	return FAIL(env, DWT_IO_ERROR, "%s: %s; run as the process's owner, or as root", path,
-		    strerror(errno));
-}
-
-enum dwt_status dwt_process_map_live(struct dwt_context *context, int32_t pid, uint64_t time)
-{
-	char path[32], *line = NULL;
-	size_t capacity = 0;
-	enum dwt_status status;
-	FILE *maps;
-
-	snprintf(path, sizeof(path), "/proc/%d/maps", pid);
-	maps = fopen(path, "re");
-	if (!maps)
-		return fail_to_read_maps(&context->env, path);
-	status = dwt_process_exec(context, pid, time);
-	while (status == DWT_OK && getline(&line, &capacity, maps) >= 0)
-		status = map_line(context, pid, time, line);
-	if (status == DWT_OK && !feof(maps))
-		status = fail_to_read_maps(&context->env, path);
-	free(line);
-	fclose(maps);
-	return status;
 }

@@ -86,13 +86,26 @@ static enum dwt_status place_in_file(struct dwt_context *context, struct mapped_
 	return DWT_OK;
 }
 
+static void tell_problem(struct environment *env, struct mapped_file *file)
+{
+	const char *path = file->module ? dwi_image_info(dwi_module_image(file->module))->path
+			   : file->name.kind == FILE_KERNEL ? kernel_name
+							    : file->name.path;
+
+	if (file->warning && env->options.warn_of_missing_file &&
+	    file->problem != DWT_REASON_BUILD_ID_MISMATCH)
+		env->options.warn_of_missing_file(env->options.warn_data, path, file->warning);
+	else if (file->warning)
+		dwi_warn(env, "%s", file->warning);
+	file->warning = NULL;
+}
+
 static enum dwt_status place_code_in_file(struct dwt_context *context, struct mapped_region *region,
 					  struct module_placement *placement)
 {
 	TRY(place_in_file(context, region, placement));
 	if (region->file->warning)
-		dwi_warn(&context->env, "%s", region->file->warning);
-	region->file->warning = NULL;
+		tell_problem(&context->env, region->file);
 	return DWT_OK;
 }
 
@@ -130,6 +143,63 @@ static enum dwt_status place_kernel_code(struct dwt_context *context, uint64_t t
 	return DWT_OK;
 }
 
+/*
+ * To get huge pages, some programs copy their code to other memory at the same address. A library
+ * is never taken to have done so: it may have been unloaded, and its room given to a JIT compiler.
+ */
+static enum dwt_status adopt_moved_code(struct dwt_context *context,
+					const struct dwt_sample *sample,
+					struct mapped_region *region)
+{
+	const struct {
+		uint64_t time, address;
+	} nearby[] = {
+		{ sample->time, region->start - 1 },
+		{ sample->time, region->end },
+		{ region->since - 1, region->start },
+	};
+	struct module_placement program;
+
+	for (size_t i = 0; i < ARRAY_SIZE(nearby) && !region->is_checked_for_move; i++) {
+		struct mapped_region *other = dwi_space_find(&context->spaces, sample->pid,
+							     nearby[i].time, nearby[i].address);
+
+		if (!other || !other->file || other == region)
+			continue;
+		TRY(place_in_file(context, other, &program));
+		if (!dwi_placement_spans(&program, region->start) ||
+		    !dwi_image_is_program_code(dwi_module_image(program.module),
+					       sample->ip - program.bias))
+			continue;
+		region->file = other->file;
+		region->bias = program.bias;
+		region->has_bias = true;
+		break;
+	}
+	region->is_checked_for_move = true;
+	return DWT_OK;
+}
+
+/* JIT compilers, too, map their code from files, which they delete at once. */
+static enum dwt_status place_without_file(struct dwt_context *context,
+					  const struct dwt_sample *sample, uint64_t address,
+					  struct mapped_region *region,
+					  struct module_placement *placement)
+{
+	if (address == sample->ip &&
+	    (!region->file || region->file->name.identity == IDENTITY_DELETED))
+		TRY(adopt_moved_code(context, sample, region));
+	if (region->file && region->file->module)
+		return place_code_in_file(context, region, placement);
+	if (!region->file) {
+		placement->reason = DWT_REASON_NO_DEBUG_INFO;
+		return dwi_jit_place_code(&context->jit, sample, address, placement);
+	}
+	TRY(dwi_jit_try_code(&context->jit, sample, address, placement));
+	return placement->flags & DWT_ACCESS_JIT ? DWT_OK
+						 : place_code_in_file(context, region, placement);
+}
+
 enum dwt_status dwi_place_code(struct dwt_context *context, const struct dwt_sample *sample,
 			       uint64_t address, struct module_placement *placement)
 {
@@ -139,12 +209,13 @@ enum dwt_status dwi_place_code(struct dwt_context *context, const struct dwt_sam
 	if (sample->flags & DWT_SAMPLE_KERNEL)
 		return place_kernel_code(context, sample->time, address, placement);
 	region = dwi_space_find(&context->spaces, sample->pid, sample->time, address);
-	if (region && region->file)
+	if (!region)
+		return dwi_jit_place_code(&context->jit, sample, address, placement);
+	if (region->file && !region->file->module)
+		TRY(dwi_file_open(context, region->file));
+	if (region->file && region->file->problem != DWT_REASON_NO_FILE)
 		return place_code_in_file(context, region, placement);
-	/* What is left is code made at run time, or in a mapping that nobody told. */
-	if (region)
-		placement->reason = DWT_REASON_NO_DEBUG_INFO;
-	return dwi_jit_place_code(&context->jit, sample, address, placement);
+	return place_without_file(context, sample, address, region, placement);
 }
 
 enum dwt_status dwi_place_data(struct dwt_context *context, const struct dwt_sample *sample,

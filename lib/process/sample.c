@@ -122,6 +122,8 @@ static enum dwt_status resolve_instruction(struct dwt_context *context,
 			access->flags = DWT_ACCESS_HAS_ADDRESS;
 			access->data_address = sample->data_address;
 		}
+		if (sample->flags & DWT_SAMPLE_KERNEL)
+			return dwi_name_kernel_function(context, sample->ip, &access->function);
 		return DWT_OK;
 	}
 	TRY(backtrack(context, sample, code, access));

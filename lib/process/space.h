@@ -17,6 +17,7 @@ struct mapped_region {
 	bool fits_no_segment; /* of its file, so there is no bias to have */
 	bool is_executable;
 	bool is_stack;
+	bool is_checked_for_move; /* whether it is a program's code, moved to other memory */
 };
 
 struct spaces {

@@ -184,6 +184,22 @@ static void convert_memory_fields(const struct perf_sample *raw, struct event_po
 		sample->flags |= DWT_SAMPLE_WATCHED;
 }
 
+/* The registers, the stack and the callers. False when out of memory. */
+static bool convert_context(const struct perf_sample *raw, const struct event_policy *policy,
+			    bool is_precise, uint32_t mode, struct sample_storage *storage,
+			    struct dwt_sample *sample)
+{
+	if (raw->interrupt_registers.mask)
+		convert_registers(raw->interrupt_registers, policy, is_precise, storage->registers,
+				  sample);
+	else if (raw->user_registers.mask && !mode)
+		convert_registers(raw->user_registers, policy, is_precise, storage->registers,
+				  sample);
+	sample->stack_size = mode ? 0 : raw->stack.left;
+	sample->stack = sample->stack_size ? raw->stack.next : NULL;
+	return !raw->call_chain.left || convert_callers(raw->call_chain, storage, sample);
+}
+
 bool dwi_convert_sample(const struct perf_record *record, struct event_policy *policy,
 			struct sample_storage *storage, struct dwt_sample *sample)
 {
@@ -208,17 +224,10 @@ bool dwi_convert_sample(const struct perf_record *record, struct event_policy *p
 	convert_memory_fields(raw, policy, sample);
 	sample->stack_size = 0;
 	sample->stack = NULL;
-	policy->samples++;
 	/* IBS interrupts many instructions after its IP, by when the program may have returned. */
-	if (policy->has_late_context)
-		return true;
-	if (raw->interrupt_registers.mask)
-		convert_registers(raw->interrupt_registers, policy, is_precise, storage->registers,
-				  sample);
-	else if (raw->user_registers.mask && !mode)
-		convert_registers(raw->user_registers, policy, is_precise, storage->registers,
-				  sample);
-	sample->stack_size = mode ? 0 : raw->stack.left;
-	sample->stack = sample->stack_size ? raw->stack.next : NULL;
-	return !raw->call_chain.left || convert_callers(raw->call_chain, storage, sample);
+	if (!policy->has_late_context &&
+	    !convert_context(raw, policy, is_precise, mode, storage, sample))
+		return false;
+	policy->samples++;
+	return true;
 }

@@ -11,8 +11,7 @@
 #include "lang/kernel.h"
 #include "process/context.h"
 #include "recording/event.h"
-
-static const char kernel_prefix[] = "[kernel.kallsyms]";
+#include "recording/identity.h"
 
 /* What the samples that perf makes of one SPE operation have in common. */
 struct spe_operation {
@@ -26,6 +25,7 @@ struct dwt_recording {
 	const struct perf_info *info;
 	uint32_t revision; /* of the info that the policies were chosen for */
 	VEC(struct event_policy) policies;
+	struct file_evidence evidence;
 	struct perf_record record;
 	bool is_held; /* the record is read and not yet used: there was no memory for that */
 	struct dwt_sample sample;
@@ -77,6 +77,8 @@ static enum dwt_status start(struct dwt_context *context, struct perf_reader *re
 						       .path = is_path ? recording->name : NULL });
 	status = recording->name ? catch_up(recording) : FAIL_NO_MEMORY(&context->env);
 	if (status == DWT_OK)
+		status = dwi_gather_evidence(context, is_path ? name : NULL, &recording->evidence);
+	if (status == DWT_OK)
 		*started = recording;
 	else
 		dwt_recording_close(recording);
@@ -108,6 +110,7 @@ void dwt_recording_close(struct dwt_recording *recording)
 	if (!recording)
 		return;
 	dwi_perf_close(recording->reader);
+	dwi_file_evidence_free(&recording->evidence);
 	VEC_FREE(&recording->policies);
 	VEC_FREE(&recording->storage.callers);
 	free(recording);
@@ -124,7 +127,7 @@ static enum dwt_status map_kernel(struct dwt_recording *recording, const struct 
 {
 	const struct perf_build_id *id =
 		raw->build_id.size ? &raw->build_id : &recording->info->kernel_build_id;
-	const char *symbol = raw->path + strlen(kernel_prefix);
+	const char *symbol = raw->path + strlen(PERF_KERNEL_PREFIX);
 	struct dwt_kernel kernel = { .struct_size = sizeof(kernel),
 				     .release = recording->info->release,
 				     .symbol = *symbol ? symbol : KERNEL_FIRST_SYMBOL,
@@ -156,13 +159,13 @@ static enum dwt_status apply_mapping(struct dwt_recording *recording,
 
 	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
 		return DWT_OK;
-	if (mapping.pid == DWT_KERNEL_PID) {
-		if (strncmp(raw->path, kernel_prefix, strlen(kernel_prefix)) == 0)
-			return map_kernel(recording, raw);
-		/* Entry trampolines and BPF programs have a name and no file. */
-		if (*raw->path != '/' && *raw->path != '[')
-			mapping.path = NULL;
-	}
+	if (mapping.pid != DWT_KERNEL_PID)
+		return dwi_map_recorded_file(&recording->evidence, raw, mapping);
+	if (dwi_starts_with(raw->path, PERF_KERNEL_PREFIX))
+		return map_kernel(recording, raw);
+	/* Entry trampolines and BPF programs have a name and no file. */
+	if (*raw->path != '/' && *raw->path != '[')
+		mapping.path = NULL;
 	return dwt_process_map(recording->context, &mapping);
 }
 
@@ -221,7 +224,8 @@ static void warn_of_gaps(const struct dwt_recording *recording)
 		dwi_warn(env,
 			 "%s: %" PRIu64 " bytes of hardware trace were skipped; turn them into "
 			 "samples with `perf inject --itrace=%s --strip -i %s -o samples.data`",
-			 name, info->trace_bytes, info->has_spe_trace ? "M" : "i100us", dwi_shell_word(name).text);
+			 name, info->trace_bytes, info->has_spe_trace ? "M" : "i100us",
+			 dwi_shell_word(name).text);
 }
 
 /* Reads the next record that is no repeat, unless the last one is still to be used. */
@@ -260,6 +264,8 @@ enum dwt_status dwt_recording_next(struct dwt_recording *recording,
 		enum dwt_status status;
 
 		TRY(hold_record(recording));
+		if (!recording->evidence.has_looked_at_time)
+			dwi_note_record_time(&recording->evidence, record->time);
 		if (record->kind == PERF_KIND_SAMPLE)
 			break;
 		status = apply_change(recording, record);

@@ -9,13 +9,12 @@
 
 static void append_unnamed(struct text *text, struct shape *shape)
 {
-	const char *file = NULL, *slash;
+	const char *file = NULL;
 	int line = 0;
 
 	dwi_text_append(text, shape->kind == DWT_TYPE_UNION ? "union <unnamed" : "struct <unnamed");
 	if (reader_of(shape)->read_declared_at(shape, &file, &line)) {
-		slash = strrchr(file, '/');
-		dwi_text_printf(text, " at %s:%d", slash ? slash + 1 : file, line);
+		dwi_text_printf(text, " at %s:%d", dwi_base_name(file), line);
 	}
 	dwi_text_append(text, ">");
 }

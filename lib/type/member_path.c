@@ -136,7 +136,7 @@ static void match_step(struct path_match *match, const struct dwt_type *outer, u
 		start.offset -= member->offset;
 	} else {
 		dwi_spell_element(&match->spelling);
-		start.offset %= MAX(outer->element->size, 1);
+		start.offset %= outer->element && outer->element->size ? outer->element->size : 1;
 	}
 	match->tried.steps[match->tried.length++] = step;
 	if (is_on_track(match))

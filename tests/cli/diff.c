@@ -41,6 +41,25 @@ Test(diff, tells_what_is_new_gone_or_not_comparable)
 	EXPECT_IN(diff_with("s/\"period\":1000/\"period\":4000/", "").err, "4.00 times");
 }
 
+Test(diff, warns_of_a_report_that_is_not_whole)
+{
+	EXPECT_IN(diff_with("s/^{/{\"cut_short\":true,/", "").err,
+		  "new: its recording was cut short");
+	EXPECT_IN(diff_with("s/^{/{\"lost_records\":7,/", "").err, "new: its recording lost 7");
+}
+
+Test(diff, matches_an_event_with_and_without_the_user_modifier)
+{
+	cr_expect_str_empty(diff_with("s/cycles/cycles:u/", "").err);
+	EXPECT_IN(diff_with("s/cycles/cycles:k/", "").err, "new: has no samples of cycles");
+}
+
+Test(diff, never_writes_over_an_input)
+{
+	EXPECT_IN(diff_with("", "-o old").err, "old: this is the input");
+	EXPECT_IN(diff_with("", "-o ./new").err, "new: this is the input");
+}
+
 Test(diff, reads_a_report_however_it_was_saved)
 {
 	static const char *const edits[] = { "s/^/\xef\xbb\xbf/", "s/,/,\\r\\n/g; s/$/\\r\\n/",

@@ -81,15 +81,17 @@ Test(debuginfod, is_asked_only_with_the_option)
 
 	output_of("strip -o %s %s", stripped, path);
 	cr_assert_null(dwi_debuginfo_libdw(debuginfo_for(open_image(stripped))));
-	cr_assert_eq(dwi_image_open_mapped(&env, scratch_path("gone"), &id, &image), DWT_NOT_FOUND);
+	cr_assert_eq(dwi_image_open_mapped(&env, scratch_path("gone"), NULL, &id, &image),
+		     DWT_NOT_FOUND);
 	cr_assert_neq(access(scratch_path("asked"), F_OK), 0);
 
 	env.options.debuginfod = true;
 	cr_assert_not_null(dwi_debuginfo_libdw(debuginfo_for(open_image(stripped))), "%s",
 			   warnings);
 	cr_assert_eq(access(scratch_path("asked"), F_OK), 0);
-	EXPECT_OK(dwi_image_open_mapped(&env, scratch_path("gone"), &id, &image));
+	EXPECT_OK(dwi_image_open_mapped(&env, scratch_path("gone"), NULL, &id, &image));
 	cr_assert_not_null(dwi_debuginfo_libdw(debuginfo_for(adopt(image))));
 	id.bytes[0] ^= 1;
-	cr_assert_eq(dwi_image_open_mapped(&env, scratch_path("gone"), &id, &image), DWT_NOT_FOUND);
+	cr_assert_eq(dwi_image_open_mapped(&env, scratch_path("gone"), NULL, &id, &image),
+		     DWT_NOT_FOUND);
 }

@@ -97,7 +97,8 @@ Test(files, a_bad_file_is_named_with_cause_and_remedy)
 
 		cr_assert_eq(dwi_image_open(&env, path, &image), cases[i].status, "%s", path);
 		expect_message(env.error, path, cases[i].cause);
-		cr_assert_eq(dwi_image_open_mapped(&env, path, NULL, &image), cases[i].status);
+		cr_assert_eq(dwi_image_open_mapped(&env, path, NULL, NULL, &image),
+			     cases[i].status);
 		expect_message(env.error, path, cases[i].cause);
 	}
 }
@@ -126,7 +127,7 @@ Test(files, a_debug_link_is_followed_and_checked)
 		expect_dwarf_in("program");
 		SHELL("mkdir -p debug/$(pwd -P); mv .debug/link debug/$(pwd -P)");
 		use_debug_dir("nowhere");
-		expect_problem("program", "link was not found");
+		expect_problem("program", "install its debug package");
 		use_debug_dir("debug");
 		expect_dwarf_in("program");
 		SHELL("rm -r debug; cp %s link", other_program());
@@ -141,10 +142,10 @@ Test(files, a_mapped_file_of_another_build_is_never_used)
 {
 	struct image *image;
 
-	cr_assert_eq(dwi_image_open_mapped(&env, other_program(), id_of(program()), &image),
+	cr_assert_eq(dwi_image_open_mapped(&env, other_program(), NULL, id_of(program()), &image),
 		     DWT_MISMATCH);
 	expect_message(env.error, other_program(), id_path(program()) + strlen("ab/"));
-	cr_assert_eq(dwi_image_open_mapped(&env, module_fixture("data.gcc-O2-noid"),
+	cr_assert_eq(dwi_image_open_mapped(&env, module_fixture("data.gcc-O2-noid"), NULL,
 					   id_of(program()), &image),
 		     DWT_MISMATCH);
 }
@@ -166,9 +167,9 @@ Test(files, the_build_id_cache_has_replaced_files_and_the_vdso)
 	SHELL("install -D %s cache/.build-id/%s/elf; install -D %s cache/.build-id/%s/vdso",
 	      program(), id_path(program()), other_program(), id_path(other_program()));
 	env.options.build_id_cache = scratch_path("cache");
-	EXPECT_OK(dwi_image_open_mapped(&env, other_program(), id_of(program()), &image));
-	expect_text(dwi_image_info(adopt(image))->path, "/elf");
-	EXPECT_OK(dwi_image_open_mapped(&env, "[vdso]", id_of(other_program()), &image));
+	EXPECT_OK(dwi_image_open_mapped(&env, other_program(), NULL, id_of(program()), &image));
+	expect_text(dwi_image_info(adopt(image))->location, "/elf");
+	EXPECT_OK(dwi_image_open_mapped(&env, "[vdso]", NULL, id_of(other_program()), &image));
 	expect_dwarf(adopt(image));
 	cr_assert_str_empty(env.error);
 }
@@ -182,7 +183,7 @@ Test(files, a_sysroot_holds_the_file_and_its_debug_file)
 	      "root/usr/lib/debug/opt/link root/opt/program",
 	      program());
 	env.options.sysroot = scratch_path("root");
-	EXPECT_OK(dwi_image_open_mapped(&env, "/opt/program", id_of(program()), &image));
+	EXPECT_OK(dwi_image_open_mapped(&env, "/opt/program", NULL, id_of(program()), &image));
 	expect_dwarf(adopt(image));
 }
 

@@ -1,14 +1,14 @@
 # Builds, in the current folder and without configure, what scripts/fuzz and scripts/check-threads
 # run. They set `top`, CC and SANITIZE.
 
-packages := libdw libelf libzstd zlib json-c criterion
+packages := libdw libelf libzstd zlib liblzma json-c criterion
 CPPFLAGS := -D_GNU_SOURCE -DPACKAGE_VERSION='"0"' -I$(top)/include -I$(top)/lib \
 	-I$(top)/tests $(shell pkg-config --cflags $(packages))
 CFLAGS := -std=c11 -g1 -fno-omit-frame-pointer -MMD -MP
-LDLIBS := $(filter-out -lcriterion,$(shell pkg-config --libs $(packages))) -lZydis -ldl -lm -pthread
+LDLIBS := $(filter-out -lcriterion,$(shell pkg-config --libs $(packages))) -lZydis -lbz2 -ldl -lm -pthread
 
 objects = $(patsubst $(top)/%.c,%.o,$(wildcard $(addprefix $(top)/,$(1))))
-tours := $(call objects,lib/*/*.c tests/robust/tour*.c)
+tours := $(call objects,lib/*/*.c lib/*/*/*.c tests/robust/tour*.c)
 inputs := $(call objects,tests/robust/inputs.c tests/format/jit_bytes.c \
 	tests/support/support.c tests/support/perf_writer.c)
 
@@ -24,11 +24,12 @@ write-seeds test-threads: $(tours) $(inputs)
 tests/%.o: override COVERAGE :=
 # Tracing comparisons finds a format's magic numbers, and takes most of the time anywhere else.
 ifdef COVERAGE
-$(call objects,$(patsubst %,lib/%/*.c,base die flow module profile resolve type)): \
+$(call objects,$(patsubst %,lib/%/*.c,base code debuginfo debuginfo/dwarf die elf infer profile \
+	resolve type)): \
 	override COVERAGE += -fno-sanitize-coverage=trace-cmp
 endif
-$(call objects,*/*/*.c): %.o: $(top)/%.c
+$(call objects,*/*/*.c lib/*/*/*.c): %.o: $(top)/%.c
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) $(COVERAGE) -c -o $@ $<
 
--include $(wildcard */*/*.d)
+-include $(wildcard */*/*.d lib/*/*/*.d)

@@ -52,6 +52,14 @@ Test(seeds, jitdump_and_perf_map)
 	write_file(seed_path("perf-map"), make_perf_map(), strlen(make_perf_map()));
 }
 
+Test(seeds, kept_list)
+{
+	static const char list[] =
+		"dwtype-files 1 1 2 2\nbuild 7 1000 12 99 0a0b0c0d\nperf-map 7 0 0 99 01ff\n";
+
+	write_file(seed_path("kept-list"), list, strlen(list));
+}
+
 Test(seeds, jit_list_and_images)
 {
 	const char *recording = save_recording(make_jit_recording(), "jit.data");

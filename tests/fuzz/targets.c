@@ -16,6 +16,7 @@
 #include "format/info.h"
 #include "format/jit_archive.h"
 #include "format/jitdump.h"
+#include "format/kept_list.h"
 #include "format/perf_map.h"
 #include "fuzz/fuzz.h"
 #include "robust/inputs.h"
@@ -74,6 +75,18 @@ static void fuzz_perf_map(const uint8_t *bytes, size_t size)
 	dwi_perf_map_walk(&env, "input", bytes, size, note_map_entry, &tour);
 	store("." PERF_MAP_NAME, bytes, size);
 	tour_recording(&tour, "jit.data");
+}
+
+static void fuzz_kept_list(const uint8_t *bytes, size_t size)
+{
+	FILE *file = size ? fmemopen((void *)bytes, size, "r") : NULL;
+	struct kept_list list = { 0 };
+
+	if (!file)
+		return;
+	dwi_kept_list_read(&env, "input", file, (struct recording_stamp){ 1, 2 }, &list);
+	VEC_FREE(&list.entries);
+	fclose(file);
 }
 
 static void fuzz_jit_list(const uint8_t *bytes, size_t size)
@@ -187,7 +200,7 @@ static const struct target {
 	{ "perf-map", fuzz_perf_map, false },	  { "jit-list", fuzz_jit_list, false },
 	{ "jit-images", fuzz_jit_images, false }, { "info", fuzz_info, false },
 	{ "report", fuzz_report, false },	  { "aarch64", fuzz_aarch64, false },
-	{ "resolver", fuzz_resolver, true },	  { "dies", fuzz_dies, true },
+	{ "kept-list", fuzz_kept_list, false }, { "resolver", fuzz_resolver, true },	  { "dies", fuzz_dies, true },
 }, *target;
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)

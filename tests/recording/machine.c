@@ -44,7 +44,7 @@ struct command_result run_as(enum user user, const char *command)
 	if (user == ROOT && geteuid() != 0)
 		cr_skip_test("only root may do this");
 	write_script("command", command);
-	return run("cd %s && PATH=$PWD/bin:$PATH LD_LIBRARY_PATH=$PWD/bin %s ./command",
+	return run("cd %s && HOME=$PWD PATH=$PWD/bin:$PATH LD_LIBRARY_PATH=$PWD/bin %s ./command",
 		   scratch_path("."), user == ORDINARY && geteuid() == 0 ? NOBODY : "");
 }
 

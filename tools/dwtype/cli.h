@@ -91,6 +91,9 @@ void watch_output(void);
  */
 bool begin_output(const char *path, const char *input);
 
+/* For a further input: whether it is the output file, after a message. */
+bool would_replace(const char *output, const char *input);
+
 /* Moves the finished output into place. If this is never called, path stays as it was. */
 void commit_output(void);
 

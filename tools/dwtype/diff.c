@@ -97,7 +97,8 @@ int diff_main(int argc, char **argv)
 	bool ready;
 
 	parse_options(&argp, argc, argv, 0, &request);
-	if (!begin_output(request.output, request.paths[DWT_DIFF_OLD]))
+	if (would_replace(request.output, request.paths[DWT_DIFF_NEW]) ||
+	    !begin_output(request.output, request.paths[DWT_DIFF_OLD]))
 		return EXIT_FAILURE;
 	settings.format = request.as_json ? DWT_FORMAT_JSON : DWT_FORMAT_TEXT;
 	settings.flags = output_has_colour() ? DWT_EXPORT_COLOUR : 0;

@@ -71,6 +71,10 @@ static void end_output(void)
 
 void watch_output(void)
 {
+	/* The next file that we open would take a closed stream's place. Using this one fails. */
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/", O_PATH) != fd)
+			_exit(EXIT_FAILURE);
 	__fsetlocking(stdout, FSETLOCKING_BYCALLER);
 	atexit(end_output);
 }
@@ -107,12 +111,17 @@ static int create_temporary(const char *path, const struct stat *old)
 	return descriptor;
 }
 
-static bool is_same_file(const char *path, const struct stat *other)
+bool would_replace(const char *output, const char *input)
 {
-	struct stat info;
+	struct stat written, read;
 
-	return stat(path, &info) == 0 && info.st_dev == other->st_dev &&
-	       info.st_ino == other->st_ino;
+	if (!output || !input || strcmp(output, "-") == 0 || stat(output, &written) != 0 ||
+	    (strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &read) : stat(input, &read)) != 0 ||
+	    !S_ISREG(read.st_mode) || read.st_dev != written.st_dev ||
+	    read.st_ino != written.st_ino)
+		return false;
+	print_error("%s: this is the input; give -o another name", output);
+	return true;
 }
 
 bool begin_output(const char *path, const char *input)
@@ -124,10 +133,8 @@ bool begin_output(const char *path, const char *input)
 	if (!path || strcmp(path, "-") == 0)
 		return true;
 	exists = stat(path, &old) == 0;
-	if (exists && input && is_same_file(input, &old)) {
-		print_error("%s: this is the input; give -o another name", path);
+	if (would_replace(path, input))
 		return false;
-	}
 	if (exists && !S_ISREG(old.st_mode))
 		descriptor = open(path, O_WRONLY);
 	else

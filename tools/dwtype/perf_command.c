@@ -95,6 +95,9 @@ void add_sampling(const struct sampling_request *request, const struct event_cho
 		ADD_WORDS(line, "-c", request->period);
 	if (request->all_processes)
 		ADD_WORDS(line, "-a");
+	/* Otherwise perf reads build IDs after the run, from whatever has the paths by then. */
+	if (!request->lacks_mapped_build_ids)
+		ADD_WORDS(line, "--buildid-mmap");
 	/* The wait for perf's BPF thread alone takes a second. */
 	ADD_WORDS(line, "-d", "--sample-cpu", "--no-bpf-event");
 	if (candidate->traits & IS_TRACE)
@@ -236,16 +239,33 @@ static struct event_choices ask_for_candidates(const struct sampling_request *re
 	return list;
 }
 
-bool choose_sampling(const struct sampling_request *request, const char *scratch,
+/* The trial of the first candidate that works, or else of the last. */
+static struct trial try_candidates(const struct sampling_request *request,
+				   const struct event_choices *list, const char *scratch,
+				   size_t *index)
+{
+	struct trial trial = try_candidate(request, &list->items[0], scratch);
+
+	for (*index = 0; !trial.works && !trial.perf.error && ++*index < list->count;) {
+		free(trial.perf.output);
+		trial = try_candidate(request, &list->items[*index], scratch);
+	}
+	return trial;
+}
+
+bool choose_sampling(struct sampling_request *request, const char *scratch,
 		     struct event_choice *chosen)
 {
 	struct event_choices list = ask_for_candidates(request);
-	struct trial trial = try_candidate(request, &list.items[0], scratch);
-	size_t index = 0;
+	size_t index;
+	struct trial trial = try_candidates(request, &list, scratch, &index);
 
-	while (!trial.works && !trial.perf.error && ++index < list.count) {
+	/* Linux and perf have it from 5.12 on. */
+	if (!trial.works &&
+	    (strstr(trial.perf.output, "buildid-mmap") || strstr(trial.perf.output, "build id"))) {
 		free(trial.perf.output);
-		trial = try_candidate(request, &list.items[index], scratch);
+		request->lacks_mapped_build_ids = true;
+		trial = try_candidates(request, &list, scratch, &index);
 	}
 	if (trial.works) {
 		*chosen = list.items[index];

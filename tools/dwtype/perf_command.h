@@ -37,6 +37,7 @@ struct sampling_request {
 	const char *period;
 	bool with_kernel;
 	bool all_processes;
+	bool lacks_mapped_build_ids; /* set by choose_sampling() for an old kernel or perf */
 };
 
 /*
@@ -44,7 +45,7 @@ struct sampling_request {
  * explains what stands in the way, and returns false. Trial recordings go to the scratch file,
  * which is left empty. The caller frees chosen->events.
  */
-bool choose_sampling(const struct sampling_request *request, const char *scratch,
+bool choose_sampling(struct sampling_request *request, const char *scratch,
 		     struct event_choice *chosen);
 
 /* Starts the line with the `perf record` for that event. */

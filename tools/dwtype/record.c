@@ -200,24 +200,23 @@ static double read_seconds(void)
 	return (double)now.tv_sec + (double)now.tv_nsec / NANOSECONDS;
 }
 
-/* The time counts from perf's first write, which is when it has opened its events. */
-static bool is_time_up(double seconds, const struct record_file *file, double *began)
+/* The time counts from the command's start, since perf may take a second to get ready. */
+static bool is_time_up(double seconds, const struct watch *watch, double *began)
 {
-	if (!*began && seconds && is_record_file_written(file))
+	if (!*began && seconds && has_command_started(watch))
 		*began = read_seconds();
 	return *began && read_seconds() - *began >= seconds;
 }
 
 /* perf's exit status, which is the command's if perf itself did well; 0 if it was told to stop. */
-static int wait_for_perf(struct watch *watch, pid_t perf, double seconds,
-			 const struct record_file *file)
+static int wait_for_perf(struct watch *watch, pid_t perf, double seconds)
 {
 	bool was_stopped = false;
 	double began = 0;
 	int status = 0;
 
 	while (waitpid(perf, &status, WNOHANG) == 0) {
-		if (!was_stopped && (caught_signal || is_time_up(seconds, file, &began)))
+		if (!was_stopped && (caught_signal || is_time_up(seconds, watch, &began)))
 			was_stopped = kill(perf, SIGTERM) == 0;
 		watch_a_while(watch);
 	}
@@ -342,7 +341,7 @@ static int start_perf(const struct record_options *options, const struct event_c
 		      const char *output, pid_t *perf)
 {
 	struct command_line line = { 0 };
-	char pid[16];
+	char pid[16], seconds[32];
 	int error;
 
 	add_sampling(&options->sampling, event, &line);
@@ -353,6 +352,9 @@ static int start_perf(const struct record_options *options, const struct event_c
 	if (options->command) {
 		ADD_WORDS(&line, "--");
 		add_words(&line, (const char *const *)options->command);
+	} else if (options->seconds) {
+		snprintf(seconds, sizeof(seconds), "%.3f", options->seconds);
+		ADD_WORDS(&line, "--", "sleep", seconds);
 	}
 	error = start_command(&line, -1, perf);
 	free(line.words);
@@ -369,8 +371,8 @@ static int run_perf(const struct record_options *options, const struct event_cho
 
 	if (error)
 		return print_error("%s: %s", options->sampling.perf, strerror(error));
-	watch = start_watch(perf, options->pid);
-	status = wait_for_perf(watch, perf, options->seconds, file);
+	watch = start_watch(perf, options->pid, options->sampling.all_processes);
+	status = wait_for_perf(watch, perf, options->command ? options->seconds : 0);
 	is_finished = is_worth_keeping(options, file, status);
 	if (is_finished && (event->traits & IS_TRACE))
 		make_samples_of_trace(options->sampling.perf, file);

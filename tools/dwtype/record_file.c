@@ -20,7 +20,10 @@ static bool is_lack_of_room(int error)
 /* Makes an empty file beside path, and returns as open() does. The caller frees the name. */
 static int create_beside(const char *path, char **name)
 {
-	*name = format_string("%s.new-XXXXXX", path);
+	const char *slash = strrchr(path, '/');
+
+	/* perf prints this name as it is, so the user's own is left out of it. */
+	*name = format_string("%.*sperf.new-XXXXXX", slash ? (int)(slash + 1 - path) : 0, path);
 	return mkostemp(*name, O_CLOEXEC);
 }
 
@@ -87,15 +90,22 @@ bool is_record_file_written(const struct record_file *file)
 /* Gives an errno. The saved JIT images go with their recording. */
 static int retire_last_recording(const char *path)
 {
-	char *old = format_string("%s.old", path), *images = format_string("%s.jit", path);
-	char *old_images = format_string("%s.jit", old);
-	int error = rename(path, old) == 0 ? 0 : errno;
+	/* The recording itself, and then the files that go with it. */
+	static const char *const suffixes[] = { "", ".jit", ".files" };
+	int error = 0;
 
-	if (!error && rename(images, old_images) != 0)
-		unlink(old_images);
-	free(old_images);
-	free(images);
-	free(old);
+	for (size_t i = 0; i < COUNT_OF(suffixes) && !error; i++) {
+		char *last = format_string("%s%s", path, suffixes[i]);
+		char *old = format_string("%s.old%s", path, suffixes[i]);
+		bool is_moved = rename(last, old) == 0;
+
+		if (!is_moved && i == 0)
+			error = errno;
+		else if (!is_moved)
+			unlink(old);
+		free(old);
+		free(last);
+	}
 	return error;
 }
 

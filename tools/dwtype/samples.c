@@ -138,6 +138,8 @@ bool open_samples(struct sample_source *source)
 {
 	enum dwt_status status;
 
+	source->context_options.library.warn_of_missing_file = note_missing_file;
+	source->context_options.library.warn_data = &source->missing;
 	source->context = create_context(&source->context_options);
 	if (strcmp(source->path, "-") != 0) {
 		status = dwt_recording_open(source->context, source->path, &source->recording);
@@ -225,7 +227,7 @@ bool read_samples(struct sample_source *source,
 	struct dwt_access access = { .struct_size = sizeof(access) };
 	const struct dwt_sample *sample;
 	enum dwt_status status;
-	uint64_t samples = 0;
+	uint64_t samples = 0, chosen = 0;
 
 	while ((status = dwt_recording_next(source->recording, &sample)) == DWT_OK) {
 		if (++samples % SAMPLES_BETWEEN_PROGRESS == 0)
@@ -237,6 +239,8 @@ bool read_samples(struct sample_source *source,
 		status = dwt_resolve_sample(source->context, sample, &access);
 		if (status != DWT_OK)
 			return exit_status(source->context, status) == EXIT_SUCCESS;
+		chosen++;
+		count_if_missing(&source->missing, &access);
 		status = consume(data, sample, &access);
 		if (status != DWT_OK) {
 			print_error("%s: %s", source->path, dwt_status_string(status));
@@ -244,6 +248,7 @@ bool read_samples(struct sample_source *source,
 		}
 	}
 	clear_progress();
+	warn_of_missing_files(&source->missing, chosen);
 	if (status != DWT_NOT_FOUND)
 		return exit_status(source->context, status) == EXIT_SUCCESS;
 	update_summary(source);
@@ -264,6 +269,7 @@ uint32_t require_line_size(struct sample_source *source)
 
 void close_samples(struct sample_source *source)
 {
+	free(source->missing.files);
 	dwt_recording_close(source->recording);
 	dwt_context_destroy(source->context);
 }

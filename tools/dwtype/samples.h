@@ -2,7 +2,7 @@
 #ifndef DWT_TOOLS_SAMPLES_H
 #define DWT_TOOLS_SAMPLES_H
 
-#include "cli.h"
+#include "missing.h"
 
 struct sample_source {
 	struct context_options context_options;
@@ -21,6 +21,7 @@ struct sample_source {
 	struct dwt_recording *recording;
 	/* Set by read_samples(). */
 	struct dwt_recording_summary summary;
+	struct missing_files missing;
 };
 
 /* -i, --skid, --cache-line, the filters and the context's options. The input starts as zero. */

@@ -1,11 +1,14 @@
 /*
  * A JIT compiler withdraws its images before it exits, and only a debugger's breakpoint could make
- * it wait for us. So the processes are polled, often enough for a run of a few samples.
+ * it wait for us. A container's files go with it, too. So the processes are polled, often enough
+ * for a run of a few samples.
  */
 #include "watch.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -19,12 +22,14 @@ enum {
 	/* Beyond a first allowance, polling takes at most this share of one core. */
 	CPU_ALLOWANCE = 200 * MILLISECOND,
 	CPU_SHARE_DIVISOR = 10,
+	LONGEST_HOLD_PAUSE = 250 * MILLISECOND,
 	PATIENCE = 20, /* failed reads in a row before a list counts as damaged, not as changing */
 };
 
 struct watched {
 	pid_t pid;
-	long code_size; /* changes when it maps or unmaps code */
+	long code_size;		  /* changes when it maps or unmaps code */
+	int64_t held, hold_pause; /* when its files were last held, and how long that will do */
 	unsigned failures;
 	bool has_had_images;
 };
@@ -34,6 +39,8 @@ struct watch {
 	struct watched *processes;
 	size_t count;
 	pid_t perf;
+	bool has_command_started;
+	bool is_of_all; /* every process is recorded */
 	pid_t checked_pid, latest_pid;
 	int64_t started, cpu_at_start;
 };
@@ -41,6 +48,7 @@ struct watch {
 struct task_status {
 	pid_t process, parent;
 	long code_size;
+	bool is_about_to_exec; /* as the child in which perf will run the command */
 };
 
 static int64_t read_clock(clockid_t clock)
@@ -76,6 +84,8 @@ static bool read_status(pid_t pid, struct task_status *status)
 	snprintf(path, sizeof(path), "/proc/%d/status", pid);
 	if (!read_text(path, text, sizeof(text)))
 		return false;
+	status->is_about_to_exec =
+		strstr(text, "Name:\tperf\n") || strstr(text, "Name:\tperf-exec\n");
 	status->process = number_after(text, "\nTgid:");
 	status->parent = number_after(text, "\nPPid:");
 	status->code_size = number_after(text, "\nVmExe:") + number_after(text, "\nVmLib:");
@@ -105,12 +115,40 @@ static bool adopt_new_processes(struct watch *watch)
 		pid_t pid = ++watch->checked_pid;
 
 		if (read_status(pid, &status) && status.process == pid && !is_watched(watch, pid) &&
-		    (status.parent == watch->perf || is_watched(watch, status.parent)))
+		    (watch->is_of_all || status.parent == watch->perf ||
+		     is_watched(watch, status.parent)))
 			APPEND(watch->processes, watch->count, (struct watched){ .pid = pid });
 	}
 	if (read_text("/proc/loadavg", text, sizeof(text)) && strrchr(text, ' '))
 		watch->latest_pid = strtol(strrchr(text, ' '), NULL, 10);
 	return watch->latest_pid != watch->checked_pid;
+}
+
+/* A perf map appears without a change of code, so this is also done now and then. */
+static void hold_files(struct dwt_context *context, struct watched *process, bool has_changed)
+{
+	int64_t now = read_clock(CLOCK_MONOTONIC);
+
+	if (!has_changed && now - process->held < process->hold_pause)
+		return;
+	process->held = now;
+	if (has_changed)
+		process->hold_pause = BUSY_PAUSE;
+	else if (process->hold_pause < LONGEST_HOLD_PAUSE)
+		process->hold_pause = 2 * process->hold_pause + BUSY_PAUSE;
+	dwt_process_hold_files(context, process->pid);
+}
+
+static void hold_files_of_all(struct dwt_context *context)
+{
+	DIR *processes = opendir("/proc");
+	const struct dirent *entry;
+
+	while (processes && (entry = readdir(processes)))
+		if (strspn(entry->d_name, "0123456789"))
+			dwt_process_hold_files(context, (int32_t)strtol(entry->d_name, NULL, 10));
+	if (processes)
+		closedir(processes);
 }
 
 /* Returns whether the process is worth another look soon. */
@@ -122,6 +160,7 @@ static bool look_at(struct dwt_context *context, struct watched *process, long c
 	enum dwt_status status;
 
 	process->code_size = code_size;
+	hold_files(context, process, has_changed);
 	if (has_changed && dwt_process_map_live(context, process->pid, 0) != DWT_OK)
 		return false;
 	status = dwt_jit_update(context, &source, read_clock(CLOCK_MONOTONIC), &image_count);
@@ -143,6 +182,8 @@ static bool look_at_all(struct watch *watch)
 		struct task_status status;
 
 		if (read_status(process->pid, &status)) {
+			watch->has_command_started |=
+				status.parent == watch->perf && !status.is_about_to_exec;
 			is_busy |= look_at(watch->context, process, status.code_size);
 			watch->processes[kept++] = *process;
 		} else if (!process->has_had_images) {
@@ -153,13 +194,21 @@ static bool look_at_all(struct watch *watch)
 	return is_busy;
 }
 
-struct watch *start_watch(pid_t perf, pid_t target)
+struct watch *start_watch(pid_t perf, pid_t target, bool is_of_all)
 {
 	struct watch *watch = checked(calloc(1, sizeof(*watch)));
 	struct context_options options = { 0 };
+	struct rlimit descriptors;
 
+	/* Each held file takes one. perf and the command have started, and keep their limit. */
+	if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0)
+		setrlimit(RLIMIT_NOFILE,
+			  &(struct rlimit){ descriptors.rlim_max, descriptors.rlim_max });
+	watch->is_of_all = is_of_all;
 	watch->context = create_context(&options);
 	watch->perf = watch->checked_pid = watch->latest_pid = perf;
+	if (is_of_all)
+		hold_files_of_all(watch->context);
 	watch->started = read_clock(CLOCK_MONOTONIC);
 	watch->cpu_at_start = read_clock(CLOCK_PROCESS_CPUTIME_ID);
 	if (target)
@@ -180,9 +229,20 @@ void watch_a_while(struct watch *watch)
 	nanosleep(&(struct timespec){ pause / SECOND, pause % SECOND }, NULL);
 }
 
+bool has_command_started(const struct watch *watch)
+{
+	return watch->has_command_started;
+}
+
 void finish_watch(struct watch *watch, const char *recording)
 {
 	if (recording && dwt_jit_save(watch->context, recording) != DWT_OK)
+		print_warning("%s", dwt_context_error(watch->context));
+	if (recording && watch->is_of_all)
+		hold_files_of_all(watch->context);
+	for (size_t i = 0; recording && i < watch->count; i++)
+		dwt_process_hold_files(watch->context, watch->processes[i].pid);
+	if (recording && dwt_recording_keep_files(watch->context, recording) != DWT_OK)
 		print_warning("%s", dwt_context_error(watch->context));
 	dwt_context_destroy(watch->context);
 	free(watch->processes);

@@ -84,7 +84,7 @@ static bool entry_address(const struct debug_entry *function, uint64_t *address)
 	       dwt_die_entrypc(DIE(function), address) == DWT_OK;
 }
 
-struct child_walk {
+struct entry_walk {
 	struct dwarf_info *info;
 	entry_visitor *visit;
 	void *data;
@@ -92,7 +92,7 @@ struct child_walk {
 
 static enum dwt_status visit_parameter(void *data, Dwarf_Die *child)
 {
-	const struct child_walk *walk = data;
+	const struct entry_walk *walk = data;
 	int tag = dwarf_tag(child);
 	struct debug_entry entry = entry_of(walk->info, child);
 
@@ -105,7 +105,7 @@ static enum dwt_status walk_parameters(const struct debug_entry *function, entry
 				       void *data)
 {
 	return dwt_die_walk_children(DIE(function), visit_parameter,
-				     &(struct child_walk){ info_of(function), visit, data });
+				     &(struct entry_walk){ info_of(function), visit, data });
 }
 
 static enum dwt_status
@@ -117,7 +117,7 @@ walk_ranges(const struct debug_entry *scope,
 
 static enum dwt_status visit_variable(void *data, Dwarf_Die *child)
 {
-	const struct child_walk *walk = data;
+	const struct entry_walk *walk = data;
 	struct debug_entry entry = entry_of(walk->info, child);
 
 	return dwarf_tag(child) == DW_TAG_variable ? walk->visit(walk->data, &entry) : DWT_OK;
@@ -127,7 +127,7 @@ static enum dwt_status walk_variables(const struct debug_entry *scope, entry_vis
 				      void *data)
 {
 	return dwt_die_walk_children(DIE(scope), visit_variable,
-				     &(struct child_walk){ info_of(scope), visit, data });
+				     &(struct entry_walk){ info_of(scope), visit, data });
 }
 
 struct position_walk {

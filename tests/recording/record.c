@@ -238,7 +238,8 @@ Test(record, advises_only_a_setting_that_would_help)
 	static const char with_setting[] = "SETTING=%d dwtype record --perf ./elsewhere true";
 
 	set_up_machine("virtual", "forbidden");
-	write_script("elsewhere", "perf \"$@\" 2>&1 | sed \"s/setting is .*/setting is $SETTING/\"; false");
+	write_script("elsewhere",
+		     "perf \"$@\" 2>&1 | sed \"s/setting is .*/setting is $SETTING/\"; false");
 	assert_refusal(format(with_setting, 4), 1, "sysctl kernel.perf_event_paranoid=2");
 	assert_refusal(format(with_setting, 2), 1, "a security policy");
 	set_up_machine("virtual", "");

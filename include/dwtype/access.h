@@ -66,6 +66,50 @@ enum dwt_access_flags {
 	DWT_ACCESS_FOR_WRITE = 1 << 8,	      /* a load that only serves the store of a bit-field */
 };
 
+/*
+ * The next three live as long as the context, and equal ones have one address. Only the library
+ * makes them, and fields may be added at the end. What is not known is 0 or NULL.
+ */
+
+/* A place in the source. */
+struct dwt_position {
+	const char *function;
+	const char *file;
+	const struct dwt_position *inlined_at; /* the call of function, if that is inlined */
+	uint32_t line;
+};
+
+/* A call that had not returned when a sample was taken. */
+struct dwt_caller {
+	const struct dwt_position *position; /* NULL marks the end of a stack that is cut */
+	const char *module;
+	const struct dwt_caller *next; /* the call before it */
+};
+
+/* Which part of a standard container some memory is. */
+enum dwt_part {
+	DWT_PART_NONE = 0, /* the owner is no container */
+	DWT_PART_ELEMENTS, /* keys and values, and what they point to */
+	DWT_PART_NODES,	   /* the links between elements */
+	DWT_PART_BUCKETS,  /* a hash table's index, or a deque's */
+	DWT_PART_COUNTS,   /* sizes and reference counts */
+	DWT_PART_HEADER,   /* the rest of the container's own members */
+};
+
+/*
+ * Whose memory it is: the member or variable that holds the pointer to it, to the head of its list
+ * or to its container. A variable also owns its own bytes.
+ */
+struct dwt_owner {
+	const struct dwt_type *type; /* the struct that has the member; NULL if there is none */
+	const char *member;
+	const char *variable;		  /* a global or, with function, a local */
+	const char *function;		  /* whose local it is */
+	const struct dwt_type *container; /* if it is a standard container, its type */
+	const char *name;		  /* for people, such as "graph.weight[]"; never NULL */
+	enum dwt_part part;
+};
+
 /* Strings and types live as long as the context. What is not known is 0 or NULL. */
 struct dwt_access {
 	size_t struct_size;
@@ -99,6 +143,12 @@ struct dwt_access {
 	uint64_t data_address; /* run-time */
 	uint64_t element;      /* the index, in a global array */
 	uint32_t backtrack;    /* how stepping back from a skidded sample ended; 0 is success */
+
+	/* Since 0.2. */
+	const struct dwt_position *inlined_at; /* the call of function, if that is inlined */
+	const struct dwt_owner *owner;
+	const struct dwt_caller *callers; /* set only by dwt_resolve_callers() */
+	const char *build_id;		  /* of the module, in hexadecimal */
 };
 
 /* The reason as the CLI prints it, such as "ok" or "no-debug-info"; static, never NULL. */
@@ -112,6 +162,15 @@ DWT_API const char *dwt_evidence_name(enum dwt_evidence evidence);
 
 /* "read", "write", "read-write" or "none"; static, never NULL. */
 DWT_API const char *dwt_direction_name(enum dwt_direction direction);
+
+/*
+ * If the access's own position is in the system's or the toolchain's sources, the innermost of its
+ * inlined calls that is not; else NULL.
+ */
+DWT_API const struct dwt_position *dwt_access_own_call(const struct dwt_access *access);
+
+/* Such as "elements" or "buckets"; static, and NULL for DWT_PART_NONE. */
+DWT_API const char *dwt_part_name(enum dwt_part part);
 
 DWT_END_DECLS
 

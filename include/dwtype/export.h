@@ -28,6 +28,15 @@ enum dwt_export_flags {
 	DWT_EXPORT_NO_SITES = 1 << 2, /* text and HTML name no source lines */
 	DWT_EXPORT_BY_LINE = 1 << 3,  /* CSV has a row for each source line of a member */
 	DWT_EXPORT_SOURCE = 1 << 4,   /* HTML quotes the files that the debug information names */
+	/* The samples have callers: folded output is by stack, and pprof and HTML show them. */
+	DWT_EXPORT_STACKS = 1 << 5,
+};
+
+/* What text ranks first. CSV and folded output are split by an owner or a caller too. */
+enum dwt_view {
+	DWT_VIEW_TYPES,
+	DWT_VIEW_OWNERS,
+	DWT_VIEW_CALLERS,
 };
 
 /* Zero is the default of every field. */
@@ -55,6 +64,7 @@ struct dwt_report_options {
 	uint32_t top_types; /* 0 for all */
 	uint32_t top_sites; /* source lines for each member; 0 for all */
 	size_t columns;	    /* of text; 0 for 120 */
+	enum dwt_view view;
 };
 
 /*
@@ -63,6 +73,23 @@ struct dwt_report_options {
  */
 DWT_API enum dwt_status dwt_report_write(struct dwt_profile *profile,
 					 const struct dwt_report_options *options, FILE *stream);
+
+/* The text of the source files that debug information names, within the limits of the manual. */
+struct dwt_sources;
+
+/* Fails only with DWT_NO_MEMORY. */
+DWT_API enum dwt_status dwt_sources_create(struct dwt_sources **sources);
+
+/* NULL is ignored. */
+DWT_API void dwt_sources_destroy(struct dwt_sources *sources);
+
+/*
+ * One line, with its tabs as spaces, cut to a fair length; valid until the next call. DWT_NOT_FOUND
+ * if it cannot be had. is_newer says that the file changed after the module, which may be NULL.
+ */
+DWT_API enum dwt_status dwt_sources_line(struct dwt_sources *sources, const char *file,
+					 uint32_t line, const char *module, const char **text,
+					 bool *is_newer);
 
 /* Old and new JSON reports, matched by the names of events, types and members. */
 struct dwt_diff;

@@ -21,6 +21,10 @@ struct dwt_module;
 DWT_API enum dwt_status dwt_module_open(struct dwt_context *context, const char *path,
 					struct dwt_module **module);
 
+/* The open module that an access names by these two, of which build_id may be NULL. */
+DWT_API enum dwt_status dwt_module_find(struct dwt_context *context, const char *path,
+					const char *build_id, struct dwt_module **module);
+
 /*
  * Frees the module's file and caches. Types and strings that it returned stay valid, and a later
  * sample in the file opens it again.

@@ -5,6 +5,8 @@
  *
  *     event > type > member > site     what is hot, and who touches it
  *     event > type > variable > site   which array or global a hot scalar is
+ *     event > owner > part > site      whose memory it is
+ *     event > caller > type            on whose behalf it is touched
  *     event > reason > site            what was not resolved, and why
  *     event > backtrack                how stepping back from skidded samples ended
  */
@@ -20,6 +22,8 @@ DWT_BEGIN_DECLS
  * Which samples an analysis looks at: those that pass every field that is set. A type or function
  * may be named without its keyword, its leading scopes or its template arguments, so "node" finds
  * "struct node" and "list::node<int>". A module is named by its path or the path's last parts.
+ * A function is found anywhere among an access's inlined calls, and a type anywhere on the way to
+ * its member: a profile then counts the access as one to that type.
  */
 struct dwt_filter {
 	size_t struct_size;
@@ -89,6 +93,29 @@ enum dwt_group_by {
 	DWT_BY_OPERAND,	  /* width, direction and displacement: all that is known of JIT code */
 	DWT_BY_BACKTRACK, /* backtrack; skidded samples only */
 	DWT_BY_VARIABLE,  /* variable, by name alone; resolved samples only */
+
+	/* Since 0.2. */
+	DWT_BY_OWNER, /* owner, whatever its part; resolved samples only */
+	DWT_BY_PART,  /* part; resolved samples only */
+	/*
+	 * type, as people want it: the program's own within a library's wrapper. In further groups,
+	 * members are named without the insides of wrappers and containers. Resolved samples only.
+	 */
+	DWT_BY_OWN_TYPE,
+	/* The same; but where that is a scalar or a library's, owner instead; else type and user.
+	 */
+	DWT_BY_SUBJECT,
+	DWT_BY_CHAIN, /* as by site, and inlined_at */
+	DWT_BY_STACK, /* the same, and callers */
+	/*
+	 * As by site, for the innermost position outside the system's and the toolchain's sources:
+	 * among the inlined calls, else among the callers, and then with callee. Else the
+	 * innermost.
+	 */
+	DWT_BY_OWN_SITE,
+	DWT_BY_OWN_FUNCTION, /* module and function of that position */
+	DWT_BY_CALLER, /* as by site, for the next such position outwards; all NULL if unknown */
+	DWT_BY_INSTRUCTION, /* module, build_id and link_pc, which is 0 for JIT code */
 };
 
 /*
@@ -121,6 +148,17 @@ struct dwt_group {
 	uint32_t backtrack; /* as in struct dwt_access */
 
 	const char *variable; /* the object, or the pointer to it; NULL if it has no name */
+
+	/* Since 0.2. */
+	const struct dwt_owner *owner; /* NULL if it is unknown */
+	enum dwt_part part;
+	const struct dwt_position *inlined_at;
+	const struct dwt_caller *callers;
+	const char *callee; /* the function that the samples are in, else its module */
+	const char *user; /* the function of DWT_BY_OWN_SITE, where it is all that tells whose type
+			     is */
+	const char *build_id;
+	uint64_t link_pc;
 };
 
 /*
@@ -158,13 +196,21 @@ struct dwt_row {
 	uint64_t folded;   /* how many members a DWT_ROW_FOLDED stands for */
 	/*
 	 * The accesses that start in this row; never NULL. Those of the rows at depth 0, leaving
-	 * out DWT_ROW_CLOSE, add up to the type's.
+	 * out DWT_ROW_CLOSE, add up to the type's; so do those of all rows that neither open nor
+	 * close.
 	 */
 	const struct dwt_counts *counts;
 	uint64_t
 		covered; /* samples of wide accesses that start before this row and reach into it */
 	/* The same samples as counts, to split further, say by site; NULL if there are none. */
 	const struct dwt_group *group;
+	/* Since 0.2. It is no member, but stands for accesses to a union that no one arm claims. */
+	bool is_whole;
+};
+
+enum dwt_layout_flags {
+	/* Do not open a standard container, and skip the levels of wrappers with one member. */
+	DWT_LAYOUT_FOLD_WRAPPERS = 1 << 0,
 };
 
 /* Zero is the default of every field. */
@@ -177,6 +223,7 @@ struct dwt_layout_options {
 	uint32_t fold_run;
 	/* Open up cold nested members too. Arrays are opened only if they are not cold. */
 	bool open_cold;
+	uint64_t flags; /* since 0.2: enum dwt_layout_flags */
 };
 
 /*

@@ -77,6 +77,15 @@ DWT_API enum dwt_status dwt_resolve_samples(struct dwt_context *context,
 					    const struct dwt_sample *samples, size_t count,
 					    struct dwt_access *accesses);
 
+/*
+ * Sets the callers of the access that dwt_resolve_sample() gave for this sample: from its callers,
+ * else by unwinding its stack. Where that ends before the thread's first function, the last caller
+ * marks the cut. The context keeps each distinct stack.
+ */
+DWT_API enum dwt_status dwt_resolve_callers(struct dwt_context *context,
+					    const struct dwt_sample *sample,
+					    struct dwt_access *access);
+
 DWT_END_DECLS
 
 #endif

@@ -46,7 +46,18 @@ enum dwt_status dwi_environment_init(struct environment *env, const struct dwt_o
 void dwi_environment_free(struct environment *env)
 {
 	dwi_pool_free(&env->strings);
+	dwi_pool_free(&env->positions);
+	dwi_pool_free(&env->owners);
+	dwi_pool_free(&env->callers);
 	dwi_pool_free(&env->warnings);
+}
+
+const struct dwt_position *dwi_intern_position(struct environment *env,
+					       struct dwt_position position)
+{
+	return dwi_pool_intern(&env->positions, &position,
+			       offsetof(struct dwt_position, line) + sizeof(position.line),
+			       sizeof(position));
 }
 
 void dwi_set_error(struct environment *env, const char *format, ...)

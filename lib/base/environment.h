@@ -15,6 +15,7 @@ enum {
 struct environment {
 	struct dwt_options options;
 	struct pool strings; /* all that results point to, so that they outlive their module */
+	struct pool positions, owners, callers; /* likewise */
 	struct pool warnings;
 	char error[MESSAGE_CAPACITY];
 };
@@ -22,6 +23,10 @@ struct environment {
 /* Copies the options, which may be NULL. Free the environment even if this fails. */
 enum dwt_status dwi_environment_init(struct environment *env, const struct dwt_options *options);
 void dwi_environment_free(struct environment *env);
+
+/* The one lasting copy of a position, whose strings must last too. NULL when out of memory. */
+const struct dwt_position *dwi_intern_position(struct environment *env,
+					       struct dwt_position position);
 
 /* Sets the last error, in the form "FILE: cause; remedy". An argument may be the last error. */
 PRINTF_LIKE(2) void dwi_set_error(struct environment *env, const char *format, ...);

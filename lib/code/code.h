@@ -109,6 +109,7 @@ struct step {
 	uint64_t address;
 	uint64_t target;
 	const struct signature *callee; /* of a direct call or tail call, if known */
+	const char *callee_symbol;	/* likewise */
 	int64_t stack_offset;		/* from the CFA, if has_stack_offset */
 	uint32_t first_node, end_node;
 	uint32_t target_node; /* its result is an indirect target; else 0 */

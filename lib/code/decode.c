@@ -213,6 +213,7 @@ static void emit_transfer(struct code *code, const struct instruction *instructi
 	if (reg != REG_NONE && (!callee.symbol || callee.thunk == THUNK_INDIRECT))
 		step->target_node = emit_peek(code, reg);
 	step->callee = callee.signature;
+	step->callee_symbol = callee.thunk == THUNK_NONE ? callee.symbol : NULL;
 	step->thread_start = dwi_thread_start_argument(callee.symbol);
 	emit_arguments(code, step, callee.role);
 	if (step->control != CONTROL_CALL)

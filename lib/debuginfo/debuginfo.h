@@ -82,6 +82,10 @@ bool dwi_has_less_code_than(struct debuginfo *debuginfo, uint64_t bytes);
 enum dwt_status dwi_find_line(struct debuginfo *debuginfo, const struct function *function,
 			      uint64_t pc, const char **file, uint32_t *line);
 
+/* The same for the place where a call is inlined into the function. */
+enum dwt_status dwi_find_call_line(const struct function *function, const struct debug_entry *call,
+				   const char **file, uint32_t *line);
+
 /* Variables. `near`, which may be NULL, is an entry whose unit is tried first. */
 
 struct global {

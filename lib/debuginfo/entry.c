@@ -73,3 +73,10 @@ size_t dwi_entry_find_holders(const struct debug_entry *near, struct shape *inne
 {
 	return format_of(&inner->entry)->find_holders(near, inner, embeddings, capacity);
 }
+
+enum dwt_status dwi_find_call_line(const struct function *function, const struct debug_entry *call,
+				   const char **file, uint32_t *line)
+{
+	return function->unit ? format_of(call)->find_call_line(function, call, file, line)
+			      : DWT_NOT_FOUND;
+}

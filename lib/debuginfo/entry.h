@@ -87,6 +87,7 @@ struct scope {
 	uint32_t parent;
 	uint32_t end; /* the scopes from this one up to `end` are those within it */
 	uint16_t depth;
+	bool is_inlined_call;
 };
 
 struct local_variable {

@@ -53,6 +53,9 @@ struct debug_format {
 				     void *data);
 	enum dwt_status (*find_line)(struct debuginfo *debuginfo, const struct function *function,
 				     uint64_t pc, const char **file, uint32_t *line);
+	enum dwt_status (*find_call_line)(const struct function *function,
+					  const struct debug_entry *call, const char **file,
+					  uint32_t *line);
 	enum dwt_status (*find_global)(struct debuginfo *debuginfo, const struct debug_entry *near,
 				       const struct data_query *query);
 	enum dwt_status (*find_declaration)(struct debuginfo *debuginfo,

@@ -42,6 +42,7 @@ void dwi_free_frames(struct image *image)
 {
 	if (!image->frames)
 		return;
+	dwi_forget_frame_rules(image->frames);
 	if (image->frames->eh_frame)
 		dwarf_cfi_end(image->frames->eh_frame);
 	VEC_FREE(&image->frames->entries);

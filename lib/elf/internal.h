@@ -207,10 +207,12 @@ struct frame_index {
 	struct address_range row; /* where the last CFA that was looked up holds */
 	unsigned row_register;
 	int64_t row_offset;
+	struct map rules; /* libdw's, for unwinding, by address */
 };
 
 enum dwt_status dwi_open_frames(struct image *image);
 enum dwt_status dwi_index_frames(struct image *image);
+void dwi_forget_frame_rules(struct frame_index *frames);
 void dwi_free_frames(struct image *image);
 
 /* Reads a DW_EH_PE value that lies at address. */

@@ -103,7 +103,7 @@ static enum dwt_status add_figures(struct change *change, enum dwt_diff_side sid
 		*figures = (struct figures){ .present = true,
 					     .offset = number_in(object, "offset"),
 					     .size = number_in(object, "size") };
-	add_count(&figures->samples, number_in(object, "samples"));
+	add_count(&figures->run_samples, number_in(object, "samples"));
 	add_count(&figures->period, number_in(object, "period"));
 	return DWT_OK;
 }
@@ -143,8 +143,8 @@ static bool have_same_stem(const char *left, const char *right)
 }
 
 /* perf adds ":u" for an ordinary user, so one event may have two names in two reports. */
-static const char *name_in_other_report(const struct dwt_diff *diff, enum dwt_diff_side side,
-					json_object *events, const char *name)
+static const char *name_in_other_report(const struct dwt_diff *diff, json_object *events,
+					const char *name)
 {
 	const char *other = name;
 	size_t ours = 0, theirs = 0;
@@ -153,7 +153,7 @@ static const char *name_in_other_report(const struct dwt_diff *diff, enum dwt_di
 		ours += have_same_stem(string_in(json_object_array_get_idx(events, i), "name"),
 				       name);
 	VEC_FOR_EACH(event, &diff->events.list) {
-		if ((*event)->side[!side].present && have_same_stem((*event)->name, name)) {
+		if (have_same_stem((*event)->name, name)) {
 			other = (*event)->name;
 			theirs++;
 		}
@@ -179,7 +179,7 @@ static enum dwt_status add_event(struct dwt_diff *diff, enum dwt_diff_side side,
 		if (!reason)
 			return DWT_NO_MEMORY;
 		reason->side[side].present = true;
-		add_count(&reason->side[side].samples, json_object_get_uint64(entry.val));
+		add_count(&reason->side[side].run_samples, json_object_get_uint64(entry.val));
 	}
 	return DWT_OK;
 }
@@ -201,6 +201,26 @@ static void warn_of_gaps(struct dwt_diff *diff, const char *name, json_object *r
 			 name, lost);
 }
 
+static void add_moment(struct moments *moments, double value)
+{
+	moments->sum += value;
+	moments->squares += value * value;
+}
+
+/* Ends the run for a change and all within it. */
+static void end_run(struct change *change, enum dwt_diff_side side, double event_samples)
+{
+	struct figures *figures = &change->side[side];
+
+	add_moment(&figures->samples, (double)figures->run_samples);
+	add_moment(&figures->share, dwi_percent((double)figures->run_samples, event_samples) / 100);
+	figures->run_samples = 0;
+	VEC_FOR_EACH(part, &change->parts.list)
+		end_run(*part, side, event_samples);
+	VEC_FOR_EACH(reason, &change->reasons.list)
+		end_run(*reason, side, event_samples);
+}
+
 static enum dwt_status add_report(struct dwt_diff *diff, enum dwt_diff_side side, const char *name,
 				  json_object *report)
 {
@@ -217,10 +237,13 @@ static enum dwt_status add_report(struct dwt_diff *diff, enum dwt_diff_side side
 		if (number_in(event, "samples") > 0)
 			TRY(add_event(diff, side,
 				      i < MAX_MATCHED_EVENTS
-					      ? name_in_other_report(diff, side, events, own)
+					      ? name_in_other_report(diff, events, own)
 					      : own,
 				      event));
 	}
+	VEC_FOR_EACH(event, &diff->events.list)
+		end_run(*event, side, (double)(*event)->side[side].run_samples);
+	diff->runs[side]++;
 	return DWT_OK;
 }
 
@@ -241,28 +264,23 @@ enum dwt_status dwt_diff_add(struct dwt_diff *diff, enum dwt_diff_side side, con
 static int compare_changes(const void *left, const void *right)
 {
 	const struct change *a = *(struct change *const *)left, *b = *(struct change *const *)right;
-	int64_t a_size = imaxabs(dwi_difference(a)), b_size = imaxabs(dwi_difference(b));
+	int order = COMPARE(fabs(b->difference), fabs(a->difference));
 
-	return a_size != b_size ? (a_size < b_size) - (a_size > b_size) : strcmp(a->name, b->name);
+	return order ? order : strcmp(a->name, b->name);
 }
 
-/* Within two standard deviations, taking each count as a Poisson variable. */
-static bool is_noise(const struct change *change)
+/* Marks the noise, and puts the largest change first. event is NULL for the events themselves. */
+static void judge_changes(const struct dwt_diff *diff, const struct change *event,
+			  struct changes *changes)
 {
-	return fabs((double)dwi_difference(change)) <=
-	       2 * sqrt((double)change->side[DWT_DIFF_OLD].samples +
-			(double)change->side[DWT_DIFF_NEW].samples);
-}
-
-/* Marks the noise, and puts the largest change first. */
-static void judge_changes(struct changes *changes)
-{
-	VEC_SORT(&changes->list, compare_changes);
 	VEC_FOR_EACH(change, &changes->list) {
-		(*change)->is_noise = is_noise(*change);
-		judge_changes(&(*change)->parts);
-		judge_changes(&(*change)->reasons);
+		const struct change *whole = event ? event : *change;
+
+		dwi_judge_change(diff, whole, *change);
+		judge_changes(diff, whole, &(*change)->parts);
+		judge_changes(diff, whole, &(*change)->reasons);
 	}
+	VEC_SORT(&changes->list, compare_changes);
 }
 
 static void warn_if_unlike(struct dwt_diff *diff, const struct change *event)
@@ -277,8 +295,7 @@ static void warn_if_unlike(struct dwt_diff *diff, const struct change *event)
 	}
 	if (!old->period || !new->period)
 		return;
-	ratio = (double)new->period / (double)new->samples /
-		((double)old->period / (double)old->samples);
+	ratio = (double)new->period / new->samples.sum / ((double)old->period / old->samples.sum);
 	if (ratio > RATE_TOLERANCE || ratio < 1 / RATE_TOLERANCE)
 		dwi_warn(&diff->env,
 			 "%s: a new sample stands for %.2f times as many events as an old one; "
@@ -295,7 +312,7 @@ enum dwt_status dwt_diff_write(struct dwt_diff *diff, FILE *stream)
 	if (!stream || !diff->names[DWT_DIFF_OLD] || !diff->names[DWT_DIFF_NEW])
 		return FAIL(&diff->env, DWT_INVALID_ARGUMENT,
 			    "a diff needs an old report, a new one and a stream");
-	judge_changes(&diff->events);
+	judge_changes(diff, NULL, &diff->events);
 	VEC_FOR_EACH(event, &diff->events.list)
 		warn_if_unlike(diff, *event);
 	if (diff->options.format == DWT_FORMAT_JSON)

@@ -8,9 +8,17 @@
 
 #define SIDES (DWT_DIFF_NEW + 1)
 
+/* Of one figure, over the runs of a side. */
+struct moments {
+	double sum, squares;
+};
+
 struct figures {
 	bool present;
-	uint64_t samples, period, offset, size;
+	uint64_t offset, size;
+	uint64_t period;	       /* of all runs */
+	uint64_t run_samples;	       /* of the run that is being read */
+	struct moments samples, share; /* the share of its event, from 0 to 1 */
 };
 
 struct changes {
@@ -23,7 +31,8 @@ struct change {
 	const char *name; /* interned; "" for a scalar's only member */
 
 	struct figures side[SIDES];
-	bool is_noise;
+	double difference; /* of the mean samples */
+	bool is_noise, is_share_noise;
 	struct changes parts; /* an event's types, or a type's members */
 	struct changes reasons;
 };
@@ -34,14 +43,31 @@ struct dwt_diff {
 	struct pool changes;
 	struct changes events;
 	const char *names[SIDES];
+	size_t runs[SIDES];
 	bool is_incomplete; /* memory ran out in the middle of a report */
 };
 
-static inline int64_t dwi_difference(const struct change *change)
+static inline double dwi_mean_samples(const struct dwt_diff *diff, const struct change *change,
+				      enum dwt_diff_side side)
 {
-	return (int64_t)change->side[DWT_DIFF_NEW].samples -
-	       (int64_t)change->side[DWT_DIFF_OLD].samples;
+	return change->side[side].samples.sum / (double)diff->runs[side];
 }
+
+static inline double dwi_mean_share(const struct dwt_diff *diff, const struct change *change,
+				    enum dwt_diff_side side)
+{
+	return change->side[side].share.sum / (double)diff->runs[side];
+}
+
+/* Whether both sides have enough runs to show how much they vary. */
+static inline bool dwi_measures_noise(const struct dwt_diff *diff)
+{
+	return diff->runs[DWT_DIFF_OLD] > 1 && diff->runs[DWT_DIFF_NEW] > 1;
+}
+
+/* diff_noise.c: sets the difference and the marks of a change within that event. */
+void dwi_judge_change(const struct dwt_diff *diff, const struct change *event,
+		      struct change *change);
 
 void dwi_write_text_diff(const struct dwt_diff *diff, struct writer *out);
 void dwi_write_json_diff(const struct dwt_diff *diff, struct writer *out);

@@ -60,10 +60,30 @@ static void set_operands(struct writer *out, json_object *object, struct groups 
 	}
 }
 
+static void set_line(struct writer *out, json_object *object, const char *function,
+		     const char *file, uint32_t line)
+{
+	dwi_json_string(out, object, "function", function);
+	dwi_json_string(out, object, "file", file);
+	if (line)
+		dwi_json_number(out, object, "line", line);
+	else
+		dwi_json_string(out, object, "line", NULL);
+}
+
+static void set_inlining(struct writer *out, json_object *object, const struct dwt_position *call)
+{
+	json_object *list = call ? dwi_json_array(out, object, "inlined_at") : NULL;
+
+	for (; call; call = call->inlined_at)
+		set_line(out, dwi_json_object(out, list, NULL), call->function, call->file,
+			 call->line);
+}
+
 static void add_sites(const struct report *report, json_object *list, const struct dwt_group *group)
 {
 	struct writer *out = report->out;
-	struct groups sites = dwi_split(report, group, DWT_BY_SITE);
+	struct groups sites = dwi_split(report, group, DWT_BY_CHAIN);
 
 	for (size_t i = 0; i < sites.count; i++) {
 		const struct dwt_group *site = sites.items[i];
@@ -72,12 +92,8 @@ static void add_sites(const struct report *report, json_object *list, const stru
 		if (!site->type)
 			dwi_json_string(out, object, "reason", dwt_reason_name(site->reason));
 		dwi_json_string(out, object, "module", site->module);
-		dwi_json_string(out, object, "function", site->function);
-		dwi_json_string(out, object, "file", site->file);
-		if (site->line)
-			dwi_json_number(out, object, "line", site->line);
-		else
-			dwi_json_string(out, object, "line", NULL);
+		set_line(out, object, site->function, site->file, site->line);
+		set_inlining(out, object, site->inlined_at);
 		set_counts(out, object, site);
 		if (site->jit)
 			dwi_json_add(out, object, "jit", json_object_new_boolean(true));
@@ -122,6 +138,43 @@ static void set_variables(struct writer *out, json_object *object, struct groups
 	}
 }
 
+static void add_owner(const struct report *report, json_object *list, const struct dwt_group *group)
+{
+	struct writer *out = report->out;
+	const struct dwt_owner *owner = group->owner;
+	const char *const fields[][2] = {
+		{ "name", owner->name },
+		{ "type", owner->type ? dwt_type_name(owner->type) : NULL },
+		{ "member", owner->member },
+		{ "variable", owner->variable },
+		{ "function", owner->function },
+		{ "container", owner->container ? dwt_type_name(owner->container) : NULL },
+	};
+	struct groups parts = dwi_split(report, owner->container ? group : NULL, DWT_BY_PART);
+	json_object *object = dwi_json_object(out, list, NULL), *by_part;
+
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+		if (fields[i][1])
+			dwi_json_string(out, object, fields[i][0], fields[i][1]);
+	set_counts(out, object, group);
+	by_part = parts.count ? dwi_json_object(out, object, "parts") : NULL;
+	for (size_t i = 0; i < parts.count; i++)
+		if (parts.items[i]->part)
+			dwi_json_number(out, by_part, dwt_part_name(parts.items[i]->part),
+					dwi_samples_of(parts.items[i]));
+}
+
+static void set_owners(const struct report *report, json_object *object,
+		       const struct dwt_group *type)
+{
+	struct groups owners = dwi_split(report, type, DWT_BY_OWNER);
+	json_object *list = dwi_json_array(report->out, object, "owners");
+
+	for (size_t i = 0; i < owners.count; i++)
+		if (owners.items[i]->owner)
+			add_owner(report, list, owners.items[i]);
+}
+
 static void add_type(const struct report *report, json_object *list, const struct dwt_group *type)
 {
 	struct writer *out = report->out;
@@ -135,6 +188,7 @@ static void add_type(const struct report *report, json_object *list, const struc
 	for (size_t i = 0; i < members.count; i++)
 		add_member(report, member_list, members.items[i]);
 	set_variables(out, object, dwi_variables_of_scalar(report, type));
+	set_owners(report, object, type);
 }
 
 static void set_backtracking(struct writer *out, json_object *object, struct groups outcomes)

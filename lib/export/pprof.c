@@ -1,5 +1,5 @@
 /*
- * The report as pprof's gzipped profile.proto. Each stack is the function, then the type, then the
+ * The report as pprof's gzipped profile.proto. Each stack is the calls, then the type, then the
  * member, so that pprof's flat column ranks members.
  */
 #include <inttypes.h>
@@ -183,7 +183,8 @@ static void put_sample(void *data, const struct report_event *event, const struc
 	struct exporter *exporter = data;
 	const struct report *report = exporter->report;
 	struct writer *out = report->out;
-	const char *subject = dwi_subject_name(report, site), *code = dwi_code_name(report, site);
+	const char *subject = dwi_subject_name(report, site);
+	struct frames frames = dwi_frames_of(report, site);
 	struct text sample = { 0 };
 
 	if (site->member) {
@@ -192,7 +193,9 @@ static void put_sample(void *data, const struct report_event *event, const struc
 		put_frame(exporter, &sample, member, NULL, 0);
 	}
 	put_frame(exporter, &sample, subject, NULL, 0);
-	put_frame(exporter, &sample, code, site->file, site->line);
+	for (size_t i = 0; i < frames.count; i++)
+		put_frame(exporter, &sample, frames.items[i].function, frames.items[i].file,
+			  frames.items[i].line);
 	for (size_t i = 0; i < report->events.count; i++) {
 		const struct dwt_group *counted = &report->events.items[i] == event ? site : NULL;
 
@@ -206,6 +209,8 @@ static void put_sample(void *data, const struct report_event *event, const struc
 	put_label(exporter, &sample, "status", dwt_reason_name(site->reason));
 	put_label(exporter, &sample, "type", site->type ? subject : NULL);
 	put_label(exporter, &sample, "member", site->member);
+	put_label(exporter, &sample, "owner",
+		  site->owner ? dwi_owner_name(report, site->owner) : NULL);
 	put_label(exporter, &sample, "module", site->module);
 	put_message(&exporter->profile, PROFILE_SAMPLE, &sample);
 }
@@ -277,12 +282,14 @@ static void put_gzipped(struct writer *out, const struct text *message)
 void dwi_write_pprof(const struct report *report)
 {
 	struct writer *out = report->out;
+	const enum dwt_group_by ways[] = { report->has_stacks ? DWT_BY_STACK : DWT_BY_CHAIN,
+					   DWT_BY_OWNER };
 	struct exporter exporter = { .report = report };
 
 	string_index(&exporter, ""); /* the format wants it first */
 	put_sample_types(&exporter);
 	put_mapping(&exporter);
-	dwi_walk_report(report, true, put_sample, &exporter);
+	dwi_walk_report(report, ways, ARRAY_SIZE(ways), put_sample, &exporter);
 	put_gzipped(out, &exporter.profile);
 	dwi_text_free(&exporter.profile);
 	dwi_pool_free(&exporter.strings.keys);

@@ -39,40 +39,133 @@ size_t dwi_sampled_event_count(const struct report *report)
 	return count;
 }
 
+enum dwt_group_by dwi_top_level(const struct report *report, enum dwt_view view)
+{
+	if (view != DWT_VIEW_TYPES)
+		return view == DWT_VIEW_OWNERS ? DWT_BY_OWNER : DWT_BY_CALLER;
+	/* Who asks for a type by name wants that very type. */
+	return report->filter.type ? DWT_BY_TYPE : DWT_BY_SUBJECT;
+}
+
+const struct dwt_group *dwi_hottest(const struct report *report, const struct dwt_group *parent,
+				    enum dwt_group_by by)
+{
+	struct groups parts = dwi_split(report, parent, by);
+
+	return parts.count ? parts.items[0] : NULL;
+}
+
 struct report_walk {
 	const struct report *report;
 	const struct report_event *event;
-	bool by_line;
-	void (*visit)(void *data, const struct report_event *event, const struct dwt_group *group);
+	const enum dwt_group_by *ways;
+	size_t way_count;
+	group_visitor *visit;
 	void *data;
 };
 
-static void walk_groups(const struct report_walk *walk, struct groups groups)
+static void walk_groups(const struct report_walk *walk, struct groups groups, size_t way)
 {
 	for (size_t i = 0; i < groups.count; i++) {
-		struct groups parts = { &groups.items[i], 1 };
+		const struct dwt_group *group = groups.items[i];
 
-		if (walk->by_line)
-			parts = dwi_split(walk->report, groups.items[i], DWT_BY_SITE);
-		for (size_t j = 0; j < parts.count; j++)
-			walk->visit(walk->data, walk->event, parts.items[j]);
+		if (way == walk->way_count)
+			walk->visit(walk->data, walk->event, group);
+		else if (walk->ways[way] == DWT_BY_OWNER && !group->type)
+			walk_groups(walk, (struct groups){ &group, 1 }, way + 1);
+		else
+			walk_groups(walk, dwi_split(walk->report, group, walk->ways[way]), way + 1);
 	}
 }
 
-void dwi_walk_report(const struct report *report, bool by_line,
-		     void (*visit)(void *data, const struct report_event *event,
-				   const struct dwt_group *group),
-		     void *data)
+void dwi_walk_report(const struct report *report, const enum dwt_group_by *ways, size_t count,
+		     group_visitor *visit, void *data)
 {
 	for (size_t i = 0; i < report->events.count; i++) {
-		const struct report_walk walk = { report, &report->events.items[i], by_line, visit,
-						  data };
+		const struct report_walk walk = { report, &report->events.items[i],
+						  ways,	  count,
+						  visit,  data };
 		struct groups types = dwi_split(report, walk.event->group, DWT_BY_TYPE);
 
 		for (size_t j = 0; j < types.count; j++)
-			walk_groups(&walk, dwi_split(report, types.items[j], DWT_BY_MEMBER));
-		walk_groups(&walk, dwi_split(report, walk.event->group, DWT_BY_REASON));
+			walk_groups(&walk, dwi_split(report, types.items[j], DWT_BY_MEMBER), 0);
+		walk_groups(&walk, dwi_split(report, walk.event->group, DWT_BY_REASON), 0);
 	}
+}
+
+uint64_t dwi_count_data_samples(const struct report *report, const struct dwt_group *event)
+{
+	struct groups reasons = dwi_split(report, event, DWT_BY_REASON);
+	uint64_t samples = dwi_samples_of(event);
+
+	for (size_t i = 0; i < reasons.count; i++) {
+		enum dwt_reason reason = reasons.items[i]->reason;
+
+		if (reason == DWT_REASON_NO_MEMORY_OPERAND ||
+		    reason == DWT_REASON_STACK_OPERATION || reason == DWT_REASON_STACK_SPILL ||
+		    reason == DWT_REASON_STACK_CANARY || reason == DWT_REASON_COMPILER_DATA)
+			samples -= dwi_samples_of(reasons.items[i]);
+	}
+	return samples;
+}
+
+const char *dwi_source_line(const struct report *report, const struct dwt_group *site,
+			    uint32_t line, bool *is_newer)
+{
+	enum dwt_status status = DWT_NOT_FOUND;
+	const char *text;
+
+	if (report->sources)
+		status = dwt_sources_line(report->sources, site->file, line, site->module, &text,
+					  is_newer);
+	dwi_check_memory(report->out, status != DWT_NO_MEMORY);
+	return status == DWT_OK ? dwi_format(report->out, "%s", text) : NULL;
+}
+
+struct groups dwi_split_owner(const struct report *report, const struct dwt_group *owner)
+{
+	return dwi_split(report, owner,
+			 owner->owner && owner->owner->container ? DWT_BY_PART : DWT_BY_OWN_TYPE);
+}
+
+/* With NULL items it only counts. */
+static void add_frames(const struct report *report, struct frames *frames,
+		       const struct dwt_position *position, const char *module)
+{
+	for (; position; position = position->inlined_at, frames->count++) {
+		const struct dwt_group code = { .function = position->function, .module = module };
+
+		if (frames->items)
+			frames->items[frames->count] =
+				(struct dwt_position){ .function = dwi_code_name(report, &code),
+						       .file = position->file,
+						       .line = position->line };
+	}
+}
+
+static void add_stack(const struct report *report, struct frames *frames,
+		      const struct dwt_group *stack)
+{
+	static const struct dwt_position cut = { .function = "[cut]" };
+	const struct dwt_position own = { stack->function, stack->file, stack->inlined_at,
+					  stack->line };
+
+	frames->count = 0;
+	add_frames(report, frames, &own, stack->module);
+	for (const struct dwt_caller *call = stack->callers; call; call = call->next)
+		add_frames(report, frames, call->position ? call->position : &cut, call->module);
+}
+
+struct frames dwi_frames_of(const struct report *report, const struct dwt_group *stack)
+{
+	struct frames frames = { 0 };
+
+	add_stack(report, &frames, stack);
+	frames.items = dwi_arena_alloc(&report->out->strings, frames.count, sizeof(*frames.items));
+	if (!dwi_check_memory(report->out, frames.items))
+		return (struct frames){ 0 };
+	add_stack(report, &frames, stack);
+	return frames;
 }
 
 struct groups dwi_variables_of_scalar(const struct report *report, const struct dwt_group *type)
@@ -128,6 +221,7 @@ struct layout_rows dwi_lay_out(const struct report *report, const struct dwt_gro
 		.cold_share = report->cutoff / 100,
 		.fold_run = report->unfolded ? 0 : fold_run,
 		.open_cold = report->unfolded,
+		.flags = report->unfolded ? 0 : DWT_LAYOUT_FOLD_WRAPPERS,
 	};
 	struct kept_rows kept = { .strings = &report->out->strings };
 	struct layout_rows layout = { 0 };

@@ -5,7 +5,7 @@
 
 #include "base/sized.h"
 
-#define KNOWN_FLAGS (2 * DWT_EXPORT_SOURCE - 1)
+#define KNOWN_FLAGS (2 * DWT_EXPORT_STACKS - 1)
 
 static void (*const formats[])(const struct report *report) = {
 	[DWT_FORMAT_TEXT] = dwi_write_text,   [DWT_FORMAT_JSON] = dwi_write_json,
@@ -55,7 +55,8 @@ static enum dwt_status prepare(struct report *report, const struct dwt_report_op
 
 	if ((size_t)options->format >= ARRAY_SIZE(formats) || (options->flags & ~KNOWN_FLAGS) ||
 	    !(options->cutoff >= 0 && options->cutoff <= 100) ||
-	    (options->event_count && !options->events))
+	    (options->event_count && !options->events) ||
+	    (unsigned)options->view > DWT_VIEW_CALLERS)
 		return DWT_INVALID_ARGUMENT;
 	if (options->summary)
 		TRY(SIZED_READ(options->summary, &report->summary));
@@ -69,6 +70,10 @@ static enum dwt_status prepare(struct report *report, const struct dwt_report_op
 	report->cutoff = options->cutoff;
 	report->unfolded = options->flags & DWT_EXPORT_UNFOLDED;
 	report->by_line = options->flags & DWT_EXPORT_BY_LINE;
+	report->has_stacks = options->flags & DWT_EXPORT_STACKS;
+	report->view = options->view;
+	if (options->flags & DWT_EXPORT_SOURCE)
+		TRY(dwt_sources_create(&report->sources));
 
 	TRY(collect_events(report, options));
 	VEC_FOR_EACH(event, &report->events)
@@ -82,7 +87,6 @@ enum dwt_status dwt_report_write(struct dwt_profile *profile,
 				 const struct dwt_report_options *options, FILE *stream)
 {
 	struct dwt_report_options ours = { 0 };
-	struct source_files sources = { 0 };
 	struct writer out;
 	struct report report = { .out = &out, .profile = profile };
 	enum dwt_status status;
@@ -92,14 +96,12 @@ enum dwt_status dwt_report_write(struct dwt_profile *profile,
 	if (options)
 		TRY(SIZED_READ(options, &ours));
 	out = dwi_writer(stream, ours.flags, ours.columns);
-	if (ours.flags & DWT_EXPORT_SOURCE)
-		report.sources = &sources;
 	status = prepare(&report, &ours);
 	if (status == DWT_OK)
 		formats[ours.format](&report);
 	else
 		out.status = status;
-	dwi_source_files_free(&sources);
+	dwt_sources_destroy(report.sources);
 	VEC_FREE(&report.events);
 	return dwi_writer_finish(&out);
 }

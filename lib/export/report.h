@@ -5,7 +5,6 @@
 #include <dwtype/backtrack.h>
 
 #include "base/vec.h"
-#include "export/source_text.h"
 #include "export/writer.h"
 
 /* Raised only if a field of the JSON report is removed or changes its meaning. */
@@ -33,7 +32,9 @@ struct report {
 	double cutoff; /* a percentage of the type's samples */
 	bool unfolded;
 	bool by_line;
-	struct source_files *sources; /* NULL to show no source text */
+	bool has_stacks;
+	enum dwt_view view;
+	struct dwt_sources *sources; /* NULL to show no source text */
 };
 
 /* Each writes the whole report. */
@@ -68,11 +69,26 @@ double dwi_mean_latency(const struct dwt_counts *counts);
 /* How many of the events have a group. */
 size_t dwi_sampled_event_count(const struct report *report);
 
-/* Visits each member of each type, then each reason; by_line splits them by source line. */
-void dwi_walk_report(const struct report *report, bool by_line,
-		     void (*visit)(void *data, const struct report_event *event,
-				   const struct dwt_group *group),
-		     void *data);
+/* How people's reports split an event in that view. */
+enum dwt_group_by dwi_top_level(const struct report *report, enum dwt_view view);
+
+/* The hottest part of parent; NULL if it has none. */
+const struct dwt_group *dwi_hottest(const struct report *report, const struct dwt_group *parent,
+				    enum dwt_group_by by);
+
+typedef void group_visitor(void *data, const struct report_event *event,
+			   const struct dwt_group *group);
+
+/* Visits each member of each type, then each reason, split further by each of the `count` ways. */
+void dwi_walk_report(const struct report *report, const enum dwt_group_by *ways, size_t count,
+		     group_visitor *visit, void *data);
+
+/* The samples that touch the program's data, or may: not the frame's traffic, nor arithmetic. */
+uint64_t dwi_count_data_samples(const struct report *report, const struct dwt_group *event);
+
+/* A line of source; NULL if it cannot be had. Sets is_newer as dwt_sources_line() does. */
+const char *dwi_source_line(const struct report *report, const struct dwt_group *site,
+			    uint32_t line, bool *is_newer);
 
 /*
  * A scalar has no members to tell its samples apart, so its variables do. None for other types,
@@ -101,6 +117,34 @@ const char *dwi_level_name(enum dwt_cache_level level);
 /* Such as "struct node" for a site of a resolved group, else "[no-type]". */
 const char *dwi_subject_name(const struct report *report, const struct dwt_group *group);
 
+/* The name of the group's type or, if it has none, of its owner; else words for an unknown owner.
+ */
+const char *dwi_data_name(const struct report *report, const struct dwt_group *group);
+
+/* Such as "Market.quotes", or "totals in main" for a local. owner may be NULL. */
+const char *dwi_owner_name(const struct report *report, const struct dwt_owner *owner);
+
+/* Such as "table.c:12"; "" if the site has no file. */
+const char *dwi_line_name(const struct report *report, const struct dwt_group *site);
+
+/* The function of a group by caller, or words for the lack of one. */
+const char *dwi_caller_name(const struct report *report, const struct dwt_group *caller);
+
+/* Such as "1,200 samples; 95.0% of the 1,000 that touch data have a type (79.2% of all)". */
+const char *dwi_describe_event(const struct report *report, const struct dwt_group *event);
+
+/* What an owner's memory consists of: a container's parts, else its types. */
+struct groups dwi_split_owner(const struct report *report, const struct dwt_group *owner);
+const char *dwi_piece_name(const struct dwt_group *piece);
+
+/* The calls that lead to a group by stack or by chain, from its own position outwards. */
+struct frames {
+	struct dwt_position *items; /* without inlined_at; each has a function */
+	size_t count;
+};
+
+struct frames dwi_frames_of(const struct report *report, const struct dwt_group *stack);
+
 /* The name of a scalar's variable, or words for the lack of one. */
 const char *dwi_variable_label(const struct dwt_group *group);
 
@@ -125,5 +169,11 @@ struct report_notes {
 
 struct report_notes dwi_recording_notes(const struct report *report);
 struct report_notes dwi_event_notes(const struct report *report, const struct report_event *event);
+
+/*
+ * names.c: replaces each name as dwi_shortened() does. Those that would then look alike keep what
+ * differs instead, even if that takes more room.
+ */
+void dwi_shorten_apart(struct writer *out, const char **names, size_t count, size_t room);
 
 #endif

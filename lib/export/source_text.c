@@ -1,9 +1,13 @@
-#include "export/source_text.h"
+/* The text of source lines, from the files that debug information names. */
+#include <dwtype/export.h>
 
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/util.h"
+#include "base/vec.h"
 
 /* In bytes. docs/report.md states them. */
 enum {
@@ -13,37 +17,69 @@ enum {
 };
 
 enum {
-	LINES_PER_MARK = 64
+	LINES_PER_MARK = 64,
+	TAB_WIDTH = 4,
+	DEEPEST_INDENT = 80,
 };
 
 struct source_text {
-	const char *path;
+	char *path;
 	char *text; /* up to the first NUL; NULL if the file cannot be had */
 	time_t modified;
 	VEC(const char *) marks; /* where every LINES_PER_MARK-th line starts */
 };
 
+struct dwt_sources {
+	VEC(struct source_text) read;
+	size_t bytes;
+	char line[DEEPEST_INDENT + LONGEST_LINE + TAB_WIDTH + sizeof("...")];
+};
+
+enum dwt_status dwt_sources_create(struct dwt_sources **sources)
+{
+	*sources = calloc(1, sizeof(**sources));
+	return *sources ? DWT_OK : DWT_NO_MEMORY;
+}
+
+static void free_text(struct source_text *file)
+{
+	free(file->path);
+	free(file->text);
+	VEC_FREE(&file->marks);
+}
+
+void dwt_sources_destroy(struct dwt_sources *sources)
+{
+	if (!sources)
+		return;
+	VEC_FOR_EACH(file, &sources->read)
+		free_text(file);
+	VEC_FREE(&sources->read);
+	free(sources);
+}
+
 /* The path is untrusted: a device is not even opened, and a FIFO cannot block. */
-static void read_text(struct writer *out, struct source_files *files, struct source_text *file)
+static enum dwt_status read_text(struct dwt_sources *sources, struct source_text *file)
 {
 	struct stat status;
 	ssize_t size;
 	int fd;
 
 	if (stat(file->path, &status) != 0 || !S_ISREG(status.st_mode) ||
-	    status.st_size > LARGEST_FILE || files->bytes + status.st_size > LARGEST_TOTAL)
-		return;
+	    status.st_size > LARGEST_FILE || sources->bytes + status.st_size > LARGEST_TOTAL)
+		return DWT_OK;
 	fd = open(file->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 	if (fd < 0)
-		return;
+		return DWT_OK;
 	file->text = malloc(status.st_size + 1);
 	size = file->text ? read(fd, file->text, status.st_size) : 0;
 	close(fd);
-	if (!dwi_check_memory(out, file->text))
-		return;
+	if (!file->text)
+		return DWT_NO_MEMORY;
 	file->text[size > 0 ? size : 0] = '\0';
 	file->modified = status.st_mtime;
-	files->bytes += status.st_size;
+	sources->bytes += status.st_size;
+	return DWT_OK;
 }
 
 /* NULL after the last. As for a compiler, a line ends with LF, CRLF or CR. */
@@ -53,7 +89,7 @@ static const char *next_line(const char *line)
 	return *line ? line + 1 + (line[0] == '\r' && line[1] == '\n') : NULL;
 }
 
-static void mark_lines(struct writer *out, struct source_text *file)
+static bool mark_lines(struct source_text *file)
 {
 	static const char byte_order_mark[] = "\xef\xbb\xbf";
 	const char *line = file->text;
@@ -61,24 +97,25 @@ static void mark_lines(struct writer *out, struct source_text *file)
 	if (line && strncmp(line, byte_order_mark, strlen(byte_order_mark)) == 0)
 		line += strlen(byte_order_mark);
 	for (size_t i = 0; line; i++, line = next_line(line))
-		if (i % LINES_PER_MARK == 0)
-			dwi_check_memory(out, VEC_PUSH(&file->marks, line));
+		if (i % LINES_PER_MARK == 0 && !VEC_PUSH(&file->marks, line))
+			return false;
+	return true;
 }
 
-static const struct source_text *find_file(struct writer *out, struct source_files *files,
-					   const char *path)
+/* NULL when out of memory. */
+static const struct source_text *find_file(struct dwt_sources *sources, const char *path)
 {
-	struct source_text *added;
+	struct source_text added = { 0 };
 
-	VEC_FOR_EACH(file, &files->read)
+	VEC_FOR_EACH(file, &sources->read)
 		if (strcmp(file->path, path) == 0)
 			return file;
-	if (!dwi_check_memory(out, VEC_PUSH(&files->read, (struct source_text){ .path = path })))
-		return NULL;
-	added = &files->read.items[files->read.count - 1];
-	read_text(out, files, added);
-	mark_lines(out, added);
-	return added;
+	added.path = strdup(path);
+	if (added.path && read_text(sources, &added) == DWT_OK && mark_lines(&added) &&
+	    VEC_PUSH(&sources->read, added))
+		return &sources->read.items[sources->read.count - 1];
+	free_text(&added);
+	return NULL;
 }
 
 static const char *find_line(const struct source_text *file, uint32_t number)
@@ -91,50 +128,43 @@ static const char *find_line(const struct source_text *file, uint32_t number)
 	return line;
 }
 
-static const char *trimmed_copy(struct writer *out, const char *line)
+static void copy_line(char *copy, const char *line)
 {
-	size_t whole, length;
-	char copy[LONGEST_LINE + 1];
+	const char *end = line + strcspn(line, "\r\n");
+	size_t length = 0, limit;
 
-	line += strspn(line, " \t");
-	whole = length = strcspn(line, "\r\n");
-	if (whole == 0)
-		return NULL;
-	if (length > LONGEST_LINE) {
-		/* Not within a UTF-8 character. */
-		length = LONGEST_LINE;
-		while (length > 0 && (line[length] & 0xc0) == 0x80)
-			length--;
+	for (; *line == ' ' || *line == '\t'; line++)
+		length = MIN(length + (*line == ' ' ? 1 : TAB_WIDTH - length % TAB_WIDTH),
+			     DEEPEST_INDENT);
+	memset(copy, ' ', length);
+	for (limit = length + LONGEST_LINE; line < end && length < limit; line++) {
+		do
+			copy[length++] = (char)(*line == '\t' ? ' ' : *line);
+		while (*line == '\t' && length % TAB_WIDTH);
 	}
-	snprintf(copy, sizeof(copy), "%.*s", (int)length, line);
-	for (char *tab = copy; (tab = strchr(tab, '\t'));)
-		*tab = ' ';
-	return dwi_format(out, "%s%s", copy, length < whole ? "..." : "");
+	/* Not within a UTF-8 character. */
+	for (; line < end && length > 0 && (*line & 0xc0) == 0x80; line--)
+		length--;
+	snprintf(copy + length, sizeof("..."), "%s", line < end ? "..." : "");
 }
 
-const char *dwi_source_text(struct writer *out, struct source_files *files,
-			    const struct dwt_group *site, bool *is_newer)
+enum dwt_status dwt_sources_line(struct dwt_sources *sources, const char *file, uint32_t line,
+				 const char *module, const char **text, bool *is_newer)
 {
-	const struct source_text *file;
-	struct stat module;
-	const char *line;
+	const struct source_text *source;
+	struct stat status;
+	const char *start;
 
-	if (!site->file || !site->line)
-		return NULL;
-	file = find_file(out, files, site->file);
-	line = file ? find_line(file, site->line) : NULL;
-	if (!line)
-		return NULL;
-	*is_newer = site->module && stat(site->module, &module) == 0 &&
-		    file->modified > module.st_mtime;
-	return trimmed_copy(out, line);
-}
-
-void dwi_source_files_free(struct source_files *files)
-{
-	VEC_FOR_EACH(file, &files->read) {
-		free(file->text);
-		VEC_FREE(&file->marks);
-	}
-	VEC_FREE(&files->read);
+	if (!file || !line)
+		return DWT_NOT_FOUND;
+	source = find_file(sources, file);
+	if (!source)
+		return DWT_NO_MEMORY;
+	start = find_line(source, line);
+	if (!start)
+		return DWT_NOT_FOUND;
+	copy_line(sources->line, start);
+	*text = sources->line;
+	*is_newer = module && stat(module, &status) == 0 && source->modified > status.st_mtime;
+	return DWT_OK;
 }

@@ -28,6 +28,53 @@ const char *dwi_subject_name(const struct report *report, const struct dwt_group
 			   : dwi_format(out, "[%s]", dwt_reason_name(group->reason));
 }
 
+const char *dwi_owner_name(const struct report *report, const struct dwt_owner *owner)
+{
+	if (!owner)
+		return "(owner unknown)";
+	return owner->function ? dwi_format(report->out, "%s in %s", owner->name, owner->function)
+			       : owner->name;
+}
+
+const char *dwi_data_name(const struct report *report, const struct dwt_group *group)
+{
+	if (group->type && group->user)
+		return dwi_format(report->out, "%s in %s", dwt_type_name(group->type), group->user);
+	return group->type ? dwt_type_name(group->type) : dwi_owner_name(report, group->owner);
+}
+
+const char *dwi_piece_name(const struct dwt_group *piece)
+{
+	if (piece->type)
+		return dwt_type_name(piece->type);
+	return dwt_part_name(piece->part ? piece->part : DWT_PART_HEADER);
+}
+
+const char *dwi_line_name(const struct report *report, const struct dwt_group *site)
+{
+	return site && site->file ? dwi_format(report->out, "%s:%" PRIu32,
+					       dwi_base_name(site->file), site->line)
+				  : "";
+}
+
+const char *dwi_caller_name(const struct report *report, const struct dwt_group *caller)
+{
+	return caller->function || caller->module ? dwi_code_name(report, caller)
+						  : "(caller unknown)";
+}
+
+const char *dwi_describe_event(const struct report *report, const struct dwt_group *event)
+{
+	struct writer *out = report->out;
+	uint64_t samples = dwi_samples_of(event), typed = dwi_count_of(event, DWT_COUNT_RESOLVED);
+
+	return dwi_format(out,
+			  "%s, %s with a type (%.1f%% of all, %.1f%% of those that touch data)",
+			  dwi_counted(out, samples, "sample"), dwi_with_commas(out, typed),
+			  dwi_percent(typed, samples),
+			  dwi_percent(typed, dwi_count_data_samples(report, event)));
+}
+
 const char *dwi_variable_label(const struct dwt_group *group)
 {
 	return group->variable ? group->variable : "(unnamed)";
@@ -132,39 +179,54 @@ struct report_notes dwi_recording_notes(const struct report *report)
 
 static const char *describe_evidence(struct writer *out, const struct dwt_group *event)
 {
+	static const char *const sources[ARRAY_SIZE(dwi_evidence_kinds)] = {
+		"the sampled address", "a variable", "following pointers", "inference from use"
+	};
 	const char *text = "";
 
 	for (size_t i = 0; i < ARRAY_SIZE(dwi_evidence_kinds); i++)
-		list_share(out, &text, dwt_evidence_name(dwi_evidence_kinds[i]),
+		list_share(out, &text, sources[i],
 			   dwt_count_evidence(event->counts, dwi_evidence_kinds[i]),
 			   dwi_count_of(event, DWT_COUNT_RESOLVED));
 	return text;
 }
 
-/* Empty if nothing went wrong. */
+/* Empty if nothing went wrong. The JSON report has the codes themselves. */
 static const char *describe_backtracking(const struct report *report, const struct dwt_group *event)
 {
-	struct writer *out = report->out;
 	struct groups outcomes = dwi_split(report, event, DWT_BY_BACKTRACK);
+	uint64_t found = 0, without_address = 0, uncertain = 0, all = dwi_samples_of(event);
 	const char *text = "";
 
-	if (outcomes.count == 1 && outcomes.items[0]->backtrack == DWT_BACKTRACK_OK)
-		return text;
 	for (size_t i = 0; i < outcomes.count; i++) {
-		const char *name = dwt_backtrack_name(outcomes.items[i]->backtrack);
-		uint64_t samples = 0;
+		uint32_t code = outcomes.items[i]->backtrack;
+		uint64_t *sum = code == DWT_BACKTRACK_OK ? &found
+				: code == DWT_BACKTRACK_REG_LOSS || code == DWT_BACKTRACK_INVALID_EA
+					? &without_address
+					: &uncertain;
 
-		/* Codes that differ only in their check share a name. */
-		for (size_t j = 0; j < outcomes.count; j++) {
-			if (strcmp(name, dwt_backtrack_name(outcomes.items[j]->backtrack)) != 0)
-				continue;
-			if (j < i)
-				break;
-			samples += dwi_samples_of(outcomes.items[j]);
-		}
-		list_share(out, &text, name, samples, dwi_samples_of(event));
+		*sum += dwi_samples_of(outcomes.items[i]);
 	}
+	if (!without_address && !uncertain)
+		return text;
+	list_share(report->out, &text, "instruction found", found, all);
+	list_share(report->out, &text, "found but not its data address", without_address, all);
+	list_share(report->out, &text, "instruction uncertain", uncertain, all);
 	return text;
+}
+
+static void note_cut_stacks(const struct report *report, struct report_notes *notes,
+			    const struct dwt_group *event)
+{
+	struct groups stacks = dwi_split(report, event, DWT_BY_STACK);
+	uint64_t cut = 0;
+
+	for (size_t i = 0; i < stacks.count; i++)
+		for (const struct dwt_caller *call = stacks.items[i]->callers; call;
+		     call = call->next)
+			cut += call->position ? 0 : dwi_samples_of(stacks.items[i]);
+	note_count(report->out, notes, "Stacks cut short", cut,
+		   "Their outer callers are unknown; `record -g` and its --stack-size keep more");
 }
 
 struct report_notes dwi_event_notes(const struct report *report, const struct report_event *event)
@@ -184,12 +246,14 @@ struct report_notes dwi_event_notes(const struct report *report, const struct re
 		add_note(&notes, dwi_format(out, "Skid: %s (%s).", policies[event->event.skid],
 					    event->event.skid_reason));
 	note_list(out, &notes, "Stepping back", describe_backtracking(report, group));
-	note_list(out, &notes, "Evidence for the types", describe_evidence(out, group));
+	note_list(out, &notes, "Types are known from", describe_evidence(out, group));
 	note_list(out, &notes, "Served from", dwi_describe_levels(report, group->counts));
 	note_count(out, &notes, "Address conflicts", dwi_count_of(group, DWT_COUNT_CONFLICTS),
 		   "There the data address and the instruction name different data");
 	note_count(out, &notes, "Suspect periods", dwi_count_of(group, DWT_COUNT_SUSPECT_SAMPLES),
 		   "Those samples count, and their periods do not");
+	if (report->has_stacks || report->view == DWT_VIEW_CALLERS)
+		note_cut_stacks(report, &notes, group);
 	return notes;
 }
 
@@ -228,8 +292,7 @@ const char *dwi_describe_row(const struct report *report, const struct dwt_row *
 	case DWT_ROW_FOLDED:
 		return dwi_format(out, "/* %" PRIu64 " cold members */", row->folded);
 	default:
-		if (row->group && row->type == row->group->type &&
-		    dwt_type_member_count(row->type) > 0)
+		if (row->is_whole)
 			return "/* no one member */";
 		if (row->bit_size)
 			return dwi_format(out, "%s:%" PRIu32 ";", row->declaration, row->bit_size);

@@ -208,6 +208,15 @@ static void describe_choice(struct inference *in, const struct reference *refere
 	access->flags |= choice->is_indexed ? DWT_ACCESS_INDEXED : 0;
 }
 
+static void name_owner(struct inference *in, struct lead lead, struct flow_access *access)
+{
+	access->lead = lead;
+	if (!lead.owner || !access->type)
+		return;
+	access->lead.owner = dwi_owner_of_lead(in->types->env, lead, access->type, access->member);
+	in->types->out_of_memory |= !access->lead.owner;
+}
+
 static void answer(struct inference *in, const struct reference *reference,
 		   struct flow_access *access)
 {
@@ -229,10 +238,12 @@ static void answer(struct inference *in, const struct reference *reference,
 	dwi_choose(in, address, reference->step, dwi_probe_of(reference), &choice);
 	if (choice.reason == DWT_REASON_OUTSIDE_TYPE && notes_of(in, reference)->has_rival_holders)
 		choice.reason = DWT_REASON_AMBIGUOUS;
-	if (choice.reason == DWT_REASON_OK)
-		describe_choice(in, reference, &choice, access);
-	else
+	if (choice.reason != DWT_REASON_OK) {
 		access->reason = explain_refusal(in, address, choice.reason);
+		return;
+	}
+	describe_choice(in, reference, &choice, access);
+	name_owner(in, dwi_lead_of_access(in, address, reference->step, &choice), access);
 }
 
 /* Appends to the worklist the steps that run just before a block, and returns its step's flags. */
@@ -283,13 +294,39 @@ static uint8_t flags_of(const struct inference *in, const struct step *step)
 			: 0);
 }
 
-static void describe_step(struct inference *in, uint32_t index, struct flow_step *out)
+/* For each scope, the innermost inlined call that it lies in, or NULL. */
+static const struct dwt_position **list_inlined_calls(struct inference *in)
+{
+	const struct function_body *body = &in->code->body;
+	const struct dwt_position **calls;
+
+	NEW(in, calls, body->scopes.count);
+	for (size_t i = 1; i < body->scopes.count; i++) {
+		const struct scope *scope = &body->scopes.items[i];
+		struct dwt_position call = { .function = body->scopes.items[scope->parent].function,
+					     .inlined_at = calls[scope->parent] };
+
+		calls[i] = call.inlined_at;
+		if (!scope->is_inlined_call)
+			continue;
+		dwi_types_check(in->types, dwi_find_call_line(in->code->function, &scope->entry,
+							      &call.file, &call.line));
+		calls[i] = dwi_intern_position(in->types->env, call);
+		if (!calls[i])
+			ABANDON(in, DWT_NO_MEMORY);
+	}
+	return calls;
+}
+
+static void describe_step(struct inference *in, uint32_t index,
+			  const struct dwt_position **inlined_calls, struct flow_step *out)
 {
 	const struct step *step = &in->code->steps.items[index];
 
 	*out = (struct flow_step){
 		.address = step->address,
 		.function = in->code->body.scopes.items[step->scope].function,
+		.inlined_at = inlined_calls[step->scope],
 		.first_access = step->first_reference,
 		.first_predecessor = in->worklist.count,
 		.access_count = step->operand_count,
@@ -315,6 +352,7 @@ void dwi_write_answers(struct inference *in, struct function_flow *flow)
 	struct flow_step *steps = ALLOCATE(in, &flow->arena, in->code->steps.count, sizeof(*steps));
 	struct flow_access *accesses =
 		ALLOCATE(in, &flow->arena, in->code->references.count, sizeof(*accesses));
+	const struct dwt_position **inlined_calls = list_inlined_calls(in);
 
 	for (size_t i = 0; i < in->code->references.count; i++) {
 		answer(in, &in->code->references.items[i], &accesses[i]);
@@ -322,7 +360,7 @@ void dwi_write_answers(struct inference *in, struct function_flow *flow)
 	}
 	in->worklist.count = 0;
 	for (uint32_t i = 0; i < in->code->steps.count; i++)
-		describe_step(in, i, &steps[i]);
+		describe_step(in, i, inlined_calls, &steps[i]);
 	flow->steps = steps;
 	flow->step_count = in->code->steps.count;
 	flow->accesses = accesses;
@@ -330,4 +368,41 @@ void dwi_write_answers(struct inference *in, struct function_flow *flow)
 					    in->worklist.count * sizeof(uint32_t));
 	if (!flow->predecessors)
 		ABANDON(in, DWT_NO_MEMORY);
+}
+
+static void describe_call(struct inference *in, uint32_t index, struct flow_call *call)
+{
+	const struct step *step = &in->code->steps.items[index];
+	const struct signature *signature = dwi_signature_at(in, index);
+
+	call->return_address = step->address + step->length;
+	call->target = step->target_node ? 0 : step->target;
+	call->symbol = step->callee_symbol;
+	for (unsigned i = 0; i < in->code->arch->argument_count; i++)
+		call->arguments[i] = dwi_lead_of_argument(
+			in, node_at(in->code, step->call_node + i)->result, index,
+			signature ? signature->parameters[i].pointee : NULL);
+}
+
+static bool is_live_call(const struct inference *in, uint32_t index)
+{
+	const struct step *step = &in->code->steps.items[index];
+
+	return step->control == CONTROL_CALL && passes_arguments(step) &&
+	       block_of(in->code, index)->order != NO_INDEX;
+}
+
+void dwi_write_calls(struct inference *in, struct function_calls *calls)
+{
+	struct flow_call *items;
+	size_t count = 0;
+
+	for (uint32_t i = 0; i < in->code->steps.count; i++)
+		count += is_live_call(in, i);
+	items = ALLOCATE(in, &calls->arena, count, sizeof(*items));
+	for (uint32_t i = 0, next = 0; i < in->code->steps.count; i++)
+		if (is_live_call(in, i))
+			describe_call(in, i, &items[next++]);
+	calls->items = items;
+	calls->count = count;
 }

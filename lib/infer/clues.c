@@ -8,6 +8,7 @@
 #include "infer/inference.h"
 #include "lang/names.h"
 #include "lang/words.h"
+#include "type/interned.h"
 
 enum {
 	MAX_ACCESSES_WEIGHED = 16,
@@ -333,11 +334,27 @@ static unsigned weigh_function_name(const struct inquiry *inquiry)
 	return weight;
 }
 
+/* A library's list ends at a link within its container, but a walk reads no more of that. */
+static unsigned weigh_node(const struct inquiry *inquiry)
+{
+	const struct node *base = node_at(inquiry->in->code, inquiry->base.node);
+	const struct dwt_type *inner, *outer;
+
+	if ((base->kind != KIND_JOIN && base->kind != KIND_LOAD) ||
+	    !inquiry->inner->shape->language->has_classes)
+		return 0;
+	inner = dwi_shape_intern(inquiry->inner->shape);
+	outer = inner && inner->library_role == LIBRARY_NODE
+			? dwi_shape_intern(inquiry->outer->shape)
+			: NULL;
+	return outer && outer->library_role == LIBRARY_NODE;
+}
+
 unsigned dwi_weigh_holder(struct inference *in, const struct reference *reference,
 			  const struct pointing *inner, const struct pointing *outer)
 {
 	static unsigned (*const clues[])(const struct inquiry *) = { weigh_data, weigh_templates,
-								     weigh_tag,
+								     weigh_node, weigh_tag,
 								     weigh_function_name };
 	struct inquiry inquiry = {
 		in, reference, { 0, address_of(in->code, reference).node }, inner, outer

@@ -4,6 +4,7 @@
  */
 #include "infer/inference.h"
 #include "lang/kernel.h"
+#include "type/interned.h"
 
 enum {
 	MAX_ACCESSES_SEARCHED = 48
@@ -30,9 +31,26 @@ static struct binding binding_from(const struct location *location, uint32_t ste
 				 location->scope };
 }
 
+/* Of the variables that a value is moved through, the outermost one outlives the others. */
+static void note_piece(struct inference *in, const struct location *location, struct value value)
+{
+	const struct scope *scopes = in->code->body.scopes.items;
+	const struct location **known = &typing_at(in, value.node)->piece_of;
+
+	if (value.node >= NODE_ENTRY && (location->at.is_value || location->at.base == BASE_CFA) &&
+	    !location->at.is_indirect && dwi_shape_is_aggregate(location->shape) &&
+	    *known != location &&
+	    (!*known || scopes[location->scope].depth < scopes[(*known)->scope].depth) &&
+	    !dwi_is_library_function(scopes[location->scope].function) &&
+	    dwi_shape_intern(location->shape) &&
+	    (location->shape->interned->is_own || location->shape->interned->holds_container))
+		*known = location;
+}
+
 static void bind_watch(struct inference *in, struct location_watch *watch, struct value value,
 		       uint32_t step)
 {
+	note_piece(in, watch->location, value);
 	watch->last = value;
 	dwi_add_view(in, value, watch->pointing, SOURCE_FACT, binding_from(watch->location, step));
 }

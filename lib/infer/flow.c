@@ -33,9 +33,10 @@ struct analysis {
 	struct code code;
 	struct inference inference;
 
-	/* One of these three is asked for. */
+	/* One of these four is asked for. */
 	struct survey *survey;
 	struct function_flow *flow;
+	struct function_calls *calls;
 	struct text *explanation;
 	uint64_t explained_pc;
 	unsigned explained_operand;
@@ -65,8 +66,12 @@ static void run_passes(struct analysis *analysis, const struct code_sources *sou
 						  .unwind = &analysis->unwind,
 						  .survey = analysis->survey };
 	find_types(&analysis->inference);
+	if (analysis->flow || analysis->calls)
+		dwi_list_owning_locals(&analysis->inference);
 	if (analysis->flow)
 		dwi_write_answers(&analysis->inference, analysis->flow);
+	else if (analysis->calls)
+		dwi_write_calls(&analysis->inference, analysis->calls);
 	else if (analysis->survey)
 		dwi_report_to_survey(&analysis->inference);
 	else
@@ -80,6 +85,7 @@ static void free_inference(struct inference *in)
 	dwi_pool_free(&in->frame_pool);
 	dwi_map_free(&in->array_types);
 	VEC_FREE(&in->reserves);
+	VEC_FREE(&in->owning_locals);
 	VEC_FREE(&in->worklist);
 }
 
@@ -112,11 +118,19 @@ enum dwt_status dwi_flow_analyse(const struct code_sources *sources,
 {
 	enum dwt_status status;
 
-	*flow = (struct function_flow){ 0 };
+	*flow = (struct function_flow){ .function = function };
 	status = analyse(&(struct analysis){ .flow = flow }, sources, function);
 	if (status != DWT_OK)
 		dwi_arena_free(&flow->arena);
 	return status;
+}
+
+enum dwt_status dwi_flow_analyse_calls(const struct code_sources *sources,
+				       const struct function *function,
+				       struct function_calls *calls)
+{
+	*calls = (struct function_calls){ 0 };
+	return analyse(&(struct analysis){ .calls = calls }, sources, function);
 }
 
 enum dwt_status dwi_flow_explain(const struct code_sources *sources,

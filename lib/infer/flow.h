@@ -3,6 +3,7 @@
 #define DWT_INFER_FLOW_H
 
 #include "code/code.h"
+#include "type/owner.h"
 
 /* One memory operand. Strings and types belong to the context. */
 struct flow_access {
@@ -10,6 +11,7 @@ struct flow_access {
 	const char *member;
 	const char *const *members;
 	const char *variable;
+	struct lead lead; /* its owner, if it has one, is the finished one */
 	uint64_t offset;
 	int64_t displacement;
 	uint16_t size;
@@ -37,6 +39,7 @@ struct flow_step {
 	uint64_t address;
 	const char *function; /* the innermost one, inlined or not */
 	const char *file;
+	const struct dwt_position *inlined_at;
 	uint32_t line;
 	uint32_t first_access; /* in the order of the decoder's memory operands */
 	uint32_t first_predecessor;
@@ -50,6 +53,7 @@ struct flow_step {
 struct function_flow {
 	const struct flow_step *steps; /* by rising address */
 	size_t step_count;
+	const struct function *function;
 	const struct flow_access *accesses;
 	const uint32_t *predecessors; /* indexes of the steps that can run just before a step */
 	struct arena arena;	      /* holds the arrays */
@@ -62,6 +66,25 @@ struct function_flow {
  */
 enum dwt_status dwi_flow_analyse(const struct code_sources *sources,
 				 const struct function *function, struct function_flow *flow);
+
+/* One call, and whose memory each of its arguments points to. */
+struct flow_call {
+	uint64_t return_address;
+	uint64_t target;    /* 0 unless the call is direct */
+	const char *symbol; /* of the callee, or NULL; it lasts as long as the module */
+	struct lead arguments[MAX_PARAMETERS - 1];
+};
+
+struct function_calls {
+	const struct flow_call *items; /* by rising address */
+	size_t count;
+	struct arena arena;
+};
+
+/* Analyses it again, for what only samples with a stack need. The caller frees calls->arena. */
+enum dwt_status dwi_flow_analyse_calls(const struct code_sources *sources,
+				       const struct function *function,
+				       struct function_calls *calls);
 
 /* Analyses it again, and appends a line for each candidate of one access, each ended by a NUL. */
 enum dwt_status dwi_flow_explain(const struct code_sources *sources,

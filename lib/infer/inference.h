@@ -13,6 +13,7 @@
  *   fit          how an access sits in one candidate
  *   tags         which variants of an enum the tests on the way there leave possible
  *   choose       the candidate that an access fits best
+ *   owners       whose memory that is, by the (holder.c) member that its pointer came from
  */
 #ifndef DWT_INFER_INFERENCE_H
 #define DWT_INFER_INFERENCE_H
@@ -129,6 +130,7 @@ struct choice {
 /* What is known of the type of one node. */
 struct typing {
 	struct view *views;
+	const struct location *piece_of;  /* a struct of the program's that has it as a piece */
 	uint32_t first_reference;	  /* of those whose address is based on the node */
 	uint32_t changed_at, computed_at; /* by the clock */
 	uint8_t view_count, view_capacity;
@@ -172,6 +174,8 @@ struct inference {
 	struct map array_types; /* those that this function steps or indexes pointers to */
 	uint32_t arrays_changed_at;
 
+	VEC(const struct location *) owning_locals; /* arrays and containers in the frame */
+	struct tracing *tracings; /* for each node, its owner; made when first needed */
 	uint64_t *demands; /* for each node, the bits that are used; made when first needed */
 	VEC(uint32_t) worklist;
 };
@@ -304,8 +308,19 @@ struct wanted_bits {
 
 struct wanted_bits dwi_bits_accessed(struct inference *in, const struct reference *reference);
 
+/* holder.c: before any lead is asked for. */
+void dwi_list_owning_locals(struct inference *in);
+
+/* owners.c. These use the worklist. */
+struct lead dwi_lead_of_access(struct inference *in, struct value address, uint32_t step,
+			       const struct choice *choice);
+/* For what is passed at a call. pointee is what the callee declares, and may be NULL. */
+struct lead dwi_lead_of_argument(struct inference *in, struct value value, uint32_t step,
+				 struct shape *pointee);
+
 /* answer.c */
 void dwi_write_answers(struct inference *in, struct function_flow *flow);
+void dwi_write_calls(struct inference *in, struct function_calls *calls);
 
 /* The reason for a push, a saved register or a canary, which are no data; else DWT_REASON_OK. */
 enum dwt_reason dwi_bookkeeping_reason(struct inference *in, const struct reference *reference);

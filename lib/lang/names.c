@@ -108,6 +108,22 @@ bool dwi_name_is_constructor(const char *function, const char *class)
 	return class && strcspn(class, "<") == length && strncmp(function, class, length) == 0;
 }
 
+bool dwi_name_is_reserved(const char *name)
+{
+	return name[0] == '_' && ((name[1] >= 'A' && name[1] <= 'Z') ||
+				  (name[1] == '_' && (name[2] < '0' || name[2] > '9')));
+}
+
+const char *dwi_name_without_keyword(const char *type_name)
+{
+	static const char *const keywords[] = { "struct ", "union ", "enum ", "class " };
+
+	for (size_t i = 0; i < ARRAY_SIZE(keywords); i++)
+		if (dwi_starts_with(type_name, keywords[i]))
+			return type_name + strlen(keywords[i]);
+	return type_name;
+}
+
 bool dwi_name_is_unit_local(const char *qualified_name)
 {
 	return strstr(qualified_name, "(anonymous");
@@ -174,10 +190,10 @@ bool dwi_path_is_foreign(const char *path)
 	static const char *const starts[] = { "/usr/include/",	"/usr/lib/",	 "/usr/lib64/",
 					      "/rustc/",	"/rust/deps/",	 "/usr/src/rustc-",
 					      "/usr/share/go-", "/usr/local/go/" };
-	static const char *const parts[] = { "/include/c++/",	   "/lib/gcc/",
-					     "/lib/gcc-cross/",	   "/lib/clang/",
-					     "/lib/rustlib/",	   "/sysroot/usr/include/",
-					     "-linux-gnu/include/" };
+	static const char *const parts[] = { "/include/c++/",	    "/lib/gcc/",
+					     "/lib/gcc-cross/",	    "/lib/clang/",
+					     "/lib/rustlib/",	    "/sysroot/usr/include/",
+					     "-linux-gnu/include/", "cargo/registry/" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(starts); i++)
 		if (dwi_starts_with(path, starts[i]))

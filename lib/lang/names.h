@@ -40,6 +40,12 @@ bool dwi_name_is_assignment(const char *function);
 /* class is without its scopes, and may be NULL. */
 bool dwi_name_is_constructor(const char *function, const char *class);
 
+/* Whether C and C++ keep the name for their libraries. Rust's __0, a tuple's first, is not. */
+bool dwi_name_is_reserved(const char *name);
+
+/* What follows "struct " or its like; the name itself if it starts with no keyword. */
+const char *dwi_name_without_keyword(const char *type_name);
+
 /* Whether each unit has its own type of that qualified name. */
 bool dwi_name_is_unit_local(const char *qualified_name);
 

@@ -43,3 +43,10 @@ const char *dwt_context_error(const struct dwt_context *context)
 {
 	return context->env.error;
 }
+
+enum dwt_status dwt_module_find(struct dwt_context *context, const char *path, const char *build_id,
+				struct dwt_module **module)
+{
+	*module = path ? dwi_resolver_find(context->resolver, path, build_id) : NULL;
+	return *module ? DWT_OK : DWT_NOT_FOUND;
+}

@@ -87,6 +87,12 @@ enum dwt_status dwi_apply_data_address(struct dwt_context *context, const struct
 				       const struct module_placement *code,
 				       struct dwt_access *access);
 
+/* If the access is through an argument, takes its owner from the calls on the sample's stack. */
+enum dwt_status dwi_find_owner_in_callers(struct dwt_context *context,
+					  const struct dwt_sample *sample,
+					  const struct module_placement *code,
+					  struct dwt_access *access);
+
 /* The walk of a struct jit_descriptor_search, whose data is the context. */
 enum dwt_status dwi_walk_jit_descriptors(void *data, const struct dwt_jit_source *source,
 					 jit_descriptor_visitor *visit, void *visit_data);

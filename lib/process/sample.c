@@ -127,9 +127,12 @@ static enum dwt_status resolve_instruction(struct dwt_context *context,
 		return DWT_OK;
 	}
 	TRY(backtrack(context, sample, code, access));
-	if (sample->caller_count || sample->stack_size || sample->register_mask)
-		return charge_caller(context, sample, code, access);
-	return DWT_OK;
+	if (!sample->caller_count && !sample->stack_size && !sample->register_mask)
+		return DWT_OK;
+	TRY(charge_caller(context, sample, code, access));
+	return access->type && !access->owner
+		       ? dwi_find_owner_in_callers(context, sample, code, access)
+		       : DWT_OK;
 }
 
 /* Both structs are of our size. */

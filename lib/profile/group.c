@@ -1,5 +1,6 @@
 /* Splitting a profile's cells into groups. */
 #include "profile/profile.h"
+#include "type/interned.h"
 
 /* Declares a qsort comparison of two cells, named a and b. */
 #define CELL_ORDER(name)                                                                           \
@@ -85,13 +86,135 @@ CELL_ORDER(by_variable)
 	return dwi_compare_names(a->key.variable, b->key.variable);
 }
 
+static int compare_owners(const struct dwt_owner *a, const struct dwt_owner *b)
+{
+	if (a == b || !a || !b)
+		return COMPARE(!a, !b);
+	ORDER_BY(dwi_compare_names(a->variable, b->variable));
+	ORDER_BY(dwi_compare_names(a->function, b->function));
+	ORDER_BY(dwi_compare_types(a->type, b->type));
+	return dwi_compare_names(a->member, b->member);
+}
+
+CELL_ORDER(by_owner)
+{
+	return compare_owners(a->key.owner, b->key.owner);
+}
+
+static enum dwt_part part_of(const struct cell *cell)
+{
+	return cell->key.owner ? cell->key.owner->part : DWT_PART_NONE;
+}
+
+CELL_ORDER(by_part)
+{
+	return COMPARE(part_of(a), part_of(b));
+}
+
+static bool says_little(const struct dwt_type *type)
+{
+	return type->library_role || !type->member_count;
+}
+
+static bool goes_by_owner(const struct cell *cell)
+{
+	return cell->key.owner && says_little(cell->key.type);
+}
+
+CELL_ORDER(by_subject)
+{
+	ORDER_BY(COMPARE(goes_by_owner(a), goes_by_owner(b)));
+	if (goes_by_owner(a))
+		return by_owner_of_cells(a, b);
+	ORDER_BY(by_type_of_cells(a, b));
+	return says_little(a->key.type)
+		       ? dwi_compare_names(a->citation.site.function, b->citation.site.function)
+		       : 0;
+}
+
+static int compare_positions(const struct dwt_position *a, const struct dwt_position *b)
+{
+	for (; a != b && a && b; a = a->inlined_at, b = b->inlined_at) {
+		ORDER_BY(dwi_compare_names(a->function, b->function));
+		ORDER_BY(dwi_compare_names(a->file, b->file));
+		ORDER_BY(COMPARE(a->line, b->line));
+	}
+	return COMPARE(!a, !b);
+}
+
+CELL_ORDER(by_chain)
+{
+	ORDER_BY(by_site_of_cells(a, b));
+	return compare_positions(a->key.inlined_at, b->key.inlined_at);
+}
+
+CELL_ORDER(by_stack)
+{
+	const struct dwt_caller *left = a->key.callers, *right = b->key.callers;
+
+	ORDER_BY(by_chain_of_cells(a, b));
+	for (; left != right && left && right; left = left->next, right = right->next) {
+		ORDER_BY(compare_positions(left->position, right->position));
+		ORDER_BY(dwi_compare_names(left->module, right->module));
+	}
+	return COMPARE(!left, !right);
+}
+
+static int compare_places(const struct cited_place *a, const struct cited_place *b)
+{
+	ORDER_BY(dwi_compare_names(a->function, b->function));
+	ORDER_BY(dwi_compare_names(a->module, b->module));
+	ORDER_BY(dwi_compare_names(a->file, b->file));
+	return COMPARE(a->line, b->line);
+}
+
+CELL_ORDER(by_own_site)
+{
+	ORDER_BY(compare_places(&a->citation.site, &b->citation.site));
+	ORDER_BY(dwi_compare_names(a->citation.callee, b->citation.callee));
+	return COMPARE(a->key.jit, b->key.jit);
+}
+
+CELL_ORDER(by_own_function)
+{
+	ORDER_BY(dwi_compare_names(a->citation.site.function, b->citation.site.function));
+	return dwi_compare_names(a->citation.site.module, b->citation.site.module);
+}
+
+CELL_ORDER(by_caller)
+{
+	return compare_places(&a->citation.caller, &b->citation.caller);
+}
+
+CELL_ORDER(by_instruction)
+{
+	ORDER_BY(by_module_of_cells(a, b));
+	ORDER_BY(dwi_compare_names(a->key.build_id, b->key.build_id));
+	return COMPARE(a->key.link_pc, b->key.link_pc);
+}
+
 static int (*const orders[])(const void *, const void *) = {
-	[DWT_BY_NOTHING] = by_nothing,	 [DWT_BY_EVENT] = by_event,
-	[DWT_BY_TYPE] = by_type,	 [DWT_BY_MEMBER] = by_member,
-	[DWT_BY_REASON] = by_reason,	 [DWT_BY_MODULE] = by_module,
-	[DWT_BY_FUNCTION] = by_function, [DWT_BY_SITE] = by_site,
-	[DWT_BY_OPERAND] = by_operand,	 [DWT_BY_BACKTRACK] = by_backtrack,
+	[DWT_BY_NOTHING] = by_nothing,
+	[DWT_BY_EVENT] = by_event,
+	[DWT_BY_TYPE] = by_type,
+	[DWT_BY_MEMBER] = by_member,
+	[DWT_BY_REASON] = by_reason,
+	[DWT_BY_MODULE] = by_module,
+	[DWT_BY_FUNCTION] = by_function,
+	[DWT_BY_SITE] = by_site,
+	[DWT_BY_OPERAND] = by_operand,
+	[DWT_BY_BACKTRACK] = by_backtrack,
 	[DWT_BY_VARIABLE] = by_variable,
+	[DWT_BY_OWNER] = by_owner,
+	[DWT_BY_PART] = by_part,
+	[DWT_BY_OWN_TYPE] = by_type,
+	[DWT_BY_SUBJECT] = by_subject,
+	[DWT_BY_CHAIN] = by_chain,
+	[DWT_BY_STACK] = by_stack,
+	[DWT_BY_OWN_SITE] = by_own_site,
+	[DWT_BY_OWN_FUNCTION] = by_own_function,
+	[DWT_BY_CALLER] = by_caller,
+	[DWT_BY_INSTRUCTION] = by_instruction,
 };
 
 static bool belongs(const struct cell *cell, enum dwt_group_by by)
@@ -100,6 +223,10 @@ static bool belongs(const struct cell *cell, enum dwt_group_by by)
 	case DWT_BY_TYPE:
 	case DWT_BY_MEMBER:
 	case DWT_BY_VARIABLE:
+	case DWT_BY_OWNER:
+	case DWT_BY_PART:
+	case DWT_BY_OWN_TYPE:
+	case DWT_BY_SUBJECT:
 		return cell->key.type;
 	case DWT_BY_REASON:
 		return !cell->key.type;
@@ -159,6 +286,43 @@ static void describe_member(struct group *group)
 	group->public.bit_size = lowest->extent.bit_size;
 }
 
+/* Where some accesses show it to be an array, its name says so. */
+static void describe_owner(struct group *group)
+{
+	const struct dwt_owner *best = group->cells[0]->key.owner;
+
+	for (size_t i = 1; best && i < group->cell_count; i++) {
+		const struct dwt_owner *owner = group->cells[i]->key.owner;
+
+		if (owner != best &&
+		    (owner->container
+			     ? !best->container
+			     : !best->container && strlen(owner->name) > strlen(best->name)))
+			best = owner;
+	}
+	group->public.owner = best;
+}
+
+static void describe_subject(struct group *group)
+{
+	const struct cell *first = group->cells[0];
+
+	if (goes_by_owner(first)) {
+		describe_owner(group);
+		return;
+	}
+	group->public.type = first->key.type;
+	group->public.user = says_little(first->key.type) ? first->citation.site.function : NULL;
+}
+
+static void describe_place(struct dwt_group *fields, const struct cited_place *place)
+{
+	fields->module = place->module;
+	fields->function = place->function;
+	fields->file = place->file;
+	fields->line = place->line;
+}
+
 static void describe(struct group *group, enum dwt_group_by by)
 {
 	const struct cell_key *key = &group->cells[0]->key;
@@ -171,7 +335,34 @@ static void describe(struct group *group, enum dwt_group_by by)
 		fields->event = key->event;
 		break;
 	case DWT_BY_TYPE:
+	case DWT_BY_OWN_TYPE:
 		fields->type = key->type;
+		break;
+	case DWT_BY_SUBJECT:
+		describe_subject(group);
+		break;
+	case DWT_BY_OWNER:
+		describe_owner(group);
+		break;
+	case DWT_BY_PART:
+		fields->part = part_of(group->cells[0]);
+		break;
+	case DWT_BY_OWN_SITE:
+		describe_place(fields, &group->cells[0]->citation.site);
+		fields->callee = group->cells[0]->citation.callee;
+		fields->jit = key->jit;
+		break;
+	case DWT_BY_OWN_FUNCTION:
+		fields->module = group->cells[0]->citation.site.module;
+		fields->function = group->cells[0]->citation.site.function;
+		break;
+	case DWT_BY_CALLER:
+		describe_place(fields, &group->cells[0]->citation.caller);
+		break;
+	case DWT_BY_INSTRUCTION:
+		fields->module = key->module;
+		fields->build_id = key->build_id;
+		fields->link_pc = key->link_pc;
 		break;
 	case DWT_BY_MEMBER:
 		describe_member(group);
@@ -179,6 +370,12 @@ static void describe(struct group *group, enum dwt_group_by by)
 	case DWT_BY_REASON:
 		fields->reason = key->reason;
 		break;
+	case DWT_BY_STACK:
+		fields->callers = key->callers;
+		/* fall through */
+	case DWT_BY_CHAIN:
+		fields->inlined_at = key->inlined_at;
+		/* fall through */
 	case DWT_BY_SITE:
 		fields->file = key->file;
 		fields->line = key->line;
@@ -235,6 +432,9 @@ enum dwt_status dwt_profile_group(struct dwt_profile *profile, const struct dwt_
 	for (size_t i = 0; i < all_count; i++)
 		if (belongs(all[i], by))
 			cells[cell_count++] = all[i];
+	for (size_t i = 0; (by == DWT_BY_OWN_TYPE || by == DWT_BY_SUBJECT) && i < cell_count; i++)
+		if (!(cells[i] = dwi_cell_for_people(&profile->results, cells[i])))
+			return DWT_NO_MEMORY;
 	qsort(cells, cell_count, sizeof(*cells), orders[by]);
 
 	for (size_t first = 0, end = 1; first < cell_count; first = end++) {

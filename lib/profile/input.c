@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "type/member_path.h"
+
 enum {
 	DEFAULT_LINE_SIZE = 64
 };
@@ -58,7 +60,7 @@ static bool same_but_for_arguments(const char *name, const char *wanted)
 	}
 }
 
-static bool name_matches(const char *name, const char *wanted)
+bool dwi_name_matches(const char *name, const char *wanted)
 {
 	const char *start = name;
 
@@ -85,10 +87,39 @@ static bool path_matches(const char *path, const char *wanted)
 	       (tail == length || path[length - tail - 1] == '/');
 }
 
-bool dwi_filter_passes_names(const struct dwt_filter *filter, const struct dwt_type *type,
-			     const char *function, const char *module)
+static bool is_in_function(const struct dwt_access *access, const char *wanted)
 {
-	return (!filter->type || (type && name_matches(dwt_type_name(type), filter->type))) &&
-	       (!filter->function || name_matches(function, filter->function)) &&
-	       (!filter->module || path_matches(module, filter->module));
+	for (const struct dwt_position *call = access->inlined_at; call; call = call->inlined_at)
+		if (dwi_name_matches(call->function, wanted))
+			return true;
+	return dwi_name_matches(access->function, wanted);
+}
+
+/* A scalar member is no type of its own: "int" would match half of all structs. */
+static enum dwt_status find_type_on_path(const struct dwt_access *access, const char *wanted,
+					 bool *is_found)
+{
+	const struct dwt_type *type = access->type;
+	struct member_path path;
+
+	*is_found = type && dwi_name_matches(dwt_type_name(type), wanted);
+	if (*is_found || !type)
+		return DWT_OK;
+	if (!dwi_path_of_access(access, &path))
+		return DWT_NO_MEMORY;
+	for (unsigned i = 0; i < path.length && !*is_found; i++) {
+		type = path.steps[i] == STEP_ELEMENT ? dwt_type_element(type)
+						     : dwi_member_at(type, path.steps[i]).type;
+		*is_found = dwt_type_member_count(type) &&
+			    dwi_name_matches(dwt_type_name(type), wanted);
+	}
+	return DWT_OK;
+}
+
+enum dwt_status dwi_filter_passes_names(const struct dwt_filter *filter,
+					const struct dwt_access *access, bool *passes)
+{
+	*passes = (!filter->function || is_in_function(access, filter->function)) &&
+		  (!filter->module || path_matches(access->module, filter->module));
+	return *passes && filter->type ? find_type_on_path(access, filter->type, passes) : DWT_OK;
 }

@@ -45,8 +45,11 @@ static inline bool dwi_filter_passes_sample(const struct dwt_filter *filter,
 	       (!filter->has_event || filter->event == sample->event);
 }
 
-/* The half that compares names, whose result is worth keeping. Any of them may be NULL. */
-bool dwi_filter_passes_names(const struct dwt_filter *filter, const struct dwt_type *type,
-			     const char *function, const char *module);
+/* The half that compares names, whose result is worth keeping. It fails only without memory. */
+enum dwt_status dwi_filter_passes_names(const struct dwt_filter *filter,
+					const struct dwt_access *access, bool *passes);
+
+/* Whether a type's or function's name is the one that a filter wants. name may be NULL. */
+bool dwi_name_matches(const char *name, const char *wanted);
 
 #endif

@@ -2,6 +2,7 @@
 #include "base/sized.h"
 #include "base/text.h"
 #include "profile/profile.h"
+#include "type/wrappers.h"
 
 /* Nested types can multiply rows without end; past this many, cold members stay closed. */
 enum {
@@ -174,11 +175,50 @@ static void occupy(struct layout_level *level, const struct dwt_member *member)
 		level->used_bits = MAX(level->used_bits, 8 * member->offset + bits);
 }
 
+static void enter_elements(struct layout_view *view, struct layout_level *level)
+{
+	for (struct item *item = level->items.next; item < level->items.end; item++)
+		dwi_spot_enter_element(&item->spot, level->type);
+	for (; dwt_type_element(level->type); level->type = dwt_type_element(level->type))
+		dwi_text_append(&view->path, "[]");
+}
+
+static bool lie_within(struct items items, const struct dwt_type *type, size_t wanted)
+{
+	for (const struct item *item = items.next; item < items.end; item++) {
+		struct spot spot = item->spot;
+		size_t index;
+
+		if (!dwi_spot_enter_member(&spot, type, &index) || index != wanted)
+			return false;
+	}
+	return true;
+}
+
+/* Goes on to what the level's type wraps, for as long as that has members to show. */
+static void skip_wrappers(struct layout_view *view, struct layout_level *level)
+{
+	size_t index;
+
+	while (dwi_type_wraps(level->type, &index) &&
+	       lie_within(level->items, level->type, index)) {
+		struct dwt_member member = dwi_member_at(level->type, index);
+
+		if (!dwt_type_member_count(member.type))
+			return;
+		for (struct item *item = level->items.next; item < level->items.end; item++)
+			dwi_spot_enter_member(&item->spot, level->type, &index);
+		level->type = member.type;
+		level->offset += member.offset;
+		enter_elements(view, level);
+	}
+}
+
 static enum dwt_status show_nested(struct layout_view *view, struct dwt_row *row,
 				   struct items items)
 {
 	struct layout_level inner = {
-		.type = dwi_innermost_element(row->type),
+		.type = row->type,
 		.offset = row->offset,
 		.depth = row->depth + 1,
 		.items = items,
@@ -187,11 +227,9 @@ static enum dwt_status show_nested(struct layout_view *view, struct dwt_row *row
 
 	row->kind = DWT_ROW_OPEN;
 	TRY(show_row(view, row, items));
-	for (const struct dwt_type *array = row->type; array != inner.type;
-	     array = dwt_type_element(array))
-		dwi_text_append(&view->path, "[]");
-	for (struct item *item = items.next; item < items.end; item++)
-		dwi_spot_enter_element(&item->spot, row->type);
+	enter_elements(view, &inner);
+	if (view->options.flags & DWT_LAYOUT_FOLD_WRAPPERS)
+		skip_wrappers(view, &inner);
 	TRY(show_members(view, &inner));
 	dwi_text_truncate(&view->path, length);
 	row->kind = DWT_ROW_CLOSE;
@@ -204,6 +242,9 @@ static bool should_open(const struct layout_view *view, const struct dwt_row *ro
 {
 	if (!dwt_type_member_count(dwi_innermost_element(row->type)) ||
 	    (row->flags & DWT_MEMBER_VIRTUAL) || row->depth + 1 >= DEEPEST_NESTING)
+		return false;
+	if ((view->options.flags & DWT_LAYOUT_FOLD_WRAPPERS) && row->name &&
+	    dwi_type_is_opaque(row->type))
 		return false;
 	if (view->rows >= MOST_COLD_ROWS && items.next == items.end)
 		return false;
@@ -280,8 +321,11 @@ static enum dwt_status show_whole(struct layout_view *view, const struct layout_
 {
 	struct dwt_row row = {
 		.kind = DWT_ROW_MEMBER,
+		.depth = level->depth,
 		.declaration = dwt_type_name(level->type),
 		.type = level->type,
+		.offset = level->offset,
+		.is_whole = dwt_type_member_count(level->type) > 0,
 		.size = dwt_type_size(level->type),
 	};
 
@@ -313,8 +357,7 @@ static enum dwt_status show_members(struct layout_view *view, struct layout_leve
 	if (dwt_type_kind(level->type) == DWT_TYPE_UNION) {
 		struct items unclaimed = take(&level->items, 0);
 
-		/* Further down, the row that opened the union has them. */
-		if (level->depth == 0 && unclaimed.next < unclaimed.end)
+		if (unclaimed.next < unclaimed.end)
 			TRY(show_whole(view, level, unclaimed));
 	}
 	for (size_t i = 0; i < count;) {

@@ -38,6 +38,10 @@ __attribute__((always_inline)) static inline struct cell_key key_of(const struct
 		.module = access->module,
 		.function = access->function,
 		.file = access->file,
+		.build_id = access->build_id,
+		.inlined_at = access->inlined_at,
+		.callers = access->callers,
+		.link_pc = access->flags & DWT_ACCESS_JIT ? 0 : access->link_pc,
 		.displacement = access->displacement,
 		.event = sample->event,
 		.line = access->line,
@@ -56,6 +60,7 @@ __attribute__((always_inline)) static inline struct cell_key key_of(const struct
 	key.type = access->type;
 	key.member = access->member;
 	key.variable = access->variable;
+	key.owner = access->owner;
 	key.bit_offset = access->bit_offset;
 	/* An offset from a data address differs for each element of an array; the path does not. */
 	key.offset = key.addressed && key.member ? 0 : access->offset;
@@ -71,7 +76,9 @@ static bool same_key(const struct cell_key *a, const struct cell_key *b)
 	       a->event == b->event && a->line == b->line && a->width == b->width &&
 	       a->backtrack == b->backtrack && a->reason == b->reason &&
 	       a->bit_offset == b->bit_offset && a->direction == b->direction && a->jit == b->jit &&
-	       a->skidded == b->skidded && a->addressed == b->addressed;
+	       a->skidded == b->skidded && a->addressed == b->addressed &&
+	       a->link_pc == b->link_pc && a->build_id == b->build_id &&
+	       a->inlined_at == b->inlined_at && a->owner == b->owner && a->callers == b->callers;
 }
 
 /* The fields with few values are left to same_key(). */
@@ -79,12 +86,13 @@ static inline uint64_t hash_of(const struct cell_key *key)
 {
 	uint64_t data =
 		dwi_hash_word((uintptr_t)key->type + key->offset, (uintptr_t)key->member << 8);
-	uint64_t code =
-		dwi_hash_word((uintptr_t)key->function + key->line, (uintptr_t)key->module << 8);
+	uint64_t code = dwi_hash_word((uintptr_t)key->function + key->line + (key->link_pc << 20),
+				      (uintptr_t)key->module << 8);
 	uint64_t rest = dwi_hash_word(key->displacement + (uintptr_t)key->file,
 				      (uint64_t)key->event << 40 | (uint64_t)key->width << 24);
 
-	return data + 3 * code + 5 * rest + (uintptr_t)key->variable + key->direction;
+	return data + 3 * code + 5 * rest + (uintptr_t)key->variable + key->direction +
+	       7 * (uintptr_t)key->callers + 9 * (uintptr_t)key->owner;
 }
 
 /* False when out of memory. */
@@ -104,27 +112,43 @@ static bool place_cell(struct dwt_profile *profile, struct cell *cell,
 	return cell->spot.steps;
 }
 
+/* Fills in all but the counts, and decides where those go. False when out of memory. */
+static bool describe_cell(struct dwt_profile *profile, struct cell *cell,
+			  const struct dwt_sample *sample, const struct dwt_access *access)
+{
+	bool passes;
+
+	cell->key = key_of(sample, access);
+	cell->pid = sample->pid;
+	cell->first_time = sample->time;
+	if (dwi_filter_passes_names(&profile->filter, access, &passes) != DWT_OK)
+		return false;
+	if (!passes)
+		return true;
+	if (cell->key.type && !place_cell(profile, cell, access))
+		return false;
+	cell->citation = dwi_cite(access);
+	cell->counted = profile->filter.type
+				? dwi_cell_for_type(&profile->memory, cell, profile->filter.type)
+				: cell;
+	return cell->counted;
+}
+
 static struct cell *add_cell(struct dwt_profile *profile, const struct dwt_sample *sample,
 			     const struct dwt_access *access)
 {
 	struct cell *cell = dwi_arena_alloc(&profile->memory, 1, sizeof(*cell));
 	uint64_t hash;
 
-	if (!cell || !VEC_RESERVE(&profile->cells, profile->cells.count + 1))
-		return NULL;
-	cell->key = key_of(sample, access);
-	if (cell->key.type && !place_cell(profile, cell, access))
+	if (!cell || !VEC_RESERVE(&profile->cells, profile->cells.count + 1) ||
+	    !describe_cell(profile, cell, sample, access))
 		return NULL;
 	hash = hash_of(&cell->key);
 	cell->same_hash = dwi_map_get(&profile->by_hash, hash);
 	if (!dwi_map_put(&profile->by_hash, hash, cell))
 		return NULL;
-	cell->filtered_out = !dwi_filter_passes_names(&profile->filter, cell->key.type,
-						      access->function, access->module);
-	cell->pid = sample->pid;
-	cell->first_time = sample->time;
-	if (!cell->filtered_out)
-		profile->cells.items[profile->cells.count++] = cell;
+	if (cell->counted)
+		profile->cells.items[profile->cells.count++] = cell->counted;
 	return cell;
 }
 
@@ -156,6 +180,9 @@ enum dwt_status dwt_profile_add(struct dwt_profile *profile, const struct dwt_sa
 		cell = add_cell(profile, sample, access);
 	if (!cell)
 		return DWT_NO_MEMORY;
+	cell = cell->counted;
+	if (!cell)
+		return DWT_OK;
 
 	dwi_counts_add_sample(&cell->counts, sample, access);
 	cell->several_processes |= cell->pid != sample->pid;

@@ -8,6 +8,7 @@
 #include "base/map.h"
 #include "base/util.h"
 #include "base/vec.h"
+#include "profile/citation.h"
 #include "profile/counts.h"
 #include "profile/spot.h"
 
@@ -24,6 +25,11 @@ struct cell_key {
 	const char *module;
 	const char *function;
 	const char *file;
+	const char *build_id;
+	const struct dwt_position *inlined_at;
+	const struct dwt_owner *owner;
+	const struct dwt_caller *callers;
+	uint64_t link_pc;
 	uint64_t offset; /* 0 if it may follow the data address: see offset in struct cell */
 	int64_t displacement;
 	uint32_t event;
@@ -41,7 +47,9 @@ struct cell_key {
 struct cell {
 	struct cell_key key;
 	struct cell *same_hash;
-	bool filtered_out;
+	/* Where its samples are counted: here, in a cell for an inner type, or nowhere. */
+	struct cell *counted;
+	bool is_for_people; /* see dwi_cell_for_people() */
 
 	/* Who made the accesses and when, for advice. */
 	bool several_processes;
@@ -55,6 +63,7 @@ struct cell {
 	struct spot spot;
 	struct extent extent; /* of the member */
 	const char *const *members;
+	struct citation citation;
 };
 
 struct dwt_profile {
@@ -80,6 +89,14 @@ static inline const struct group *dwi_group_of(const struct dwt_group *public)
 /* A group of the cells, which it keeps, with the fields of parent unless that is NULL. */
 struct group *dwi_group_create(struct dwt_profile *profile, const struct dwt_group *parent,
 			       const struct cell **cells, size_t count);
+
+/* narrow.c. Each returns the cell itself if that will do, or else a copy; NULL without memory. */
+
+/* The cell as one of the outermost type that has this name, which must be on its path. */
+struct cell *dwi_cell_for_type(struct arena *arena, struct cell *cell, const char *name);
+
+/* The cell as DWT_BY_OWN_TYPE has it. */
+const struct cell *dwi_cell_for_people(struct arena *arena, const struct cell *cell);
 
 /* As strcmp, with NULL last. */
 static inline int dwi_compare_names(const char *left, const char *right)

@@ -114,6 +114,9 @@ static const struct actor *intern_actor(struct dwt_sharing *sharing, const struc
 	struct dwt_access access = {
 		.type = key->type,
 		.member = key->member,
+		.module = key->module,
+		.function = key->function,
+		.inlined_at = key->inlined_at,
 		.offset = touch->offset,
 		.size = touch->size,
 		.bit_offset = touch->bit_offset,
@@ -121,22 +124,24 @@ static const struct actor *intern_actor(struct dwt_sharing *sharing, const struc
 	};
 	struct member_path path = { 0 };
 	struct actor *actor;
+	bool passes;
 
-	if (key->type && !dwi_path_of_access(&access, &path))
+	if ((key->type && !dwi_path_of_access(&access, &path)) ||
+	    dwi_filter_passes_names(&sharing->filter, &access, &passes) != DWT_OK)
 		return NULL;
 	actor = dwi_pool_intern(&sharing->actors, key, sizeof(*key), sizeof(*actor));
 	if (!actor)
 		return NULL;
 	actor->path = path;
+	actor->passes_filter = passes;
 	actor->extent = key->type ? dwi_member_extent(&access, &path)
 				  : (struct extent){ .size = touch->size };
 	return actor;
 }
 
-static bool passes_filter(const struct dwt_sharing *sharing, const struct actor *actor)
+static bool passes_filter(const struct actor *actor)
 {
-	return actor && dwi_filter_passes_names(&sharing->filter, actor->key.type,
-						actor->key.function, actor->key.module);
+	return actor && actor->passes_filter;
 }
 
 static struct actor_link *add_link(struct dwt_sharing *sharing, const struct link_key *key)
@@ -150,8 +155,7 @@ static struct actor_link *add_link(struct dwt_sharing *sharing, const struct lin
 		return NULL;
 	for (size_t i = 0; i < 2; i++)
 		link->sides[i].addresses = link->sides[i].elements = EMPTY_INTERVAL;
-	link->filtered_out =
-		!passes_filter(sharing, key->actors[0]) && !passes_filter(sharing, key->actors[1]);
+	link->filtered_out = !passes_filter(key->actors[0]) && !passes_filter(key->actors[1]);
 	if (!link->filtered_out)
 		sharing->links.items[sharing->links.count++] = link;
 	return link;
@@ -301,7 +305,8 @@ static enum dwt_status add_touch(struct dwt_sharing *sharing, struct touch *touc
 	return touch->hitm && !met_writer ? count_encounter(sharing, touch, NULL, pass) : DWT_OK;
 }
 
-static struct touch touch_of(const struct dwt_sample *sample, const struct dwt_access *access)
+static struct touch touch_of(const struct dwt_sharing *sharing, const struct dwt_sample *sample,
+			     const struct dwt_access *access)
 {
 	struct touch touch = {
 		.time = sample->time,
@@ -311,6 +316,7 @@ static struct touch touch_of(const struct dwt_sample *sample, const struct dwt_a
 		.actor = { .module = access->module,
 			   .function = access->function,
 			   .file = access->file,
+			   .inlined_at = sharing->filter.function ? access->inlined_at : NULL,
 			   .pid = sample->pid,
 			   .tid = sample->tid,
 			   .line = access->line,
@@ -358,7 +364,7 @@ enum dwt_status dwt_sharing_add(struct dwt_sharing *sharing, const struct dwt_sa
 	if (!dwi_filter_passes_sample(&sharing->filter, sample))
 		return DWT_OK;
 	if ((access->flags & DWT_ACCESS_HAS_ADDRESS) && sample->time) {
-		struct touch touch = touch_of(sample, access);
+		struct touch touch = touch_of(sharing, sample, access);
 
 		TRY(add_to_lines(sharing, touch, PASS_PREPARE));
 		TRY(add_to_lines(sharing, touch, PASS_COUNT));

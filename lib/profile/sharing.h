@@ -16,6 +16,7 @@ struct actor_key {
 	const char *module;
 	const char *function;
 	const char *file;
+	const struct dwt_position *inlined_at; /* only if the filter needs it */
 	int32_t pid;
 	int32_t tid;
 	uint32_t line;
@@ -26,6 +27,7 @@ struct actor {
 	struct actor_key key;
 	struct extent extent;
 	struct member_path path;
+	bool passes_filter;
 };
 
 /* A pool's key, so it has no padding. */

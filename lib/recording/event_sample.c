@@ -107,7 +107,7 @@ static void convert_registers(struct perf_registers registers, const struct even
 	 */
 	if (is_precise)
 		sample->register_mask &=
-			REG_BIT(arch->stack_pointer) |
+			REG_BIT(arch->stack_pointer) | REG_BIT(arch->frame_pointer) |
 			(arch->link_register == REG_NONE ? 0 : REG_BIT(arch->link_register));
 	if (is_elsewhere)
 		sample->register_mask = 0;

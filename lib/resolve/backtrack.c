@@ -59,6 +59,7 @@ static void refuse(struct dwt_access *access, enum dwt_reason reason)
 	access->offset = 0;
 	access->member = access->variable = NULL;
 	access->members = NULL;
+	access->owner = NULL;
 	access->bit_offset = access->bit_size = 0;
 }
 
@@ -217,6 +218,8 @@ static void describe_findings(const struct sampled_code *code, const struct flow
 		dwi_weaken_access(code->module, access);
 		access->backtrack = DWT_BACKTRACK_CTI_TARGET;
 	}
+	if (findings->owners_differ)
+		access->owner = NULL;
 }
 
 /* Most timer samples have no registers and one instruction before them, and need no walk. */

@@ -176,6 +176,8 @@ static void add_candidate(struct walk *walk, const struct candidate *candidate)
 	}
 	findings->steps_differ |= candidate->step != first->step;
 	findings->data_differs |= !dwi_is_same_data(data_of(walk, first), data_of(walk, candidate));
+	findings->owners_differ |=
+		!dwi_same_lead(data_of(walk, first)->lead, data_of(walk, candidate)->lead);
 	first->has_address &= candidate->has_address && candidate->address == first->address;
 }
 

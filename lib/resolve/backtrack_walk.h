@@ -31,6 +31,7 @@ struct findings {
 	unsigned endings;  /* how the others end: enum ending */
 	bool steps_differ; /* the accesses are not all one instruction's */
 	bool data_differs; /* nor are they all to one member */
+	bool owners_differ;
 };
 
 enum ending {

@@ -7,11 +7,6 @@ enum {
 	DECODED_STEPS = 8192,
 };
 
-struct cached_function {
-	struct function_flow flow;
-	enum dwt_reason failure;
-};
-
 /* Where the search for an instruction of one piece starts. */
 struct piece {
 	const struct function_flow *flow;
@@ -57,6 +52,7 @@ static void empty_cache(struct dwt_module *module)
 
 	for (size_t cursor = 0; (cached = dwi_map_next(&module->analyses, &cursor));) {
 		dwi_arena_free(&cached->flow.arena);
+		dwi_arena_free(&cached->calls.arena);
 		free(cached);
 	}
 	dwi_map_free(&module->analyses);
@@ -142,6 +138,17 @@ enum dwt_status dwi_resolver_add(struct resolver *resolver, struct image *image,
 		dwi_debuginfo_types(added->debuginfo)->owner = added;
 	*module = resolver->modules.items[resolver->modules.count++] = added;
 	return DWT_OK;
+}
+
+struct dwt_module *dwi_resolver_find(const struct resolver *resolver, const char *path,
+				     const char *build_id)
+{
+	VEC_FOR_EACH(module, &resolver->modules)
+		if (strcmp((*module)->info->path, path) == 0 &&
+		    strcmp((*module)->build_id ? (*module)->build_id : "",
+			   build_id ? build_id : "") == 0)
+			return *module;
+	return NULL;
 }
 
 static void remove_from(struct dwt_module **list, size_t *count, const struct dwt_module *module)
@@ -378,6 +385,7 @@ static void describe_access(const struct dwt_module *module, const struct flow_a
 	access->member = found->member;
 	access->members = found->members;
 	access->variable = found->variable;
+	access->owner = found->lead.owner;
 	access->bit_offset = found->bit_offset;
 	access->bit_size = found->bit_size;
 }
@@ -391,12 +399,14 @@ void dwi_site_describe(const struct dwt_module *module, const struct site *site,
 		(struct dwt_access){ .struct_size = sizeof(*access),
 				     .link_pc = link_pc,
 				     .module = module->info->path,
+				     .build_id = module->build_id,
 				     .reason = step ? DWT_REASON_NO_MEMORY_OPERAND : site->reason };
 	if (!step)
 		return;
 	access->function = step->function;
 	access->file = step->file;
 	access->line = step->line;
+	access->inlined_at = step->inlined_at;
 	if (operand < step->access_count)
 		describe_access(module, &site->flow->accesses[step->first_access + operand],
 				access);

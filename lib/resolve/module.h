@@ -31,6 +31,10 @@ void dwi_resolver_destroy(struct resolver *resolver);
 enum dwt_status dwi_resolver_add(struct resolver *resolver, struct image *image,
 				 struct dwt_module **module);
 
+/* The module with that path and build ID, which may be NULL; else NULL. */
+struct dwt_module *dwi_resolver_find(const struct resolver *resolver, const char *path,
+				     const char *build_id);
+
 /* Frees the module and its image. */
 void dwi_resolver_drop(struct resolver *resolver, struct dwt_module *module);
 
@@ -69,6 +73,24 @@ struct site {
 /* Finds the instruction that starts at link_pc. Allocates only on a function's first touch. */
 enum dwt_status dwi_module_find_site(struct dwt_module *module, uint64_t link_pc,
 				     struct site *site);
+
+/* The same for the instruction that holds the byte at link_address. */
+enum dwt_status dwi_module_find_site_around(struct dwt_module *module, uint64_t link_address,
+					    struct site *site);
+
+/* A function, for telling whether a call went straight to it. */
+struct called_function {
+	struct dwt_module *module;
+	uint64_t link_entry;
+};
+
+/*
+ * Extends a lead that ends at an argument of `callee` by what the call that returns to link_address
+ * passes there. DWT_NOT_FOUND unless that call is known to be to the callee itself. On success,
+ * callee becomes the function that makes the call.
+ */
+enum dwt_status dwi_follow_lead_to_caller(struct dwt_module *module, uint64_t link_address,
+					  struct called_function *callee, struct lead *lead);
 
 /* Decodes an instruction of an analysed function, or recalls it. Allocates nothing. */
 bool dwi_decode_step(const struct dwt_module *module, const struct flow_step *step,

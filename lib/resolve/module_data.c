@@ -1,5 +1,6 @@
 /* From a data address to the global variable and member there. */
 #include "resolve/module_state.h"
+#include "type/interned.h"
 #include "type/locate.h"
 
 /* Addresses are too many to keep all, so each hash value keeps the last one asked for. */
@@ -14,6 +15,7 @@ struct data_answer {
 	bool is_element;
 	const struct dwt_type *type; /* NULL if no typed variable is there */
 	const char *variable;
+	const struct dwt_owner *owner;
 	uint64_t element;
 	struct naming naming;
 };
@@ -36,6 +38,21 @@ static void name_place(struct shape *shape, uint64_t offset, struct data_answer 
 				   &answer->naming);
 }
 
+static void name_owner(struct type_table *types, struct data_answer *answer)
+{
+	struct dwt_owner owner = { .variable = answer->variable };
+	struct lead lead = { .is_array = answer->is_element };
+
+	if (!answer->variable || !answer->type)
+		return;
+	owner.container = dwi_type_is_container(answer->type) ? answer->type : NULL;
+	lead.owner = dwi_intern_owner(types->env, owner);
+	if (lead.owner)
+		answer->owner =
+			dwi_owner_of_lead(types->env, lead, answer->type, answer->naming.member);
+	types->out_of_memory |= !answer->owner;
+}
+
 static enum dwt_status look_up(struct dwt_module *module, struct data_answer *answer)
 {
 	struct type_table *types = &module->resolver->types;
@@ -55,6 +72,7 @@ static enum dwt_status look_up(struct dwt_module *module, struct data_answer *an
 		answer->variable = dwi_types_string(types, dwi_entry_name(&global.description));
 		answer->type = dwi_shape_intern(shape);
 		name_place(shape, offset - answer->element * shape->size, answer);
+		name_owner(types, answer);
 	}
 	answer->is_filled = !types->out_of_memory;
 	if (answer->is_filled)
@@ -85,6 +103,9 @@ enum dwt_status dwi_module_describe_data(struct dwt_module *module, uint64_t lin
 	access->evidence = DWT_EVIDENCE_ADDRESS;
 	access->type = answer->type;
 	access->variable = answer->variable;
+	/* The instruction may know which container within the variable it is. */
+	if (!access->owner || access->owner->variable != answer->variable)
+		access->owner = answer->owner;
 	access->offset = answer->naming.offset;
 	access->member = answer->naming.member;
 	access->members = answer->naming.members;

@@ -16,6 +16,13 @@ struct resolver {
 	uint64_t last_serial;
 };
 
+struct cached_function {
+	struct function_flow flow;
+	enum dwt_reason failure;
+	struct function_calls calls;
+	bool has_calls; /* they are analysed when a stack first needs them */
+};
+
 /* A library that a module names. */
 struct link {
 	const char *name;

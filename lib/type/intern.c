@@ -164,6 +164,18 @@ static uint64_t alignment_of(struct shape *shape, const struct dwt_type *type)
 					     : dwi_natural_alignment(type->size, LARGEST_SCALAR);
 }
 
+static void classify(const struct shape *shape, struct dwt_type *type)
+{
+	if (dwi_shape_is_aggregate(shape)) {
+		type->library_role = dwi_library_role(type->name);
+		type->is_own = !type->library_role && (shape->name || shape->typedef_name);
+	}
+	type->holds_container =
+		dwi_type_is_container(type) || (type->element && type->element->holds_container);
+	for (size_t i = 0; i < type->member_count; i++)
+		type->holds_container |= type->members[i].type->holds_container;
+}
+
 static void describe(struct type_table *table, struct shape *shape, const char *name,
 		     struct dwt_type *type)
 {
@@ -178,6 +190,7 @@ static void describe(struct type_table *table, struct shape *shape, const char *
 		describe_members(shape, type);
 	if (table->out_of_memory)
 		return;
+	classify(shape, type);
 	type->alignment = alignment_of(shape, type);
 	type->id = ++table->type_count;
 }

@@ -5,6 +5,7 @@
 #include <dwtype/type.h>
 
 #include "base/util.h"
+#include "lang/library.h"
 
 struct dwt_type {
 	const char *name;
@@ -16,6 +17,14 @@ struct dwt_type {
 	uint64_t alignment;
 	uint32_t id; /* 0 until the type is whole */
 	enum dwt_type_kind kind;
+	uint8_t library_role; /* enum library_role */
+	bool is_own;	      /* a struct or union that the program has declared, and named */
+	bool holds_container; /* at any depth, or is one */
 };
+
+static inline bool dwi_type_is_container(const struct dwt_type *type)
+{
+	return type->library_role >= LIBRARY_CONTAINER;
+}
 
 #endif

@@ -118,6 +118,13 @@ void dwi_name_placement(const struct place *prefix, struct shape *shape,
 			const struct placement *placement, uint32_t size, uint64_t mask,
 			struct naming *naming);
 
+/* The context's copy of the spelling of a part of a path; NULL if that is empty. */
+const char *dwi_spell_steps(struct type_table *table, const struct field *const *steps,
+			    unsigned length);
+
+/* How many steps the two start with alike. */
+unsigned dwi_shared_steps(const struct path *left, const struct path *right);
+
 /* The fields that may overlap [low, high) are those from *first up to the index returned. */
 uint32_t dwi_fields_between(const struct shape *shape, uint64_t low, uint64_t high,
 			    uint32_t *first);

@@ -7,10 +7,11 @@ enum {
 	COVER_BUDGET = 4096
 };
 
-static void append_steps(struct path_spelling *spelling, const struct path *path, unsigned length)
+static void append_steps(struct path_spelling *spelling, const struct field *const *steps,
+			 unsigned length)
 {
 	for (unsigned i = 0; i < length; i++) {
-		const struct field *field = path->steps[i];
+		const struct field *field = steps[i];
 
 		if (field)
 			dwi_spell_member(spelling, field->name, field->flags, field->shape->name);
@@ -24,8 +25,8 @@ static void append_path(struct path_spelling *spelling, const struct path *prefi
 {
 	spelling->start = spelling->text.chars.count;
 	spelling->base = NULL;
-	append_steps(spelling, prefix, prefix->length);
-	append_steps(spelling, path, length);
+	append_steps(spelling, prefix->steps, prefix->length);
+	append_steps(spelling, path->steps, length);
 }
 
 static const char *finish(struct type_table *table, struct path_spelling *spelling)
@@ -44,6 +45,15 @@ static const char *spell(struct type_table *table, const struct path *prefix,
 	return finish(table, &spelling);
 }
 
+const char *dwi_spell_steps(struct type_table *table, const struct field *const *steps,
+			    unsigned length)
+{
+	struct path_spelling spelling = { 0 };
+
+	append_steps(&spelling, steps, length);
+	return finish(table, &spelling);
+}
+
 static const char *last_name(const struct path *path, unsigned length)
 {
 	while (length-- > 0)
@@ -52,7 +62,7 @@ static const char *last_name(const struct path *path, unsigned length)
 	return "";
 }
 
-static unsigned shared_steps(const struct path *left, const struct path *right)
+unsigned dwi_shared_steps(const struct path *left, const struct path *right)
 {
 	unsigned same = 0;
 
@@ -65,7 +75,7 @@ static unsigned shared_steps(const struct path *left, const struct path *right)
 /* Whether two paths part at a Rust enum, whose variants are never one thing under two names. */
 static bool part_at_variants(const struct path *left, const struct path *right)
 {
-	unsigned shared = shared_steps(left, right);
+	unsigned shared = dwi_shared_steps(left, right);
 
 	return shared < left->length && left->steps[shared] && left->steps[shared]->is_variant;
 }
@@ -78,7 +88,7 @@ static bool arms_agree(const struct placement *placement, const unsigned *length
 	for (unsigned i = 1; i < placement->count; i++)
 		if (strcmp(last_name(&placement->places[i].path, lengths[i]), first) != 0 ||
 		    (part_at_variants(&placement->places[0].path, &placement->places[i].path) &&
-		     shared_steps(&placement->places[0].path, &placement->places[i].path) <
+		     dwi_shared_steps(&placement->places[0].path, &placement->places[i].path) <
 			     lengths[0]))
 			return false;
 	return true;
@@ -92,7 +102,7 @@ static unsigned certain_steps(const struct path *prefix, const struct placement 
 	unsigned certain = path->length;
 
 	for (unsigned i = 0; i < placement->count; i++) {
-		unsigned shared = shared_steps(path, &placement->places[i].path);
+		unsigned shared = dwi_shared_steps(path, &placement->places[i].path);
 		const struct path *holder = shared ? path : prefix;
 		unsigned length = shared ? shared : prefix->length;
 
@@ -116,7 +126,7 @@ static const char *spell_arms(struct type_table *table, const struct path *prefi
 	for (unsigned i = 0; i < count; i++) {
 		const struct path *path = &placement->places[i].path;
 
-		if (i && shared_steps(path, &placement->places[i - 1].path) >= lengths[i])
+		if (i && dwi_shared_steps(path, &placement->places[i - 1].path) >= lengths[i])
 			continue;
 		if (i)
 			dwi_text_append(&spelling.text, "|");

@@ -43,6 +43,8 @@ int main(int argc, char **argv)
 
 	if (argc > 1)
 		return run_command(argv[1]);
+	/* A recorder polls for JIT code, and may be slow to on a busy machine. */
+	usleep(500000);
 	for (long i = 0; i < NODES; i++)
 		nodes[i].next = &nodes[(i * 4097 + 13) % NODES];
 	while (clock() - start < CLOCKS_PER_SEC / 5)

@@ -23,7 +23,7 @@ Test(diff, matches_members_by_name_though_they_moved)
 	const char *text = diff_with(edit, "").out;
 	json_object *changes = parse_json(diff_with(edit, "--format=json").out);
 
-	EXPECT_IN(line_with(text, "key"), "-75.0%      key  (offset 64 -> 8)");
+	EXPECT_IN(line_with(text, "key"), "-75.0%   -30.6      key  (offset 64 -> 8)");
 	EXPECT_IN(line_with(text, "next"), "+5.0%~");
 	EXPECT_IN(line_with(text, "struct a"), "(size 128 -> 16)");
 	cr_expect_str_eq(value_at(changes, "/events/0/types/0/members/0/change"), "-600");
@@ -120,4 +120,67 @@ Test(diff, a_version_1_report_still_opens_and_its_fields_are_still_written)
 		  "50   50.0%        50   50.0%");
 	expect_fields_kept(parse_json(read_file(stored, NULL)), parse_json(output_of("%s", report)),
 			   "");
+}
+
+/* A report of two types. Each sample stands for 1000 events. */
+static const char *run_with(const char *name, unsigned hot, unsigned other)
+{
+	const char *type = "{\"name\":\"%s\",\"size\":8,\"samples\":%u,\"members\":[]}";
+	const char *text =
+		format("{\"version\":1,\"samples\":%u,\"events\":[{\"name\":\"cpu-clock\","
+		       "\"samples\":%u,\"period\":%u000,\"unresolved\":{},\"types\":[%s,%s]}]}",
+		       hot + other, hot + other, hot + other, format(type, "hot", hot),
+		       format(type, "other", other));
+
+	write_file(scratch_path(name), text, strlen(text));
+	return scratch_path(name);
+}
+
+Test(diff, a_slower_run_is_noise_and_a_moved_share_is_not)
+{
+	const char *old = run_with("old", 6000, 4000);
+
+	EXPECT_IN(
+		line_with(output_of("dwtype diff %s %s", old, run_with("slow", 8280, 5520)), "hot"),
+		"+38.0%~   +0.0~ hot");
+	EXPECT_IN(line_with(output_of("dwtype diff %s %s", old, run_with("fixed", 2000, 4000)),
+			    "hot"),
+		  "-66.7%   -26.7  hot");
+}
+
+Test(diff, several_runs_measure_the_noise)
+{
+	static const unsigned steady[] = { 5950, 6000, 6050 }, wild[] = { 3400, 5100, 6800 };
+	const char *command =
+		format("cd %s && dwtype diff -f json --old old? --new", scratch_path(""));
+	json_object *changes;
+
+	for (int i = 0; i < 3; i++) {
+		run_with(format("old%d", i), steady[i], 4000);
+		run_with(format("steady%d", i), steady[i] - 900, 4000);
+		run_with(format("wild%d", i), wild[i], 4000);
+	}
+	changes = parse_json(output_of("%s steady?", command));
+	cr_expect_str_eq(value_at(changes, "/new_runs"), "3");
+	cr_expect_str_eq(value_at(changes, "/events/0/types/0/old/samples"), "6000");
+	cr_expect_str_eq(value_at(changes, "/events/0/types/0/change"), "-900");
+	cr_expect_str_eq(value_at(changes, "/events/0/types/0/noise"), "false");
+	changes = parse_json(output_of("%s wild?", command));
+	cr_expect_str_eq(value_at(changes, "/events/0/types/0/change"), "-900");
+	cr_expect_str_eq(value_at(changes, "/events/0/types/0/noise"), "true");
+	cr_expect_eq(run("dwtype diff a b c").status, 2);
+}
+
+Test(diff, a_recording_stands_for_its_report)
+{
+	const char *recording = save_recording(record_shop(shop()), "shop.data");
+	const char *report = scratch_path("shop.json");
+
+	output_of("dwtype report -f json -o %s %s", report, recording);
+	cr_expect_str_eq(output_of("dwtype diff %s %s", recording, report),
+			 output_of("dwtype diff %s %s", report, report));
+	cr_expect_null(
+		strstr(output_of("dwtype diff --function read_next %s %s", recording, recording),
+		       "total"));
+	EXPECT_IN(run("dwtype diff -t order %s %s", recording, report).err, "is a report");
 }

@@ -239,9 +239,13 @@ Test(report, a_scalar_is_split_by_variable)
 	const char *html = output_of("dwtype report %s -f html", path);
 	json_object *json = json_report(path, "--type int");
 
-	EXPECT_IN(text, "int  via stock 86%, sold 14%\n");
+	EXPECT_IN(line_with(text, "stock[]  shop.c:"), "22.2%");
+	EXPECT_IN(line_with(html, "<code>stock[]</code>"), "22.2%");
+	text = output_of("dwtype report %s --type int", path);
+	html = output_of("dwtype report %s --type int -f html", path);
+	EXPECT_IN(text, "via stock 86%, sold 14%\n");
 	EXPECT_IN(line_with(text, "  sold\n"), "14.3%");
-	EXPECT_IN(output_of("dwtype report %s --cutoff 20", path), "1 more (--cutoff)");
+	EXPECT_IN(output_of("dwtype report %s --type int --cutoff 20", path), "1 more (--cutoff)");
 	EXPECT_IN(line_with(html, "<code>stock</code>"), "85.7%");
 	cr_expect_str_eq(value_at(json, "/events/0/types/0/variables/1/variable"), "sold");
 	cr_expect_str_eq(value_at(json, "/events/0/types/0/variables/1/samples"), "5");

@@ -63,6 +63,46 @@ struct perf_writer *record_shop(const char *program)
 	return writer;
 }
 
+const char *compile_program(const char *name, const char *source)
+{
+	const char *path = scratch_path(format("%s.c", name));
+
+	require_tool("gcc");
+	write_file(path, source, strlen(source));
+	output_of("gcc -g -O1 -w -no-pie -fno-pie -o %s %s", scratch_path(name), path);
+	return scratch_path(name);
+}
+
+const char *record_every_access(const char *program, unsigned event_count)
+{
+	const char *pcs = output_of("dwtype annotate -f csv %s | cut -d, -f2 | sed 1d", program);
+	struct perf_writer *writer = new_writer();
+	struct written_sample sample = { .pid = 7, .tid = 7, .time = 1, .period = 1000 };
+	uint64_t seed = 1;
+
+	writer->line_size = 64;
+	writer->event_count = event_count;
+	for (unsigned i = 0; i < event_count; i++)
+		writer->events[i] =
+			(struct written_event){ .name = format("event%u:ppp", i),
+						.type = PERF_TYPE_HARDWARE,
+						.fields = USUAL_FIELDS | PERF_SAMPLE_PERIOD |
+							  (i ? 0 : PERF_SAMPLE_WEIGHT),
+						.precise_ip = 3 };
+	write_mapping(writer,
+		      (struct written_mapping){
+			      .pid = 7, .start = LOAD_ADDRESS, .size = 1 << 20, .path = program });
+	for (char *next = (char *)pcs; (sample.ip = strtoull(next, &next, 16));) {
+		sample.ip += sample.ip < LOAD_ADDRESS ? LOAD_ADDRESS : 0;
+		for (sample.event = 0; sample.event < event_count; sample.event++) {
+			sample.weight = 1 + next_random(&seed) % 300;
+			for (uint64_t left = 1 + next_random(&seed) % 9; left; left--)
+				write_sample(writer, sample);
+		}
+	}
+	return save_recording(writer, format("%s.data", strrchr(program, '/') + 1));
+}
+
 json_object *parse_json(const char *text)
 {
 	static VEC(json_object *) kept;

@@ -31,6 +31,15 @@ const char *renamed_shop(const char *type);
  */
 struct perf_writer *record_shop(const char *program);
 
+/* Compiles C source into a fixed-address program of that name in the scratch folder. */
+const char *compile_program(const char *name, const char *source);
+
+/*
+ * A recording of a program at LOAD_ADDRESS, with 1 to 9 exact samples of each event on each access.
+ * The first event has latency.
+ */
+const char *record_every_access(const char *program, unsigned event_count);
+
 /* Parses strictly. The document lasts as long as the test. */
 json_object *parse_json(const char *text);
 

@@ -80,7 +80,8 @@ static void check_lli(const char *lli)
 	output_of("%s dwtype record -e cpu-clock:u -- sh -c '%s -jit-kind=mcjit chase.bc; exit'",
 		  in_scratch, lli);
 	tally = tally_chase(source);
-	cr_assert_geq(tally.on_next, tally.accesses * 9 / 10);
+	cr_assert_geq(tally.on_next, tally.accesses * 9 / 10, "%zu of %zu", tally.on_next,
+		      tally.accesses);
 	report = output_of("%s dwtype report", in_scratch);
 	cr_assert(strstr(report, "struct node"), "%s", report);
 

@@ -95,8 +95,8 @@ Test(layout, the_path_chooses_the_arm_of_a_union)
 	feed(with_path(HIT(mixed, value), "value.count|value.mean"), 4);
 	feed(with_path(HIT(mixed, small), "bytes[]"), 8);
 	feed(with_path(HIT(mixed, small), "small|bytes[]"), 16);
-	expect_part("{value@40=7 value.count@40 value.mean@40=1 }");
-	expect_part("{@96=24 small@96 bytes@96=8 }");
+	expect_part("{value@40=7 @40=6 value.count@40 value.mean@40=1 }");
+	expect_part("{@96=24 @96=16 small@96 bytes@96=8 }");
 }
 
 Test(layout, an_outermost_union_keeps_what_no_arm_can_claim)

@@ -185,7 +185,7 @@ Test(recording, renumbers_registers_and_finds_callers)
 
 	/* Nor do those that PEBS takes after an instruction give its address. */
 	written.misc = PERF_RECORD_MISC_USER | PERF_RECORD_MISC_EXACT_IP;
-	cr_assert_eq(convert(event, NULL, written)->register_mask, 1 << 7);
+	cr_assert_eq(convert(event, NULL, written)->register_mask, 1 << 6 | 1 << 7);
 }
 
 Test(recording, ibs_gives_nothing_to_find_a_caller_with)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ptrace.h>
+#include <sys/uio.h>
 #include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,6 +14,8 @@
 
 enum {
 	INT3 = 0xcc,
+	RSP = 7,
+	PAGE = 4096,
 };
 
 static bool is_trapped(const struct tracee *tracee)
@@ -86,6 +89,22 @@ struct dwt_sample sample_tracee(const struct tracee *tracee, enum dwt_skid skid)
 				    .skid = skid,
 				    .registers = tracee->registers,
 				    .register_mask = 0xffff };
+}
+
+struct dwt_sample sample_tracee_stack(const struct tracee *tracee, enum dwt_skid skid, size_t size)
+{
+	static char copy[4 * PAGE];
+	struct dwt_sample sample = sample_tracee(tracee, skid);
+	struct iovec local = { copy, MIN(size, sizeof(copy)) };
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the address is another process's */
+	struct iovec remote = { (void *)tracee->registers[RSP], local.iov_len };
+	ssize_t copied = process_vm_readv(tracee->pid, &local, 1, &remote, 1, 0);
+
+	if (copied <= 0)
+		cr_assert_fail("cannot read the stack");
+	sample.stack = copy;
+	sample.stack_size = copied;
+	return sample;
 }
 
 void end_tracee(struct tracee *tracee)

@@ -22,6 +22,9 @@ bool step_tracee(struct tracee *tracee);
 /* The tracee's state as a sample with registers. */
 struct dwt_sample sample_tracee(const struct tracee *tracee, enum dwt_skid skid);
 
+/* The same with a copy of that much of its stack, which lasts until the next call. */
+struct dwt_sample sample_tracee_stack(const struct tracee *tracee, enum dwt_skid skid, size_t size);
+
 uint64_t peek_tracee(const struct tracee *tracee, uint64_t address);
 
 void end_tracee(struct tracee *tracee);

@@ -66,6 +66,15 @@ static const char *path_below(const char *variable, const char *relative)
 	return format("%s/%s", folder, relative);
 }
 
+void require_perf(const char *event)
+{
+	require_tool("perf");
+	setenv("HOME", scratch_path("."), 1);
+	/* Whether a container may sample is not for the project to settle, so this never fails. */
+	if (run("perf record -B -N --no-bpf-event -e %s -o %s true", event, scratch_path(".trial"))
+		    .status != 0)
+		cr_skip_test("perf may not sample %s here", event);
+}
 const char *fixture_path(const char *pattern, ...)
 {
 	const char *name, *path;

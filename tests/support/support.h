@@ -23,6 +23,9 @@ void skip_for_lack_of(const char *what);
 /* Skips the test unless the program is on the PATH. */
 void require_tool(const char *program);
 
+/* Skips the test unless the system's perf can sample that event. Keeps perf out of $HOME. */
+void require_perf(const char *event);
+
 /* The compiled fixture, such as "die/types.gcc-O2". Skips the test if it was not built. */
 PRINTF_LIKE(1) const char *fixture_path(const char *pattern, ...);
 

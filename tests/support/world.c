@@ -120,13 +120,3 @@ size_t count_answers(const char *path, const char *wanted, size_t *samples)
 {
 	return go_through(path, NULL, wanted, samples);
 }
-
-void require_perf(const char *event)
-{
-	require_tool("perf");
-	setenv("HOME", scratch_path("."), 1);
-	/* Whether a container may sample is not for the project to settle, so this never fails. */
-	if (run("perf record -B -N --no-bpf-event -e %s -o %s true", event, scratch_path(".trial"))
-		    .status != 0)
-		cr_skip_test("perf may not sample %s here", event);
-}

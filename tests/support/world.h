@@ -35,9 +35,6 @@ const char *answers_of(const char *path);
 /* How many samples of a recording have that answer. */
 size_t count_answers(const char *path, const char *wanted, size_t *samples);
 
-/* Skips the test unless the system's perf can sample that event. Keeps perf out of $HOME. */
-void require_perf(const char *event);
-
 #define assert_answer(access, expected)                                                            \
 	do {                                                                                       \
 		const char *given = answer(access);                                                \

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 
 #define EXIT_USAGE 2
+/* The bytes of stack that `record` copies without -g. */
+#define SHALLOW_STACK_SIZE 512
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define FORMAT_AT(index) __attribute__((format(printf, index, (index) + 1)))
 

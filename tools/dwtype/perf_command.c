@@ -104,9 +104,9 @@ void add_sampling(const struct sampling_request *request, const struct event_cho
 		return;
 	/* JIT compilers use this clock. */
 	ADD_WORDS(line, "-k", "mono");
-	/* The process's registers, and enough stack for memcpy's return address. */
+	/* The process's registers, and at least enough stack for the nearest callers. */
 	if (candidate->traits & HAS_STACK)
-		ADD_WORDS(line, "--call-graph", "dwarf,128");
+		ADD_WORDS(line, "--call-graph", request->call_graph);
 	if (candidate->traits & USER_CHAIN_ONLY)
 		ADD_WORDS(line, "--user-callchains");
 	if (candidate->traits & HAS_LATENCY)
@@ -273,6 +273,10 @@ bool choose_sampling(struct sampling_request *request, const char *scratch,
 		fputs("dwtype: sampling ", stderr);
 		put_text(stderr, chosen->events);
 		fprintf(stderr, ": %s\n", chosen->why);
+		if (request->wants_stacks && !(chosen->traits & HAS_STACK))
+			print_warning(
+				"this event's stacks are from another moment than its samples, so "
+				"none are recorded; for callers, add -e cpu-clock");
 		if (request->frequency && (chosen->traits & IS_TRACE))
 			print_warning("this event has no frequency; set its rate with --period");
 	} else {

@@ -35,6 +35,8 @@ struct sampling_request {
 	const char *event;     /* NULL for the best one */
 	const char *frequency; /* NULL for perf's own */
 	const char *period;
+	char call_graph[sizeof("dwarf,65528")];
+	bool wants_stacks;
 	bool with_kernel;
 	bool all_processes;
 	bool lacks_mapped_build_ids; /* set by choose_sampling() for an old kernel or perf */

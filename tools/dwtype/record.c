@@ -17,6 +17,13 @@ enum {
 	OPTION_PERF = 256,
 	OPTION_KERNEL,
 	OPTION_DURATION,
+	OPTION_STACK_SIZE,
+};
+
+/* In bytes. A sample must fit in 64 KiB. */
+enum {
+	USUAL_STACK_SIZE = 8192,
+	LARGEST_STACK_SIZE = 65528,
 };
 
 /* The exit statuses of a shell or a loader that cannot run a program, and of a failed perf. */
@@ -31,7 +38,8 @@ enum {
 struct record_options {
 	struct sampling_request sampling;
 	const char *output;
-	double seconds; /* 0 for no limit */
+	double seconds;	     /* 0 for no limit */
+	unsigned stack_size; /* 0 unless it was given */
 	pid_t pid;
 	char **command; /* NULL if there is none */
 };
@@ -84,6 +92,13 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		parse_number(state, "--period", text, 1, INT64_MAX);
 		options->sampling.period = text;
 		break;
+	case OPTION_STACK_SIZE:
+		options->stack_size = parse_number(state, "--stack-size", text,
+						   2 * SHALLOW_STACK_SIZE, LARGEST_STACK_SIZE);
+		/* fall through */
+	case 'g':
+		options->sampling.wants_stacks = true;
+		break;
 	case OPTION_KERNEL:
 		options->sampling.with_kernel = true;
 		break;
@@ -101,6 +116,11 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 			argp_error(state, "give --pid or --all, not both");
 		if (options->sampling.frequency && options->sampling.period)
 			argp_error(state, "give --frequency or --period, not both");
+		if (!options->stack_size)
+			options->stack_size = options->sampling.wants_stacks ? USUAL_STACK_SIZE
+									     : SHALLOW_STACK_SIZE;
+		snprintf(options->sampling.call_graph, sizeof(options->sampling.call_graph),
+			 "dwarf,%hu", (unsigned short)options->stack_size);
 		break;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -123,6 +143,10 @@ static const struct argp record_argp = {
 			  "Sample this perf event instead of the best one", 0 },
 			{ "frequency", 'F', "HERTZ", 0, "Samples a second (default: 4000)", 0 },
 			{ "period", 'c', "COUNT", 0, "Sample once every COUNT events instead", 0 },
+			{ "stacks", 'g', NULL, 0,
+			  "Record call stacks; no frame pointers are needed", 0 },
+			{ "stack-size", OPTION_STACK_SIZE, "BYTES", 0,
+			  "The same, copying this much of each (default: 8192)", 0 },
 			{ "kernel", OPTION_KERNEL, NULL, 0, "Sample the kernel's code as well", 0 },
 			{ "perf", OPTION_PERF, "PROGRAM", 0, "The perf to run (default: perf)", 0 },
 			{ 0 },

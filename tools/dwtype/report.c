@@ -7,6 +7,8 @@
 
 /* In the order of enum dwt_format. */
 #define FORMATS "text|json|csv|folded|pprof|html"
+/* In the order of enum dwt_view. */
+#define VIEWS "type|owner|caller"
 
 enum {
 	TOP_TYPES_IN_TEXT = 10,
@@ -21,6 +23,8 @@ enum {
 	OPTION_CUTOFF,
 	OPTION_BY_LINE,
 	OPTION_NO_SOURCE,
+	OPTION_BY,
+	OPTION_STACKS,
 };
 
 struct report_request {
@@ -47,6 +51,8 @@ static void fill_in_defaults(struct report_request *request)
 		report->top_sites = request->top_sites;
 	if (request->top_sites == 0)
 		report->flags |= DWT_EXPORT_NO_SITES;
+	if (report->format == DWT_FORMAT_FOLDED && report->view == DWT_VIEW_CALLERS)
+		report->flags |= DWT_EXPORT_STACKS;
 	if (request->cutoff >= 0)
 		report->cutoff = request->cutoff;
 }
@@ -80,6 +86,12 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	case OPTION_BY_LINE:
 		report->flags |= DWT_EXPORT_BY_LINE;
 		return 0;
+	case OPTION_BY:
+		report->view = parse_choice(state, "--by", argument, VIEWS);
+		return 0;
+	case OPTION_STACKS:
+		report->flags |= DWT_EXPORT_STACKS;
+		return 0;
 	case OPTION_NO_SOURCE:
 		report->flags &= ~DWT_EXPORT_SOURCE;
 		return 0;
@@ -95,6 +107,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 
 static const struct argp_option options[] = {
 	{ "format", 'f', FORMATS, 0, "How the report is written (default: text)", 0 },
+	{ "by", OPTION_BY, VIEWS, 0, "What is ranked (default: type)", 0 },
+	{ "stacks", OPTION_STACKS, NULL, 0, "In folded output, start each line with its call stack",
+	  0 },
 	{ "by-line", OPTION_BY_LINE, NULL, 0, "In CSV, split each member's row by source line", 0 },
 	{ "no-source", OPTION_NO_SOURCE, NULL, 0, "In HTML, leave out the text of source lines",
 	  0 },
@@ -124,17 +139,18 @@ static const struct argp argp = {
 	       "\vExamples:\n"
 	       "  dwtype report\n"
 	       "  dwtype report -i server.data --type node --all\n"
+	       "  dwtype report --by=owner\n"
 	       "  dwtype report --format=html -o report.html\n"
 	       "  perf record -o - -e cpu-clock:u ./server | dwtype report -i -",
 };
 
-static enum dwt_status count_sample(void *profile, const struct dwt_sample *sample,
-				    const struct dwt_access *access)
+enum dwt_status count_sample(void *profile, const struct dwt_sample *sample,
+			     const struct dwt_access *access)
 {
 	return dwt_profile_add(profile, sample, access);
 }
 
-static void warn_if_empty(const struct sample_source *source, struct dwt_profile *profile)
+void warn_if_empty(const struct sample_source *source, struct dwt_profile *profile)
 {
 	const struct dwt_group *const *groups;
 	size_t count;
@@ -173,15 +189,38 @@ static void write_profile(const struct sample_source *source, struct dwt_profile
 	free(events);
 }
 
+static bool uses_callers(const struct dwt_report_options *report)
+{
+	if (report->format == DWT_FORMAT_CSV)
+		return report->view == DWT_VIEW_CALLERS;
+	if (report->format == DWT_FORMAT_FOLDED)
+		return report->flags & DWT_EXPORT_STACKS;
+	return report->format != DWT_FORMAT_JSON;
+}
+
+/* A recording without -g has enough stack for a caller or two, and no more is made of that. */
+static void settle_stacks(const struct sample_source *source, struct dwt_report_options *report)
+{
+	bool is_asked = (report->flags & DWT_EXPORT_STACKS) || report->view == DWT_VIEW_CALLERS;
+
+	if (is_asked && !source->has_deep_stacks && source->summary.sample_records)
+		print_warning("%s: has few callers or none; record with -g", source->path);
+	if (source->has_deep_stacks &&
+	    (report->format == DWT_FORMAT_PPROF || report->format == DWT_FORMAT_HTML))
+		report->flags |= DWT_EXPORT_STACKS;
+}
+
 bool report_recording(struct sample_source *source, struct dwt_report_options report, FILE *stream)
 {
 	struct dwt_profile *profile;
 	bool is_read;
 
 	require_memory(dwt_profile_create(&source->filter, &profile) == DWT_OK);
+	source->wants_callers = uses_callers(&report);
 	is_read = read_samples(source, count_sample, profile);
 	if (is_read) {
 		warn_if_empty(source, profile);
+		settle_stacks(source, &report);
 		write_profile(source, profile, report, stream);
 	}
 	dwt_profile_destroy(profile);

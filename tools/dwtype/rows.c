@@ -79,6 +79,40 @@ static void put_json_cells(const struct row_cell *cells)
 	}
 }
 
+static void put_json_owner(const struct dwt_owner *owner)
+{
+	const char *const fields[][2] = {
+		{ "type", owner->type ? dwt_type_name(owner->type) : NULL },
+		{ "member", owner->member },
+		{ "variable", owner->variable },
+		{ "function", owner->function },
+		{ "part", dwt_part_name(owner->part) },
+	};
+
+	fputs(",\"owner\":{\"name\":", stdout);
+	put_json_string(owner->name);
+	for (size_t i = 0; i < COUNT_OF(fields); i++) {
+		if (!fields[i][1])
+			continue;
+		printf(",\"%s\":", fields[i][0]);
+		put_json_string(fields[i][1]);
+	}
+	putchar('}');
+}
+
+static void put_json_inlining(const struct dwt_position *first)
+{
+	fputs(",\"inlined_at\":[", stdout);
+	for (const struct dwt_position *call = first; call; call = call->inlined_at) {
+		fputs(call == first ? "{\"function\":" : ",{\"function\":", stdout);
+		put_json_string(call->function);
+		fputs(",\"file\":", stdout);
+		put_json_string(call->file);
+		printf(call->line ? ",\"line\":%" PRIu32 "}" : ",\"line\":null}", call->line);
+	}
+	putchar(']');
+}
+
 static void put_json_extras(const struct dwt_access *access, size_t operand, size_t operands)
 {
 	if (access->members) {
@@ -99,6 +133,10 @@ static void put_json_extras(const struct dwt_access *access, size_t operand, siz
 		fputs(",\"for_write\":true", stdout);
 	if (operands > 1)
 		printf(",\"operand\":%zu,\"operands\":%zu", operand, operands);
+	if (access->owner)
+		put_json_owner(access->owner);
+	if (access->inlined_at)
+		put_json_inlining(access->inlined_at);
 }
 
 static void put_csv_cells(const struct row_printer *printer, const struct row_cell *cells,
@@ -112,7 +150,13 @@ static void put_csv_cells(const struct row_printer *printer, const struct row_ce
 		else
 			put_csv(cells[column].text);
 	}
-	printf(",%zu\n", operand);
+	printf(",%zu", operand);
+	if (printer->has_samples) {
+		putchar(',');
+		put_csv(printer->module);
+		printf(",%" PRIu64, operand ? 0 : printer->samples);
+	}
+	putchar('\n');
 }
 
 static void put_data_text(const struct dwt_access *access)
@@ -152,6 +196,11 @@ void put_access_text(const struct dwt_access *access)
 		fputs(" via ", stdout);
 		put_text(stdout, access->variable);
 	}
+	if (access->owner &&
+	    (access->owner->member || access->owner->variable != access->variable)) {
+		fputs(", of ", stdout);
+		put_text(stdout, access->owner->name);
+	}
 	if (resolved)
 		printf(", %s", dwt_evidence_name(access->evidence));
 	if (resolved && access->reason != DWT_REASON_OK)
@@ -160,18 +209,29 @@ void put_access_text(const struct dwt_access *access)
 	set_style(STYLE_PLAIN);
 }
 
+static void put_position(const char *function, const char *file, uint32_t line)
+{
+	if (function) {
+		fputs(" in ", stdout);
+		put_text(stdout, function);
+	}
+	if (file) {
+		fputs(" at ", stdout);
+		put_text(stdout, file);
+		printf(":%" PRIu32, line);
+	}
+}
+
 static void put_text_row(const char *pc, const struct dwt_access *access)
 {
+	const struct dwt_position *own = dwt_access_own_call(access);
+
 	printf("%s: ", pc);
 	put_access_text(access);
-	if (access->function) {
-		fputs(" in ", stdout);
-		put_text(stdout, access->function);
-	}
-	if (access->file) {
-		fputs(" at ", stdout);
-		put_text(stdout, access->file);
-		printf(":%" PRIu32, access->line);
+	put_position(access->function, access->file, access->line);
+	if (own) {
+		fputs(", inlined", stdout);
+		put_position(own->function, own->file, own->line);
 	}
 	putchar('\n');
 }
@@ -183,7 +243,7 @@ void begin_rows(const struct row_printer *printer)
 	fputs("build_id", stdout);
 	for (int column = 0; column < COLUMN_COUNT; column++)
 		printf(",%s", column_names[column]);
-	puts(",operand");
+	puts(printer->has_samples ? ",operand,module,samples" : ",operand");
 }
 
 void put_rows(const struct row_printer *printer, uint64_t pc, const struct dwt_access *accesses,
@@ -203,6 +263,11 @@ void put_rows(const struct row_printer *printer, uint64_t pc, const struct dwt_a
 		case ROWS_JSONL:
 			put_json_cells(cells);
 			put_json_extras(&accesses[i], i, count);
+			if (printer->has_samples) {
+				fputs(",\"module\":", stdout);
+				put_json_string(printer->module);
+				printf(",\"samples\":%" PRIu64, i ? 0 : printer->samples);
+			}
 			puts("}");
 			break;
 		case ROWS_CSV:

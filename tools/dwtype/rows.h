@@ -15,6 +15,11 @@ enum row_format {
 struct row_printer {
 	enum row_format format;
 	const char *build_id; /* for CSV; may be NULL */
+
+	/* For a recording. The samples of an instruction go to its first row. */
+	bool has_samples;
+	const char *module;
+	uint64_t samples;
 };
 
 /* Prints the heading, if the format has one. */

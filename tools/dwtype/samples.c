@@ -38,18 +38,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 
 	switch (key) {
 	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &source->context_options;
 		source->filter.struct_size = sizeof(source->filter);
-		return 0;
-	case ARGP_KEY_ARG:
-	case 'i':
-		if (source->path)
-			argp_error(state, "one recording at a time: '%s' or '%s'", source->path,
-				   argument);
-		source->path = argument;
-		return 0;
-	case ARGP_KEY_END:
-		source->path = source->path ? source->path : "perf.data";
 		return 0;
 	case OPTION_SKID:
 		source->skid = parse_choice(state, "--skid", argument, SKID_CHOICES);
@@ -81,16 +70,15 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 
 static const struct argp_option options[] = {
 	{ .doc = "The recording:", .group = 6 },
-	{ "input", 'i', "FILE", 0,
-	  "What perf recorded: a file, a directory, or - for a pipe (default: perf.data)", 0 },
 	{ "skid", OPTION_SKID, SKID_CHOICES, 0,
 	  "How many instructions after the access samples land (default: as the event says)", 0 },
 	{ "cache-line", OPTION_CACHE_LINE, "BYTES", 0,
 	  "The size of a cache line (default: the recording machine's)", 0 },
 	{ .doc = "Count only the samples of:", .group = 7 },
-	{ "type", 't', "NAME", 0, "This type; keyword, scopes and template arguments are optional",
+	{ "type", 't', "NAME", 0,
+	  "This type, within others too; keyword, scopes and template arguments are optional", 0 },
+	{ "function", OPTION_FUNCTION, "NAME", 0, "This function, with all that is inlined into it",
 	  0 },
-	{ "function", OPTION_FUNCTION, "NAME", 0, "This function, inlined or not", 0 },
 	{ "module", OPTION_MODULE, "NAME", 0, "This program or library, by its path or file name",
 	  0 },
 	{ "pid", 'p', "PID", 0, "This process", 0 },
@@ -98,10 +86,44 @@ static const struct argp_option options[] = {
 	{ 0 },
 };
 
+const struct argp filter_argp = { .options = options, .parser = parse_option };
+
+static error_t parse_input(int key, char *argument, struct argp_state *state)
+{
+	struct sample_source *source = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = source;
+		state->child_inputs[1] = &source->context_options;
+		return 0;
+	case ARGP_KEY_ARG:
+	case 'i':
+		if (source->path)
+			argp_error(state, "one recording at a time: '%s' or '%s'", source->path,
+				   argument);
+		source->path = argument;
+		return 0;
+	case ARGP_KEY_END:
+		source->path = source->path ? source->path : "perf.data";
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp_option input_options[] = {
+	{ "input", 'i', "FILE", 0,
+	  "What perf recorded: a file, a directory, or - for a pipe (default: perf.data)", 6 },
+	{ 0 },
+};
+
 const struct argp samples_argp = {
-	.options = options,
-	.parser = parse_option,
-	.children = (const struct argp_child[]){ { .argp = &context_argp }, { 0 } },
+	.options = input_options,
+	.parser = parse_input,
+	.children = (const struct argp_child[]){ { .argp = &filter_argp },
+						 { .argp = &context_argp },
+						 { 0 } },
 };
 
 static error_t parse_analysis_option(int key, char *argument, struct argp_state *state)
@@ -133,6 +155,12 @@ static const struct argp analysis_argp = {
 };
 
 const struct argp_child analysis_children[] = { { .argp = &analysis_argp }, { 0 } };
+
+bool has_filter(const struct sample_source *source)
+{
+	return source->filter.type || source->filter.function || source->filter.module ||
+	       source->filter.has_pid || source->event_name;
+}
 
 bool open_samples(struct sample_source *source)
 {
@@ -219,6 +247,18 @@ static void report_progress(struct sample_source *source, uint64_t samples)
 		show_progress("%s samples read", with_commas(samples).text);
 }
 
+static enum dwt_status resolve(struct sample_source *source, const struct dwt_sample *sample,
+			       struct dwt_access *access)
+{
+	enum dwt_status status = dwt_resolve_sample(source->context, sample, access);
+
+	source->has_deep_stacks |= sample->caller_count || sample->stack_size > SHALLOW_STACK_SIZE;
+	if (status != DWT_OK || !source->wants_callers ||
+	    !(sample->caller_count || sample->stack_size || source->has_deep_stacks))
+		return status;
+	return dwt_resolve_callers(source->context, sample, access);
+}
+
 bool read_samples(struct sample_source *source,
 		  enum dwt_status (*consume)(void *data, const struct dwt_sample *sample,
 					     const struct dwt_access *access),
@@ -236,7 +276,7 @@ bool read_samples(struct sample_source *source,
 		if ((source->filter.has_pid && sample->pid != source->filter.pid) ||
 		    !is_event_chosen(source, sample->event))
 			continue;
-		status = dwt_resolve_sample(source->context, sample, &access);
+		status = resolve(source, sample, &access);
 		if (status != DWT_OK)
 			return exit_status(source->context, status) == EXIT_SUCCESS;
 		chosen++;

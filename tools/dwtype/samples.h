@@ -10,6 +10,7 @@ struct sample_source {
 	const char *event_name;
 	enum dwt_skid skid;
 	bool has_skid;
+	bool wants_callers; /* in the accesses of samples that have a stack */
 
 	/* For the analysis to apply. The event is chosen by read_samples() itself. */
 	struct dwt_filter filter;
@@ -22,9 +23,13 @@ struct sample_source {
 	/* Set by read_samples(). */
 	struct dwt_recording_summary summary;
 	struct missing_files missing;
+	bool has_deep_stacks; /* as `record -g` gives */
 };
 
-/* -i, --skid, --cache-line, the filters and the context's options. The input starts as zero. */
+/* --skid, --cache-line and the filters. The input is a struct sample_source that starts as zero. */
+extern const struct argp filter_argp;
+
+/* The same with -i and the context's options. */
 extern const struct argp samples_argp;
 
 /* What sharing and advise take alike. */
@@ -37,6 +42,9 @@ struct analysis_request {
 /* A command's argp children for those options. The input is such a request, which starts as zero.
  */
 extern const struct argp_child analysis_children[];
+
+/* Whether any option leaves samples out. */
+bool has_filter(const struct sample_source *source);
 
 /* Returns false after a message. Call close_samples() either way. */
 bool open_samples(struct sample_source *source);

@@ -66,6 +66,7 @@ static enum dwt_status read_scope(const struct body_walk *outer, Dwarf_Die *die,
 	if (body->scopes.count) {
 		scope.depth = body->scopes.items[outer->scope].depth + 1;
 		scope.function = body->scopes.items[outer->scope].function;
+		scope.is_inlined_call = is_function;
 	}
 	if (is_function)
 		scope.function = dwi_dwarf_function_name(&scope.entry);

@@ -1,5 +1,6 @@
 /* The line table of a unit, with only its live sequences, kept for quick look-ups. */
 #include "base/text.h"
+#include "debuginfo/dwarf/info.h"
 #include "debuginfo/dwarf/units.h"
 #include "die/line_program.h"
 
@@ -160,31 +161,63 @@ static enum dwt_status make_path(struct image *image, const struct line_table *t
 	return file->path ? DWT_OK : FAIL_NO_MEMORY(image->env);
 }
 
-enum dwt_status dwi_dwarf_find_line(struct debuginfo *debuginfo, const struct function *function,
-				    uint64_t pc, const char **file, uint32_t *line)
+static enum dwt_status load_table(struct image *image, struct unit *unit)
 {
-	struct source_file *source;
-	struct line_table *table;
-	struct image *image = debuginfo->image;
-	struct unit *unit = function->unit;
+	if (unit->lines)
+		return DWT_OK;
+	unit->lines = calloc(1, sizeof(*unit->lines));
+	if (unit->lines && read_table(image, unit))
+		return DWT_OK;
+	dwi_free_lines(unit);
+	return FAIL_NO_MEMORY(image->env);
+}
 
-	if (!unit->lines) {
-		unit->lines = calloc(1, sizeof(*unit->lines));
-		if (!unit->lines || !read_table(image, unit)) {
-			dwi_free_lines(unit);
-			return FAIL_NO_MEMORY(image->env);
-		}
-	}
-	table = unit->lines;
-	if ((!dwi_range_holds(table->last_range, pc) && !find_row(table, pc)) ||
-	    !table->last_row->line || table->last_row->file >= table->files.entries.count)
-		return DWT_NOT_FOUND;
-	source = &table->files.entries.items[table->last_row->file];
-	if (!source->name)
+static enum dwt_status find_path(struct image *image, const struct line_table *table,
+				 uint64_t index, const char **path)
+{
+	struct source_file *source =
+		index < table->files.entries.count ? &table->files.entries.items[index] : NULL;
+
+	if (!source || !source->name)
 		return DWT_NOT_FOUND;
 	if (!source->path)
 		TRY(make_path(image, table, source));
-	*file = source->path;
+	*path = source->path;
+	return DWT_OK;
+}
+
+enum dwt_status dwi_dwarf_find_line(struct debuginfo *debuginfo, const struct function *function,
+				    uint64_t pc, const char **file, uint32_t *line)
+{
+	struct unit *unit = function->unit;
+	struct line_table *table;
+
+	TRY(load_table(debuginfo->image, unit));
+	table = unit->lines;
+	if ((!dwi_range_holds(table->last_range, pc) && !find_row(table, pc)) ||
+	    !table->last_row->line)
+		return DWT_NOT_FOUND;
+	TRY(find_path(debuginfo->image, table, table->last_row->file, file));
 	*line = table->last_row->line;
+	return DWT_OK;
+}
+
+enum dwt_status dwi_dwarf_find_call_line(const struct function *function,
+					 const struct debug_entry *call, const char **file,
+					 uint32_t *line)
+{
+	struct image *image = debuginfo_of(call)->image;
+	struct unit *unit = function->unit;
+	Dwarf_Die die = die_of(call);
+	Dwarf_Attribute attribute;
+	Dwarf_Word index, number;
+
+	if (dwarf_formudata(dwarf_attr(&die, DW_AT_call_file, &attribute), &index) != 0 ||
+	    dwarf_formudata(dwarf_attr(&die, DW_AT_call_line, &attribute), &number) != 0 ||
+	    !number || number > UINT32_MAX)
+		return DWT_NOT_FOUND;
+	TRY(load_table(image, unit));
+	TRY(find_path(image, unit->lines, index, file));
+	*line = number;
 	return DWT_OK;
 }

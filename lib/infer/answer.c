@@ -378,6 +378,7 @@ static void describe_call(struct inference *in, uint32_t index, struct flow_call
 	call->return_address = step->address + step->length;
 	call->target = step->target_node ? 0 : step->target;
 	call->symbol = step->callee_symbol;
+	call->is_tail_call = step->control != CONTROL_CALL;
 	for (unsigned i = 0; i < in->code->arch->argument_count; i++)
 		call->arguments[i] = dwi_lead_of_argument(
 			in, node_at(in->code, step->call_node + i)->result, index,
@@ -388,8 +389,7 @@ static bool is_live_call(const struct inference *in, uint32_t index)
 {
 	const struct step *step = &in->code->steps.items[index];
 
-	return step->control == CONTROL_CALL && passes_arguments(step) &&
-	       block_of(in->code, index)->order != NO_INDEX;
+	return passes_arguments(step) && block_of(in->code, index)->order != NO_INDEX;
 }
 
 void dwi_write_calls(struct inference *in, struct function_calls *calls)

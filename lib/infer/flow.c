@@ -61,10 +61,12 @@ static void run_passes(struct analysis *analysis, const struct code_sources *sou
 	if (setjmp(analysis->unwind.target))
 		return;
 	dwi_code_build(&analysis->code, sources, function, &analysis->unwind);
-	analysis->inference = (struct inference){ .code = &analysis->code,
-						  .types = sources->types,
-						  .unwind = &analysis->unwind,
-						  .survey = analysis->survey };
+	analysis->inference =
+		(struct inference){ .code = &analysis->code,
+				    .types = sources->types,
+				    .unwind = &analysis->unwind,
+				    .survey = analysis->survey,
+				    .types_arguments = analysis->survey || analysis->calls };
 	find_types(&analysis->inference);
 	if (analysis->flow || analysis->calls)
 		dwi_list_owning_locals(&analysis->inference);

@@ -67,11 +67,12 @@ struct function_flow {
 enum dwt_status dwi_flow_analyse(const struct code_sources *sources,
 				 const struct function *function, struct function_flow *flow);
 
-/* One call, and whose memory each of its arguments points to. */
+/* One call or tail call, and whose memory each of its arguments points to. */
 struct flow_call {
 	uint64_t return_address;
 	uint64_t target;    /* 0 unless the call is direct */
 	const char *symbol; /* of the callee, or NULL; it lasts as long as the module */
+	bool is_tail_call;
 	struct lead arguments[MAX_PARAMETERS - 1];
 };
 

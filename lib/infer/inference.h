@@ -160,6 +160,7 @@ struct inference {
 	struct unwind *unwind;
 	struct arena arena;
 	struct survey *survey; /* set if the function is analysed only for that */
+	bool types_arguments;  /* those of calls are asked about too */
 
 	struct typing *typings;	       /* for each node */
 	struct reference_notes *notes; /* for each reference */

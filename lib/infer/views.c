@@ -32,8 +32,8 @@ static void mark_other_needs(struct inference *in)
 	VEC_FOR_EACH(step, &in->code->steps) {
 		if (step->target_node)
 			mark_needed(in, node_at(in->code, step->target_node)->result);
-		for (unsigned i = 0;
-		     in->survey && passes_arguments(step) && i < in->code->arch->argument_count;
+		for (unsigned i = 0; in->types_arguments && passes_arguments(step) &&
+				     i < in->code->arch->argument_count;
 		     i++)
 			mark_needed(in, node_at(in->code, step->call_node + i)->result);
 	}

@@ -1,6 +1,10 @@
 /* The call sites that a stack returns to, and whose memory they pass. */
 #include "resolve/module_state.h"
 
+enum {
+	MAX_TAIL_CALLS = 3 /* in a row, that a lead is followed through */
+};
+
 enum dwt_status dwi_module_find_site_around(struct dwt_module *module, uint64_t link_address,
 					    struct site *site)
 {
@@ -37,41 +41,89 @@ static enum dwt_status analyse_calls(struct dwt_module *module, struct cached_fu
 	return DWT_OK;
 }
 
-/* After a tail call or through a pointer, the arguments may be others than those passed here. */
-static enum dwt_status check_target(const struct dwt_module *module, const struct flow_call *call,
-				    const struct called_function *callee)
+/* The calls of the function that holds link_pc. */
+static enum dwt_status find_calls(struct dwt_module *module, uint64_t link_pc,
+				  const struct cached_function **found)
+{
+	const struct function_flow *flow;
+	struct cached_function *cached;
+	enum dwt_reason reason;
+
+	TRY(dwi_module_analyse(module, link_pc, &flow, &reason));
+	if (!flow || flow->function->is_folded)
+		return DWT_NOT_FOUND;
+	*found = cached = dwi_map_get(&module->analyses, (uintptr_t)flow->function);
+	return analyse_calls(module, cached);
+}
+
+/* DWT_NOT_FOUND for a call through a pointer, or to a third module. */
+static enum dwt_status find_target(struct dwt_module *module, const struct flow_call *call,
+				   struct dwt_module *other, struct called_function *target)
 {
 	struct symbol symbol;
 
-	if (module == callee->module && call->target == callee->link_entry)
+	*target = (struct called_function){ module, call->target };
+	if (call->target && dwi_image_find_symbol(module->image, call->target, &symbol) == DWT_OK &&
+	    symbol.is_defined)
 		return DWT_OK;
 	if (!call->symbol)
 		return DWT_NOT_FOUND;
-	TRY(dwi_image_find_symbol_named(callee->module->image, call->symbol, &symbol));
-	return symbol.address == callee->link_entry ? DWT_OK : DWT_NOT_FOUND;
+	TRY(dwi_image_find_symbol_named(other->image, call->symbol, &symbol));
+	*target = (struct called_function){ other, symbol.address };
+	return DWT_OK;
+}
+
+static enum dwt_status find_only_tail_call(const struct called_function *function,
+					   struct flow_call *found)
+{
+	const struct cached_function *cached;
+	size_t count = 0;
+
+	TRY(find_calls(function->module, function->link_entry, &cached));
+	for (size_t i = 0; i < cached->calls.count; i++)
+		if (cached->calls.items[i].is_tail_call && !count++)
+			*found = cached->calls.items[i];
+	return count == 1 && cached->flow.function->entry == function->link_entry ? DWT_OK
+										  : DWT_NOT_FOUND;
+}
+
+/* A function that has made a tail call is gone from the stack, and may have changed the arguments.
+ */
+static enum dwt_status pass_through(struct dwt_module *module, struct flow_call call,
+				    const struct called_function *callee, unsigned tail_calls,
+				    struct lead *lead)
+{
+	struct called_function target;
+	struct flow_call tail_call;
+
+	TRY(find_target(module, &call, callee->module, &target));
+	if (target.module != callee->module || target.link_entry != callee->link_entry) {
+		if (tail_calls == MAX_TAIL_CALLS)
+			return DWT_NOT_FOUND;
+		TRY(find_only_tail_call(&target, &tail_call));
+		TRY(pass_through(target.module, tail_call, callee, tail_calls + 1, lead));
+	}
+	if (lead->argument)
+		*lead = dwi_extend_lead(call.arguments[lead->argument - 1], *lead);
+	return DWT_OK;
 }
 
 enum dwt_status dwi_follow_lead_to_caller(struct dwt_module *module, uint64_t link_address,
 					  struct called_function *callee, struct lead *lead)
 {
-	const struct function_flow *flow;
+	const struct cached_function *cached;
+	struct called_function caller;
 	const struct flow_call *call;
-	struct cached_function *cached;
-	enum dwt_reason reason;
 	size_t count;
 
-	TRY(dwi_module_analyse(module, link_address - 1, &flow, &reason));
-	if (!flow || !flow->function->is_described || flow->function->is_folded)
-		return DWT_NOT_FOUND;
-	cached = dwi_map_get(&module->analyses, (uintptr_t)flow->function);
-	TRY(analyse_calls(module, cached));
+	TRY(find_calls(module, link_address - 1, &cached));
 	count = dwi_count_at_most(cached->calls.items, cached->calls.count, sizeof(*call),
 				  link_address);
 	call = count ? &cached->calls.items[count - 1] : NULL;
-	if (!call || call->return_address != link_address)
+	if (!call || call->return_address != link_address || call->is_tail_call)
 		return DWT_NOT_FOUND;
-	TRY(check_target(module, call, callee));
-	*lead = dwi_extend_lead(call->arguments[lead->argument - 1], *lead);
-	*callee = (struct called_function){ module, flow->function->entry };
+	caller = (struct called_function){ module, cached->flow.function->entry };
+	TRY(pass_through(module, *call, callee, 0, lead));
+	*callee = caller;
 	return DWT_OK;
 }

@@ -86,7 +86,7 @@ struct called_function {
 
 /*
  * Extends a lead that ends at an argument of `callee` by what the call that returns to link_address
- * passes there. DWT_NOT_FOUND unless that call is known to be to the callee itself. On success,
+ * passes there. DWT_NOT_FOUND unless that call is known to lead to the callee. On success,
  * callee becomes the function that makes the call.
  */
 enum dwt_status dwi_follow_lead_to_caller(struct dwt_module *module, uint64_t link_address,

@@ -131,12 +131,13 @@ APART void walk_tree(const struct tree *tree)
 	sink += tree->key;
 }
 
-/* No one owner is right for these two. */
+/* No one owner is right for this. */
 APART void walk_one(struct state *state, int which)
 {
 	WALK(which ? retired : state->open.head);
 }
 
+/* Its frame is gone by the time of the access, and its first argument is not the one passed on. */
 APART void swap_and_jump(const long *ignored, const long *numbers, long count)
 {
 	sink += ignored != numbers;

@@ -65,20 +65,42 @@ static enum dwt_status unwind(struct stack_walk *walk)
 				&walk->frame);
 }
 
+/* Frame pointers of code that has none lead anywhere, so a recorded address must follow a call. */
+static enum dwt_status check_recorded(const struct stack_walk *walk, bool comes_from_kernel)
+{
+	uint64_t link_pc = walk->frame.pc - walk->code.bias;
+	struct site site;
+
+	if (comes_from_kernel)
+		return DWT_OK;
+	if (dwi_is_kernel_address(walk->frame.pc))
+		return DWT_NOT_FOUND;
+	if (!walk->code.module || (walk->code.flags & DWT_ACCESS_JIT))
+		return DWT_OK;
+	TRY(dwi_module_find_site_around(walk->code.module, link_pc - 1, &site));
+	return site.step && (site.step->flags & STEP_CALL) &&
+			       site.step->address + site.step->length == link_pc
+		       ? DWT_OK
+		       : DWT_NOT_FOUND;
+}
+
 /* Moves to the caller. DWT_STOP at the thread's first function, DWT_NOT_FOUND at a cut. */
 static enum dwt_status step_out(struct stack_walk *walk)
 {
 	const struct dwt_sample *sample = walk->sample;
+	bool is_recorded = sample->callers && walk->depth < sample->caller_count;
+	bool is_in_kernel = dwi_is_kernel_address(walk->frame.pc);
 
 	/* Past a recorded chain no register is known, but the rules still tell a first function. */
-	if (sample->callers && walk->depth < sample->caller_count)
+	if (is_recorded)
 		walk->frame = (struct stack_frame){ .pc = sample->callers[walk->depth] };
 	else
 		TRY(unwind(walk));
 	walk->depth++;
 	TRY(dwi_place_code(walk->context, sample, dwi_frame_address(&walk->frame), &walk->code));
-	return walk->code.module || walk->code.path || walk->code.jit_function ? DWT_OK
-									       : DWT_NOT_FOUND;
+	if (!walk->code.module && !walk->code.path && !walk->code.jit_function)
+		return DWT_NOT_FOUND;
+	return is_recorded ? check_recorded(walk, is_in_kernel) : DWT_OK;
 }
 
 static struct stack_walk start_walk(struct dwt_context *context, const struct dwt_sample *sample,

@@ -113,7 +113,10 @@ static void convert_registers(struct perf_registers registers, const struct even
 		sample->register_mask = 0;
 }
 
-/* A chain has a part for the kernel and one for the process: a marker, the IP, the callers. */
+/*
+ * A chain has a part for the kernel and one for the process: a marker, the IP, the callers. To a
+ * sample in the kernel, the place where the process entered it is one more caller.
+ */
 static bool convert_callers(struct reader chain, struct sample_storage *storage,
 			    struct dwt_sample *sample)
 {
@@ -132,7 +135,7 @@ static bool convert_callers(struct reader chain, struct sample_storage *storage,
 			part = word;
 		else if (part == wanted && is_first)
 			is_first = false;
-		else if (part == wanted)
+		else if (part == wanted || (part == PERF_CONTEXT_USER && !is_first))
 			storage->callers.items[sample->caller_count++] = word;
 	}
 	return true;

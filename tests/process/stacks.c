@@ -96,12 +96,14 @@ static bool step(struct shadow *shadow)
 	return true;
 }
 
-static struct dwt_sample with_chain(const struct shadow *shadow, uint64_t *chain)
+/* With an error, the last address is no return address. */
+static struct dwt_sample with_chain(const struct shadow *shadow, uint64_t *chain, unsigned error)
 {
 	struct dwt_sample sample = sample_tracee(&tracee, DWT_SKID_ONE);
 
 	for (size_t i = 0; i < shadow->depth; i++)
-		chain[i] = shadow->returns[shadow->depth - 1 - i];
+		chain[i] = shadow->returns[shadow->depth - 1 - i] -
+			   (i + 1 == shadow->depth ? error : 0) * 6;
 	sample.register_mask = 0;
 	sample.callers = chain;
 	sample.caller_count = shadow->depth;
@@ -122,7 +124,8 @@ static void step_through(const char *variant)
 				     sample_tracee_stack(&tracee, DWT_SKID_ONE, WHOLE_STACK));
 		judge_stack(&shadow, sample_tracee_stack(&tracee, DWT_SKID_NONE, WHOLE_STACK));
 		cr_assert_not(judge_stack(&shadow, sample_tracee_stack(&tracee, DWT_SKID_ONE, 64)));
-		cr_assert_not(judge_stack(&shadow, with_chain(&shadow, chain)));
+		cr_assert_not(judge_stack(&shadow, with_chain(&shadow, chain, 0)));
+		cr_assert_not(judge_stack(&shadow, with_chain(&shadow, chain, 1)));
 	}
 	end_tracee(&tracee);
 	cr_expect(samples > 500 && 100 * whole >= 95 * samples, "%zu of %zu", whole, samples);

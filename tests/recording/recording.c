@@ -181,7 +181,8 @@ Test(recording, renumbers_registers_and_finds_callers)
 	/* The process's registers say nothing of a sample in the kernel. */
 	written.misc = PERF_RECORD_MISC_KERNEL;
 	sample = convert(event, NULL, written);
-	cr_assert(!sample->register_mask && sample->caller_count == 1 && sample->callers[0] == 51);
+	cr_assert(!sample->register_mask && sample->caller_count == 4 && sample->callers[0] == 51 &&
+		  sample->callers[2] == 61);
 
 	/* Nor do those that PEBS takes after an instruction give its address. */
 	written.misc = PERF_RECORD_MISC_USER | PERF_RECORD_MISC_EXACT_IP;

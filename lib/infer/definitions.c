@@ -61,7 +61,10 @@ static void define_from_place(struct inference *in, const struct node *load,
 
 	for (unsigned i = 0; i < placement->count; i++) {
 		const struct place *place = &placement->places[i];
-		struct shape *pointee = place->leaf_offset ? NULL : dwi_shape_pointee(place->leaf);
+		struct shape *pointee = place->leaf_offset
+						? NULL
+						: dwi_pointee_of_place(choice->outer.shape,
+								       &choice->prefix.path, place);
 		struct pointing pointing = pointer_to(pointee, choice->rank, choice->evidence);
 
 		/* An arm that is no pointer is no rival, if the value is dereferenced. */

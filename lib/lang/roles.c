@@ -67,6 +67,7 @@ static const struct {
 	{ "__aligned_buffer<*", ROLE_RAW_STORAGE },
 	{ "__aligned_membuf<*", ROLE_RAW_STORAGE },
 	{ "__shared_ptr_emplace<*", ROLE_RAW_TAIL },
+	{ "RawVec<*", ROLE_RAW_POINTER },
 };
 
 static bool matches(const char *pattern, const char *name)

@@ -23,6 +23,7 @@ enum role {
 	/* Types. */
 	ROLE_RAW_STORAGE, /* bytes that hold an object of its first template argument */
 	ROLE_RAW_TAIL,	  /* its last member is such bytes */
+	ROLE_RAW_POINTER, /* its pointer to bytes is one to its first template argument */
 };
 
 /* The role of a symbol, or of a type's unqualified name. name may be NULL. */

@@ -84,6 +84,19 @@ static enum dwt_status check_recorded(const struct stack_walk *walk, bool comes_
 		       : DWT_NOT_FOUND;
 }
 
+/* A stack may lead out of the kernel, whatever the sample says of its own IP. */
+static enum dwt_status place_frame(struct stack_walk *walk)
+{
+	const struct dwt_sample frame = {
+		.pid = walk->sample->pid,
+		.time = walk->sample->time,
+		.ip = dwi_frame_address(&walk->frame),
+		.flags = dwi_is_kernel_address(walk->frame.pc) ? DWT_SAMPLE_KERNEL : 0,
+	};
+
+	return dwi_place_code(walk->context, &frame, frame.ip, &walk->code);
+}
+
 /* Moves to the caller. DWT_STOP at the thread's first function, DWT_NOT_FOUND at a cut. */
 static enum dwt_status step_out(struct stack_walk *walk)
 {
@@ -97,7 +110,7 @@ static enum dwt_status step_out(struct stack_walk *walk)
 	else
 		TRY(unwind(walk));
 	walk->depth++;
-	TRY(dwi_place_code(walk->context, sample, dwi_frame_address(&walk->frame), &walk->code));
+	TRY(place_frame(walk));
 	if (!walk->code.module && !walk->code.path && !walk->code.jit_function)
 		return DWT_NOT_FOUND;
 	return is_recorded ? check_recorded(walk, is_in_kernel) : DWT_OK;

@@ -506,17 +506,3 @@ void dwi_drop_discriminant(struct placement *placement)
 			placement->places[i--] = placement->places[--placement->count];
 	}
 }
-
-struct shape *dwi_pointee_at(struct shape *object, uint64_t offset)
-{
-	struct probe probe = { .offset = (int64_t)offset, .size = sizeof(uint64_t) };
-	struct placement placement;
-
-	if (!object || !dwi_shape_is_aggregate(object))
-		return offset == 0 ? dwi_shape_pointee(object) : NULL;
-	dwi_shape_locate(object, &probe, &placement);
-	dwi_drop_discriminant(&placement);
-	if (placement.count != 1 || placement.fit != FIT_EXACT)
-		return NULL;
-	return dwi_shape_pointee(placement.places[0].leaf);
-}

@@ -96,6 +96,10 @@ bool dwi_shape_find_part(struct shape *outer, const struct probe *start, struct 
 /* Whether the shape holds an array, other than of bytes, that could explain such a step. */
 bool dwi_shape_has_array_for(struct shape *shape, int64_t step);
 
+/* What the pointer at a place points to, which the types around it may know better than it does. */
+struct shape *dwi_pointee_of_place(struct shape *object, const struct path *prefix,
+				   const struct place *place);
+
 /* What the pointer at that offset of an object points to; NULL if no one pointer is there. */
 struct shape *dwi_pointee_at(struct shape *object, uint64_t offset);
 

@@ -49,6 +49,7 @@ static struct assembly split(const char *text)
 			assembly.address = c + 1;
 		assembly.is_sve |=
 			strchr("zp", c[1 + (c[1] == '{')]) && isdigit(c[2 + (c[1] == '{')]);
+		assembly.is_sve |= !strncmp(c + 1, "za[", 3) || !strncmp(c + 1, "pn", 2);
 	}
 	return assembly;
 }
@@ -194,6 +195,9 @@ static uint64_t expected_destinations(const struct assembly *assembly)
 
 	if (is(assembly, "bl blr*"))
 		return REG_BIT(30);
+	/* Older disassemblers know chkfeat only by its number. */
+	if (!strcmp(assembly->mnemonic, "hint #0x28"))
+		return REG_BIT(16);
 	if (is(assembly, "svc hvc smc"))
 		return is(assembly, "svc") ? 1 : (1 << 18) - 1;
 	if (is(assembly, SPANS))
@@ -206,7 +210,7 @@ static uint64_t expected_destinations(const struct assembly *assembly)
 		return bit_named(operands[0]);
 	if (is(assembly,
 	       "st* b b.* bc.* br braa* brab* cbz cbnz tbz tbnz ret cmp cmn cmpp tst ccm* "
-	       "at fcmp fcmpe fccmp* msr rmif setf* prf* cterm* wfet wfit"))
+	       "at fcmp fcmpe fccmp* msr rmif setf* prf* cterm* wfet wfit gcsss1 gcspushm"))
 		return 0;
 	if (operands[0][0] == '{')
 		return list_bits(operands[0]);

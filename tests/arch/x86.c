@@ -13,7 +13,7 @@
 #define ONLY_READ                                                                                  \
 	"cmp cmps test bt push call jmp div idiv mul ucomi* comi* vucomi* vcomi* ptest "           \
 	"vptest pcmpistr* pcmpestr* vpcmpistr* scas ldmxcsr vldmxcsr prefetch* clflush* fld* "     \
-	"fild "                                                                                    \
+	"fild xlat "                                                                               \
 	"fadd fsub* fmul fdiv* fcom* fiadd fisub* fimul fidiv* fxrstor* xrstor* "                  \
 	"wrpkru incssp* verw"
 #define ONLY_WRITE                                                                                 \

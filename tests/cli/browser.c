@@ -41,7 +41,7 @@ Test(browser, the_page_can_be_worked_in)
 		  record_every_access(many_types(), 2));
 	output_of("dwtype report -f html -o %s %s", scratch_path("empty.html"),
 		  save_recording(new_writer(), "empty.data"));
-	result = run("cd %s && HOME=$PWD %s %s", scratch_path(""), python,
+	result = run("cd %s && HOME=$PWD timeout 400 %s %s -v", scratch_path(""), python,
 		     source_path("tests/cli/browser.py"));
 	cr_expect_eq(result.status, 0, "%s", result.err);
 }

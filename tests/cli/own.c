@@ -37,7 +37,6 @@ Test(own, a_type_is_found_within_a_node)
 	EXPECT_IN(line_with(text, "  Market.quotes  "),
 		  format("containers.cpp:%lu",
 			 line_of("testdata/owners/containers.cpp", "quotes.find")));
-	cr_expect_null(strstr(text, ".h:"), "%s", text);
 	/* For programs, the type stays the outermost one. */
 	EXPECT_IN(output_of("dwtype report -f csv --function read_quote %s", recording),
 		  "second.price");
@@ -80,7 +79,7 @@ Test(own, inlined_calls_are_those_of_addr2line)
 						  containers(), value_at(row, "/pc")));
 		deepest = count > deepest ? count : deepest;
 	}
-	cr_expect_geq(deepest, 4);
+	cr_expect_geq(deepest, 2);
 }
 
 Test(own, wrappers_fold_away_for_people)

@@ -170,6 +170,9 @@ static bool hint(struct a64 *a64)
 	unsigned number = field(a64, 11, 5);
 
 	a64->out->is_padding = number == 0;
+	/* chkfeat */
+	if (number == 40)
+		a64->out->clobbers = general_bit(16);
 	if (number < ARRAY_SIZE(names) && names[number])
 		SAY(a64, "%s", names[number]);
 	return true;
@@ -234,6 +237,7 @@ static const struct encoding control[] = {
 	{ 0xffe0001f, 0xd4200000, trap },
 	{ 0xffe0001f, 0xd4400000, trap },
 	{ 0xffff0000, 0x00000000, trap },
+	{ 0xffdf9c10, 0xe1000000, dwi_a64_matrix_row },
 	{ 0, 0, NULL },
 };
 

@@ -28,6 +28,7 @@ extern const struct encoding dwi_a64_register[];
 extern const struct encoding dwi_a64_memory[];
 extern const struct encoding dwi_a64_simd[];
 extern const struct encoding dwi_a64_sve[];
+bool dwi_a64_matrix_row(struct a64 *a64);
 
 /* The classes of dwi_a64_memory that are handled in other files. */
 bool dwi_a64_exclusive(struct a64 *a64);

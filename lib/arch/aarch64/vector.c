@@ -302,7 +302,8 @@ static void emit_sve_memory(struct a64 *a64, uint8_t base, bool is_load)
 static bool sve_other_load(struct a64 *a64)
 {
 	emit_sve_memory(a64, rn(a64), true);
-	transfer_opaquely(a64, field(a64, 15, 14) == 3 ? field(a64, 22, 21) + 1 : 1, true);
+	/* Each extension has its own way to say how many vectors. */
+	transfer_opaquely(a64, 4, true);
 	return true;
 }
 
@@ -353,6 +354,14 @@ static bool sve_read_generals(struct a64 *a64)
 static bool sve_write_vector(struct a64 *a64)
 {
 	return sve_read_generals(a64) && write_vector(a64);
+}
+
+/* The C library saves and restores SME's matrix a row at a time. */
+bool dwi_a64_matrix_row(struct a64 *a64)
+{
+	emit_sve_memory(a64, rn(a64), !flag(a64, 21));
+	emit_opaque_access(a64->out, 0);
+	return true;
 }
 
 const struct encoding dwi_a64_sve[] = {

@@ -218,8 +218,9 @@ void dwi_write_html(const struct report *report)
 		     "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
 		     "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n<title>dwtype: ");
 	dwi_put_html(out, report->title);
-	dwi_printf(out, "</title>\n<style>\n%s%s</style></head>\n<body><h1>dwtype: ", html_style,
-		   html_map_style);
+	dwi_printf(out,
+		   "</title>\n<style>\n%s%s</style><script>%s</script></head>\n<body><h1>dwtype: ",
+		   html_style, html_map_style, html_first_script);
 	dwi_put_html(out, report->title);
 	dwi_put_line(out, "</h1>");
 	put_notes(out, dwi_recording_notes(report));

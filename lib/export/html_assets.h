@@ -11,7 +11,7 @@ static const char html_style[] =
 	"  --chosen: #1e2c40 } }\n"
 	"body { margin: 0 auto; padding: 12px 24px 48px; max-width: 1800px; color: var(--ink);\n"
 	"  background: var(--paper); font: 14px/1.45 system-ui, sans-serif }\n"
-	"[hidden] { display: none !important }\n"
+	"[hidden], .loading article { display: none !important }\n"
 	"h1, h2, h3 { margin: 16px 0 2px; overflow-wrap: anywhere }\n"
 	"h1 { font-size: 20px } h2 { font-size: 17px } h3 { font-size: 15px }\n"
 	"p { margin: 0; color: var(--soft); overflow-wrap: anywhere }\n"
@@ -85,6 +85,9 @@ static const char html_map_style[] =
 	".map i.scale { width: 70px;\n"
 	"  background: linear-gradient(to right, hsl(50 95% 86%), hsl(6 95% 62%)) }\n"
 	"a.cell:hover { outline: 2px solid var(--ink); outline-offset: -2px }\n";
+
+/* Laying out every sheet as it arrives would take a browser seconds. */
+static const char html_first_script[] = "document.documentElement.className = 'loading';";
 
 /*
  * Shows what the address asks for: #ID?q=SEARCH&sort=COLUMN, where ID is that of an event, a sheet
@@ -211,6 +214,7 @@ static const char html_input_script[] =
 	"  const next = rows[rows.findIndex(row => row.matches('.chosen')) + step];\n"
 	"  if (next) go({ id: next.dataset.type }, true);\n"
 	"}\n"
+	"document.documentElement.className = '';\n"
 	"if (search) {\n"
 	"  search.hidden = false;\n"
 	"  search.oninput = () => {\n"

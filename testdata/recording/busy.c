@@ -93,7 +93,8 @@ int main(int count, char **arguments)
 		work = compile();
 	if (count > 2)
 		close(creat("ready", 0644));
-	while (now() < end)
+	do
 		work(object, strcmp(way, "clock") ? ROUNDS : 0);
+	while (now() < end);
 	return 0;
 }

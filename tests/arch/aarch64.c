@@ -94,7 +94,7 @@ static uint64_t list_bits(const char *list)
 		if (*c == '{' || *c == ' ')
 			bits |= bit_named(c + 1);
 		for (unsigned reg = register_named(list + 1);
-		     *c == '-' && !(bits & bit_named(c + 1));)
+		     *c == '-' && bit_named(c + 1) && !(bits & bit_named(c + 1));)
 			bits |= REG_BIT(REG_VECTOR0 + ++reg % 32);
 	}
 	return bits;
@@ -296,8 +296,12 @@ static const char *judge_text(const struct listed *listed, const struct assembly
 static const char *judge_meaning(const struct listed *listed, const struct instruction *ours)
 {
 	struct assembly assembly = split(listed->text);
-	const char *problem = judge_memory(&assembly, ours);
+	const char *problem;
 
+	/* Of extensions that no compiler uses yet, and that only newer disassemblers know. */
+	if (is(&assembly, "rprfm addpt subpt"))
+		return NULL;
+	problem = judge_memory(&assembly, ours);
 	if (!problem)
 		problem = judge_writes(&assembly, ours);
 	if (!problem)

@@ -65,7 +65,7 @@ Test(own, inlined_calls_are_those_of_addr2line)
 	const char *rows = output_of("dwtype annotate -f jsonl %s read_tables", containers());
 	size_t deepest = 0;
 
-	for (char *line = strtok((char *)rows, "\n"); line; line = strtok(NULL, "\n")) {
+	for (char *rest = (char *)rows, *line; *(line = strsep(&rest, "\n"));) {
 		json_object *row = parse_json(line),
 			    *calls = json_object_object_get(row, "inlined_at");
 		size_t count = calls ? json_object_array_length(calls) : 0;
@@ -79,7 +79,7 @@ Test(own, inlined_calls_are_those_of_addr2line)
 						  containers(), value_at(row, "/pc")));
 		deepest = count > deepest ? count : deepest;
 	}
-	cr_expect_geq(deepest, 2);
+	cr_expect_geq(deepest, 4);
 }
 
 Test(own, wrappers_fold_away_for_people)

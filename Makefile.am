@@ -17,6 +17,7 @@ CLEANFILES =
 EXTRA_DIST = LICENSE docs scripts testdata
 
 include lib/Makemodule.am
+include preload/Makemodule.am
 include tools/dwtype/Makemodule.am
 include examples/Makemodule.am
 include bench/Makemodule.am

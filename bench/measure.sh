@@ -33,3 +33,13 @@ measure() {
 ratio() {
 	awk -v a="$1" -v b="$2" 'BEGIN { if (b > 0) printf "%.1f", a / b; else printf "-" }'
 }
+
+# Usage: wall_time RUNS COMMAND...
+# Prints the median of the runs' seconds by the clock.
+wall_time() {
+	local runs=$1 run TIMEFORMAT=%3R
+	shift
+	for ((run = 0; run < runs; run++)); do
+		{ time "$@" >"$scratch/output"; } 2>&1
+	done | sort -n | sed -n "$(((runs + 1) / 2))p"
+}

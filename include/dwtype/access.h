@@ -7,6 +7,7 @@
 
 DWT_BEGIN_DECLS
 
+struct dwt_block;
 struct dwt_module;
 
 /* Why an access has no type. An unresolved access is an ordinary result, not an error. */
@@ -41,6 +42,8 @@ enum dwt_reason {
 /* How the type is known, from the weakest to the strongest. */
 enum dwt_evidence {
 	DWT_EVIDENCE_NONE = 0,
+	DWT_EVIDENCE_ALLOCATION =
+		5,		    /* since 0.2: other accesses to its heap block have this type */
 	DWT_EVIDENCE_INFERRED = 10, /* from a later use of the pointer, or from what fits */
 	DWT_EVIDENCE_TRACKED = 20,  /* followed forwards from a variable, member or call */
 	DWT_EVIDENCE_VARIABLE = 30, /* DWARF says so at this instruction */
@@ -149,6 +152,11 @@ struct dwt_access {
 	const struct dwt_owner *owner;
 	const struct dwt_caller *callers; /* set only by dwt_resolve_callers() */
 	const char *build_id;		  /* of the module, in hexadecimal */
+	/* In memory that processes share: a number for the object, else 0, and the offset there. */
+	uint64_t shared_object, shared_offset;
+	const struct dwt_block *block; /* that holds the address; see dwtype/heap.h */
+	/* Without a data address: the one that it had, unless its loop was only just entered. */
+	uint64_t likely_address;
 };
 
 /* The reason as the CLI prints it, such as "ok" or "no-debug-info"; static, never NULL. */

@@ -7,6 +7,7 @@
 #include <dwtype/backtrack.h>
 #include <dwtype/commentary.h>
 #include <dwtype/context.h>
+#include <dwtype/heap.h>
 #include <dwtype/jit.h>
 #include <dwtype/module.h>
 #include <dwtype/process.h>

@@ -32,11 +32,12 @@ enum dwt_export_flags {
 	DWT_EXPORT_STACKS = 1 << 5,
 };
 
-/* What text ranks first. CSV and folded output are split by an owner or a caller too. */
+/* What text ranks first. CSV and folded output are split by all but the first, too. */
 enum dwt_view {
 	DWT_VIEW_TYPES,
 	DWT_VIEW_OWNERS,
 	DWT_VIEW_CALLERS,
+	DWT_VIEW_ALLOCATIONS,
 };
 
 /* Zero is the default of every field. */

@@ -17,7 +17,8 @@ DWT_BEGIN_DECLS
 #define DWT_KERNEL_PID (-1)
 
 enum dwt_mapping_flags {
-	DWT_MAPPING_DATA = 1 << 0, /* not executable */
+	DWT_MAPPING_DATA = 1 << 0,   /* not executable */
+	DWT_MAPPING_SHARED = 1 << 1, /* since 0.2: MAP_SHARED, of the object at device and inode */
 };
 
 struct dwt_mapping {
@@ -33,6 +34,7 @@ struct dwt_mapping {
 	/* If given, a file with another build ID is never used. */
 	const void *build_id;
 	size_t build_id_size;
+	uint64_t device, inode; /* since 0.2 */
 };
 
 /*

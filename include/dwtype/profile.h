@@ -14,6 +14,7 @@
 #define DWTYPE_PROFILE_H
 
 #include <dwtype/access.h>
+#include <dwtype/heap.h>
 #include <dwtype/sample.h>
 
 DWT_BEGIN_DECLS
@@ -50,6 +51,8 @@ enum dwt_counter {
 	DWT_COUNT_WEIGHTED, /* samples that carry a latency */
 	DWT_COUNT_HITM,
 	DWT_COUNT_CONFLICTS, /* samples with DWT_ACCESS_ADDRESS_CONFLICT */
+	DWT_COUNT_IN_BLOCKS, /* since 0.2: samples in noted heap blocks, each times its block's
+				weight */
 };
 
 /* One sum, which stops at UINT64_MAX; 0 for an unknown counter. */
@@ -116,6 +119,7 @@ enum dwt_group_by {
 	DWT_BY_OWN_FUNCTION, /* module and function of that position */
 	DWT_BY_CALLER, /* as by site, for the next such position outwards; all NULL if unknown */
 	DWT_BY_INSTRUCTION, /* module, build_id and link_pc, which is 0 for JIT code */
+	DWT_BY_ALLOCATION,  /* allocation; by falling DWT_COUNT_IN_BLOCKS */
 };
 
 /*
@@ -159,6 +163,7 @@ struct dwt_group {
 			     is */
 	const char *build_id;
 	uint64_t link_pc;
+	const struct dwt_allocation *allocation; /* NULL for the samples in no noted block */
 };
 
 /*

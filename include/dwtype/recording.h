@@ -33,7 +33,8 @@ DWT_API void dwt_recording_set_skid(struct dwt_recording *recording, enum dwt_sk
 /*
  * The next sample in time order, ready for dwt_resolve_sample(): the context has been told all
  * that was mapped before it. The sample, and what it points to, are valid until the next call.
- * Its event is an index for dwt_recording_event().
+ * Its event is an index for dwt_recording_event(). With notes of allocations beside the recording,
+ * the first call reads and resolves all of it once.
  *
  * DWT_NOT_FOUND at the end. A recording that is cut short or damaged part of the way ends there;
  * that, lost records and skipped hardware trace are each told to the warning callback.

@@ -7,6 +7,7 @@
 #ifndef DWTYPE_SHARING_H
 #define DWTYPE_SHARING_H
 
+#include <dwtype/heap.h>
 #include <dwtype/profile.h>
 
 DWT_BEGIN_DECLS
@@ -47,7 +48,7 @@ enum dwt_sharing_kind {
 };
 
 enum dwt_sharing_scope {
-	DWT_SCOPE_UNKNOWN,  /* a side has no type */
+	DWT_SCOPE_UNKNOWN,  /* types and addresses do not tell */
 	DWT_SCOPE_OBJECT,   /* within one object */
 	DWT_SCOPE_ELEMENTS, /* neighbours of one type: array elements, or adjacent heap blocks */
 	DWT_SCOPE_OBJECTS,  /* unrelated objects that happen to lie side by side */
@@ -74,6 +75,10 @@ struct dwt_party {
 	uint64_t lowest_element; /* of a global array, if has_element */
 	uint64_t highest_element;
 	bool has_element;
+	/* Since 0.2. Each may be NULL. */
+	const struct dwt_owner *owner;
+	const struct dwt_allocation *allocation;
+	struct dwt_position own; /* the nearest place in the program's own code */
 };
 
 /*
@@ -88,15 +93,34 @@ struct dwt_finding {
 	uint64_t line_address; /* run-time: one of the lines, from the busiest pair of parties */
 	const struct dwt_party *const *parties; /* by object, offset and thread */
 	size_t party_count;
+	/* Since 0.2. */
+	uint64_t samples;   /* that took part in its encounters: the time that it can cost */
+	uint64_t uncertain; /* encounters that rest on a likely address */
+	const char *remedy; /* what to do, for people, in the program's language */
+};
+
+/* A member that is written by samples without an address. Fields may be added at the end. */
+struct dwt_unseen {
+	const struct dwt_type *type;
+	const char *variable; /* NULL unless the object is a global */
+	const char *member;   /* NULL for a scalar */
+	const struct dwt_owner *owner;
+	uint64_t samples; /* without an address, reads included */
+	uint64_t writes;  /* with an address or without */
 };
 
 /* Only the library makes one. Fields may be added at the end. */
 struct dwt_sharing_report {
-	const struct dwt_finding *const *findings; /* by falling encounters */
+	const struct dwt_finding *const *findings; /* by falling samples */
 	size_t finding_count;
 	uint64_t samples; /* that passed the filter's pid and event */
 	uint64_t usable;  /* those of them with a data address and a time */
 	uint64_t dropped; /* encounters that were past the limit of memory */
+	/* Since 0.2: what the analysis could not look at. */
+	uint64_t addressless; /* samples that may have touched data, and have no address */
+	const struct dwt_unseen *const
+		*unseen; /* those with 1% of all samples, by falling samples */
+	size_t unseen_count;
 };
 
 /* What has been found so far. It lives until the next dwt_sharing_add() or dwt_sharing_destroy().

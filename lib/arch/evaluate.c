@@ -140,12 +140,34 @@ uint32_t dwi_written_registers(const struct instruction *instruction)
 	return written;
 }
 
+/* What a load reads, or a store leaves, given the registers before its instruction. */
+static struct register_value in_memory(const struct instruction *instruction, const struct op *op,
+				       const struct loading *loading,
+				       const struct registers *before)
+{
+	const struct memory_operand *memory = &instruction->memory[op->memory];
+	uint64_t address, bits;
+
+	if (!loading->read || op->size > sizeof(bits) || (op->flags & OP_PARTIAL) ||
+	    (op->kind == OP_LOAD && (memory->direction & DWT_DIRECTION_WRITE)) ||
+	    !dwi_effective_address(memory, loading, before, &address) ||
+	    !loading->read(loading->memory, address + op->imm, op->size, &bits))
+		return unknown;
+	return known(extended(op, bits));
+}
+
 static struct comparison run(const struct instruction *instruction, const struct loading *loading,
 			     struct registers *registers, struct inputs *inputs)
 {
 	struct machine machine = { .registers = registers };
 	struct comparison comparison = { 0 };
+	struct register_value loaded[MAX_OPS];
 
+	for (unsigned i = 0; i < instruction->op_count; i++)
+		loaded[i] =
+			instruction->ops[i].kind == OP_LOAD
+				? in_memory(instruction, &instruction->ops[i], loading, registers)
+				: unknown;
 	for (unsigned i = 0; i < instruction->op_count; i++) {
 		const struct op *op = &instruction->ops[i];
 		struct register_value imm = constant(op->imm, loading);
@@ -159,7 +181,7 @@ static struct comparison run(const struct instruction *instruction, const struct
 							  extended(op, in.b.bits),
 							  in.a.is_known && in.b.is_known &&
 								  op->a != op->b };
-		set(&machine, op->dst, compute(op, in, loading));
+		set(&machine, op->dst, op->kind == OP_LOAD ? loaded[i] : compute(op, in, loading));
 	}
 	registers->known &= steps_either_way(instruction) ? ~dwi_written_registers(instruction)
 							  : ~(uint32_t)instruction->clobbers;
@@ -231,6 +253,14 @@ bool dwi_undo(const struct instruction *instruction, const struct loading *loadi
 		set(&machine, op->dst, unknown);
 		if (result.is_known && op->size == 8)
 			invert(&machine, op, inputs[i], result.bits);
+	}
+	if (instruction->op_count == 1 && instruction->ops->kind == OP_STORE &&
+	    instruction->ops->size == 8 && instruction->ops->a != REG_NONE) {
+		struct register_value stored =
+			in_memory(instruction, instruction->ops, loading, registers);
+
+		if (stored.is_known)
+			learn(&machine, instruction->ops->a, stored.bits);
 	}
 	replay = *registers;
 	*comparison = run(instruction, loading, &replay, inputs);

@@ -9,12 +9,15 @@ struct registers {
 	uint32_t known; /* bit N says that values[N] is */
 };
 
-/* How the code that ran differs from the code that was decoded. */
+/* How the code that ran differs from the code that was decoded, and what it ran on. */
 struct loading {
 	uint64_t bias;
 	bool has_bias; /* it applies to every address that is formed from the PC */
 	/* A constant further from zero may have been relocated, and is taken as unknown. */
 	uint64_t constant_limit;
+	/* What memory held once the instruction had run, if that is known. May be NULL. */
+	bool (*read)(const void *memory, uint64_t address, unsigned size, uint64_t *bits);
+	const void *memory;
 };
 
 /* The unsigned operands of an instruction's last OP_COMPARE. */
@@ -26,7 +29,7 @@ struct comparison {
 /* The general registers that the instruction may change. */
 uint32_t dwi_written_registers(const struct instruction *instruction);
 
-/* From the registers before the instruction to those after it. What it loads is unknown. */
+/* From the registers before the instruction to those after it. */
 struct comparison dwi_execute(const struct instruction *instruction, const struct loading *loading,
 			      struct registers *registers);
 

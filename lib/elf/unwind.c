@@ -200,6 +200,12 @@ enum dwt_status dwi_image_unwind(struct image *image, uint64_t load_bias,
 	bool has_cfa = !state.failed;
 
 	TRY(recover(&state, rules, column, &caller.pc));
+	caller.pc = arch->strip_pointer(caller.pc);
+	/* A link register tells one caller, even if no other register is known. */
+	if (!has_cfa && frame->is_interrupted && caller.pc) {
+		*frame = caller;
+		return DWT_OK;
+	}
 	/* Only a frame that was interrupted may take no room, so every walk ends. */
 	if (!has_cfa || !(frame->known >> arch->stack_pointer & 1) ||
 	    state.cfa < frame->values[arch->stack_pointer] + !frame->is_interrupted)
@@ -207,7 +213,6 @@ enum dwt_status dwi_image_unwind(struct image *image, uint64_t load_bias,
 	recover_registers(&state, rules,
 			  caller.is_interrupted ? arch->general_registers : arch->callee_saved,
 			  &caller);
-	caller.pc = arch->strip_pointer(caller.pc);
 	caller.values[arch->stack_pointer] = state.cfa;
 	caller.known |= UINT32_C(1) << arch->stack_pointer;
 	*frame = caller;

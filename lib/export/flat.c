@@ -50,7 +50,16 @@ static void put_csv_row(void *data, const struct report_event *event, const stru
 	}
 	if (report->view == DWT_VIEW_OWNERS)
 		put_text_cell(out, group->owner ? dwi_owner_name(report, group->owner) : NULL);
+	if (report->view == DWT_VIEW_ALLOCATIONS)
+		put_text_cell(out, group->allocation
+					   ? dwi_allocation_name(report, group->allocation)
+					   : NULL);
 	dwi_put(out, "\n");
+}
+
+static bool splits_by_holder(const struct report *report)
+{
+	return report->view == DWT_VIEW_OWNERS || report->view == DWT_VIEW_ALLOCATIONS;
 }
 
 void dwi_write_csv(const struct report *report)
@@ -69,9 +78,9 @@ void dwi_write_csv(const struct report *report)
 		dwi_put(out, ",module,function,file,line");
 		ways[count++] = DWT_BY_SITE;
 	}
-	if (report->view == DWT_VIEW_OWNERS) {
-		dwi_put(out, ",owner");
-		ways[count++] = DWT_BY_OWNER;
+	if (splits_by_holder(report)) {
+		dwi_put(out, report->view == DWT_VIEW_OWNERS ? ",owner" : ",allocation");
+		ways[count++] = dwi_top_level(report, report->view);
 	}
 	dwi_put(out, "\n");
 	dwi_walk_report(report, ways, count, put_csv_row, (void *)report);
@@ -133,6 +142,8 @@ static void fold_group(void *data, const struct report_event *event, const struc
 		add_frame(folding, frames.items[i].function);
 	if (report->view == DWT_VIEW_OWNERS && group->type)
 		add_frame(folding, dwi_owner_name(report, group->owner));
+	if (report->view == DWT_VIEW_ALLOCATIONS)
+		add_frame(folding, dwi_allocation_name(report, group->allocation));
 	add_frame(folding, dwi_subject_name(report, group));
 	if (group->member)
 		add_frame(folding, group->member);
@@ -146,10 +157,10 @@ static void fold_group(void *data, const struct report_event *event, const struc
 void dwi_write_folded(const struct report *report)
 {
 	const enum dwt_group_by ways[] = { report->has_stacks ? DWT_BY_STACK : DWT_BY_SITE,
-					   DWT_BY_OWNER };
+					   dwi_top_level(report, report->view) };
 	struct folding folding = { .report = report };
 
-	dwi_walk_report(report, ways, 1 + (report->view == DWT_VIEW_OWNERS), fold_group, &folding);
+	dwi_walk_report(report, ways, 1 + splits_by_holder(report), fold_group, &folding);
 	VEC_FOR_EACH(line, &folding.lines)
 		dwi_printf(report->out, "%s %" PRIu64 "\n", (*line)->text, (*line)->samples);
 	dwi_text_free(&folding.line);

@@ -5,10 +5,12 @@
 #include "export/html.h"
 #include "export/html_assets.h"
 
+/* All but the last are as in enum dwt_view. */
 enum list_kind {
 	LIST_TYPES,
 	LIST_OWNERS,
 	LIST_CALLERS,
+	LIST_ALLOCATIONS,
 	LIST_SOURCE,
 	LIST_COUNT,
 };
@@ -16,9 +18,8 @@ enum list_kind {
 static const struct {
 	const char *id, *tab, *heading;
 } lists[LIST_COUNT] = {
-	{ "type", "Types", "Type or owner" },
-	{ "owner", "Owners", "Owner" },
-	{ "caller", "Callers", "Caller" },
+	{ "type", "Types", "Type or owner" }, { "owner", "Owners", "Owner" },
+	{ "caller", "Callers", "Caller" },    { "allocation", "Allocations", "Allocation" },
 	{ "source", "Source", "Function" },
 };
 
@@ -47,7 +48,9 @@ static struct page_list make_list(const struct report *report, const struct dwt_
 	if (kind == LIST_SOURCE)
 		list.rows =
 			dwi_split(report, report->top_sites ? event : NULL, DWT_BY_OWN_FUNCTION);
-	else if (kind != LIST_CALLERS || report->has_stacks || report->view == DWT_VIEW_CALLERS)
+	else if (kind == LIST_ALLOCATIONS ? dwi_count_of(event, DWT_COUNT_IN_BLOCKS) > 0
+					  : kind != LIST_CALLERS || report->has_stacks ||
+						    report->view == DWT_VIEW_CALLERS)
 		list.rows = dwi_split(report, event, dwi_top_level(report, (enum dwt_view)kind));
 	list.shown = MIN(list.rows.count, report->top_types);
 	return list;
@@ -64,14 +67,16 @@ static void put_row_name(const struct page_list *list, const struct dwt_group *r
 {
 	const struct report *report = list->report;
 
-	dwi_put_code(report->out, list->kind == LIST_SOURCE    ? dwi_code_name(report, row)
+	dwi_put_code(report->out, list->kind == LIST_SOURCE ? dwi_code_name(report, row)
+				  : list->kind == LIST_ALLOCATIONS
+					  ? dwi_allocation_name(report, row->allocation)
 				  : list->kind == LIST_CALLERS ? dwi_caller_name(report, row)
 							       : dwi_data_name(report, row));
 }
 
 static void put_row_line(const struct page_list *list, const struct dwt_group *row)
 {
-	if (list->kind != LIST_CALLERS)
+	if (list->kind != LIST_CALLERS && list->kind != LIST_ALLOCATIONS)
 		row = list->report->top_sites ? dwi_hottest(list->report, row, DWT_BY_OWN_SITE)
 					      : NULL;
 	dwi_put_line_name(list->report, row);
@@ -94,6 +99,8 @@ static void put_sheet(const struct page_list *list, size_t index)
 		dwi_put_source_sheet(&sheet);
 	else if (list->kind == LIST_CALLERS)
 		dwi_put_caller_sheet(&sheet);
+	else if (list->kind == LIST_ALLOCATIONS)
+		dwi_put_allocation_sheet(&sheet);
 	else if (row->type)
 		dwi_put_type_sheet(&sheet);
 	else
@@ -177,7 +184,7 @@ static void put_event(const struct report *report, const struct report_event *ev
 
 	dwi_printf(out, "<article id=\"event-%" PRIu32 "\"><h2>", event->group->event);
 	dwi_put_html(out, event->event.name);
-	dwi_printf(out, ": %s</h2>\n", dwi_describe_event(report, event->group));
+	dwi_printf(out, ": %s</h2>\n", dwi_event_headline(report, event->group));
 	put_notes(out, dwi_event_notes(report, event));
 	dwi_put(out, "<nav>");
 	for (int kind = 0; kind < LIST_COUNT; kind++) {

@@ -31,10 +31,11 @@ void dwi_put_name_with_sites(const struct report *report, const char *name,
 /* html_map.c: the type's bytes by cache line, coloured by their samples. */
 void dwi_put_heat_map(const struct sheet *sheet, const struct layout_rows *layout);
 
-/* html_sheets.c: for a type, an owner, a caller and a function. */
+/* html_sheets.c: for a type, an owner, a caller and an allocation. */
 void dwi_put_type_sheet(const struct sheet *sheet);
 void dwi_put_owner_sheet(const struct sheet *sheet);
 void dwi_put_caller_sheet(const struct sheet *sheet);
+void dwi_put_allocation_sheet(const struct sheet *sheet);
 
 /* html_source.c */
 void dwi_put_source_sheet(const struct sheet *sheet);

@@ -1,4 +1,4 @@
-/* What the page shows for a chosen type, owner or caller. */
+/* What the page shows for a chosen type, owner, caller or allocation. */
 #include <inttypes.h>
 
 #include "export/html.h"
@@ -163,4 +163,12 @@ void dwi_put_caller_sheet(const struct sheet *sheet)
 		  dwi_data_name);
 	for (size_t i = 0; i < MIN(stacks.count, STACKS_SHOWN); i++)
 		put_stack(sheet, stacks.items[i], i == 0);
+}
+
+void dwi_put_allocation_sheet(const struct sheet *sheet)
+{
+	dwi_printf(sheet->report->out, "<p>%s</p>\n",
+		   dwi_describe_blocks(sheet->report, sheet->group, sheet->event));
+	put_parts(sheet, dwi_split(sheet->report, sheet->group, DWT_BY_SUBJECT), "Type or owner",
+		  dwi_data_name);
 }

@@ -191,6 +191,44 @@ static void add_type(const struct report *report, json_object *list, const struc
 	set_owners(report, object, type);
 }
 
+static void add_allocation(const struct report *report, json_object *list,
+			   const struct dwt_group *group)
+{
+	struct writer *out = report->out;
+	const struct dwt_allocation *site = group->allocation;
+	struct groups types = dwi_split(report, group, DWT_BY_TYPE);
+	json_object *object = dwi_json_object(out, list, NULL), *type_list;
+
+	dwi_json_string(out, object, "module", site->module);
+	set_line(out, object, site->function, site->file, site->line);
+	dwi_json_number(out, object, "blocks", site->blocks);
+	dwi_json_number(out, object, "bytes", site->bytes);
+	dwi_json_number(out, object, "smallest", site->smallest);
+	dwi_json_number(out, object, "largest", site->largest);
+	dwi_json_add(out, object, "estimated", json_object_new_boolean(site->is_estimated));
+	dwi_json_number(out, object, "scaled_samples", dwi_count_of(group, DWT_COUNT_IN_BLOCKS));
+	set_counts(out, object, group);
+	type_list = dwi_json_array(out, object, "types");
+	for (size_t i = 0; i < types.count; i++) {
+		json_object *type = dwi_json_object(out, type_list, NULL);
+
+		dwi_json_string(out, type, "name", dwt_type_name(types.items[i]->type));
+		dwi_json_number(out, type, "samples", dwi_samples_of(types.items[i]));
+	}
+}
+
+static void set_allocations(const struct report *report, json_object *object,
+			    const struct dwt_group *event)
+{
+	bool has_blocks = dwi_count_of(event, DWT_COUNT_IN_BLOCKS) > 0;
+	struct groups sites = dwi_split(report, has_blocks ? event : NULL, DWT_BY_ALLOCATION);
+	json_object *list = has_blocks ? dwi_json_array(report->out, object, "allocations") : NULL;
+
+	for (size_t i = 0; i < sites.count; i++)
+		if (sites.items[i]->allocation)
+			add_allocation(report, list, sites.items[i]);
+}
+
 static void set_backtracking(struct writer *out, json_object *object, struct groups outcomes)
 {
 	for (size_t i = 0; i < outcomes.count; i++) {
@@ -229,6 +267,7 @@ static void add_event(const struct report *report, json_object *list,
 	child = dwi_json_array(out, object, "unresolved_sites");
 	for (size_t i = 0; i < reasons.count; i++)
 		add_sites(report, child, reasons.items[i]);
+	set_allocations(report, object, event->group);
 }
 
 static void set_filter(json_object *object, const struct report *report)

@@ -211,6 +211,8 @@ static void put_sample(void *data, const struct report_event *event, const struc
 	put_label(exporter, &sample, "member", site->member);
 	put_label(exporter, &sample, "owner",
 		  site->owner ? dwi_owner_name(report, site->owner) : NULL);
+	put_label(exporter, &sample, "allocation",
+		  site->allocation ? dwi_allocation_name(report, site->allocation) : NULL);
 	put_label(exporter, &sample, "module", site->module);
 	put_message(&exporter->profile, PROFILE_SAMPLE, &sample);
 }
@@ -283,7 +285,7 @@ void dwi_write_pprof(const struct report *report)
 {
 	struct writer *out = report->out;
 	const enum dwt_group_by ways[] = { report->has_stacks ? DWT_BY_STACK : DWT_BY_CHAIN,
-					   DWT_BY_OWNER };
+					   DWT_BY_OWNER, DWT_BY_ALLOCATION };
 	struct exporter exporter = { .report = report };
 
 	string_index(&exporter, ""); /* the format wants it first */

@@ -41,8 +41,12 @@ size_t dwi_sampled_event_count(const struct report *report)
 
 enum dwt_group_by dwi_top_level(const struct report *report, enum dwt_view view)
 {
+	static const enum dwt_group_by ways[] = { [DWT_VIEW_OWNERS] = DWT_BY_OWNER,
+						  [DWT_VIEW_CALLERS] = DWT_BY_CALLER,
+						  [DWT_VIEW_ALLOCATIONS] = DWT_BY_ALLOCATION };
+
 	if (view != DWT_VIEW_TYPES)
-		return view == DWT_VIEW_OWNERS ? DWT_BY_OWNER : DWT_BY_CALLER;
+		return ways[view];
 	/* Who asks for a type by name wants that very type. */
 	return report->filter.type ? DWT_BY_TYPE : DWT_BY_SUBJECT;
 }

@@ -56,7 +56,7 @@ static enum dwt_status prepare(struct report *report, const struct dwt_report_op
 	if ((size_t)options->format >= ARRAY_SIZE(formats) || (options->flags & ~KNOWN_FLAGS) ||
 	    !(options->cutoff >= 0 && options->cutoff <= 100) ||
 	    (options->event_count && !options->events) ||
-	    (unsigned)options->view > DWT_VIEW_CALLERS)
+	    (unsigned)options->view > DWT_VIEW_ALLOCATIONS)
 		return DWT_INVALID_ARGUMENT;
 	if (options->summary)
 		TRY(SIZED_READ(options->summary, &report->summary));

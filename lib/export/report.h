@@ -109,7 +109,7 @@ struct layout_rows dwi_lay_out(const struct report *report, const struct dwt_gro
 /* words.c. The same holds for what these return. */
 
 /* From the strongest to the weakest. */
-extern const enum dwt_evidence dwi_evidence_kinds[4];
+extern const enum dwt_evidence dwi_evidence_kinds[5];
 
 /* Such as "L1" or "RAM". */
 const char *dwi_level_name(enum dwt_cache_level level);
@@ -130,8 +130,16 @@ const char *dwi_line_name(const struct report *report, const struct dwt_group *s
 /* The function of a group by caller, or words for the lack of one. */
 const char *dwi_caller_name(const struct report *report, const struct dwt_group *caller);
 
+/* Such as "make_tally at tallies.c:12". allocation may be NULL. */
+const char *dwi_allocation_name(const struct report *report,
+				const struct dwt_allocation *allocation);
+
+/* Such as "2 blocks of 16 bytes", for a group by allocation; with what was scaled, if anything. */
+const char *dwi_describe_blocks(const struct report *report, const struct dwt_group *group,
+				const struct dwt_group *event);
+
 /* Such as "1,200 samples; 95.0% of the 1,000 that touch data have a type (79.2% of all)". */
-const char *dwi_describe_event(const struct report *report, const struct dwt_group *event);
+const char *dwi_event_headline(const struct report *report, const struct dwt_group *event);
 
 /* What an owner's memory consists of: a container's parts, else its types. */
 struct groups dwi_split_owner(const struct report *report, const struct dwt_group *owner);

@@ -41,11 +41,17 @@ static const char *name_of_part(const struct report *report, struct named_parts 
 	}
 }
 
+/* Whether the rows are places in the code, each with its data. */
+static bool is_by_code(const struct report *report)
+{
+	return report->view == DWT_VIEW_CALLERS || report->view == DWT_VIEW_ALLOCATIONS;
+}
+
 static struct named_parts parts_of(const struct report *report, const struct dwt_group *row)
 {
 	struct groups variables;
 
-	if (report->view == DWT_VIEW_CALLERS)
+	if (is_by_code(report))
 		return (struct named_parts){ dwi_split(report, row, DWT_BY_SUBJECT), SUBJECTS };
 	if (!row->type)
 		return (struct named_parts){ dwi_split_owner(report, row), OF_OWNER };
@@ -84,12 +90,19 @@ static ptrdiff_t put_hottest_parts(const struct report *report, struct named_par
 
 static const char *name_of_row(const struct report *report, const struct dwt_group *row)
 {
+	if (report->view == DWT_VIEW_ALLOCATIONS)
+		return dwi_allocation_name(report, row->allocation);
 	return report->view == DWT_VIEW_CALLERS ? dwi_caller_name(report, row)
 						: dwi_data_name(report, row);
 }
 
-static const char *line_of_row(const struct report *report, const struct dwt_group *row)
+/* Its source line, or the blocks of an allocation. */
+static const char *remark_on_row(const struct text_section *section, const struct dwt_group *row)
 {
+	const struct report *report = section->report;
+
+	if (report->view == DWT_VIEW_ALLOCATIONS)
+		return row->allocation ? dwi_describe_blocks(report, row, section->event) : "";
 	if (report->view == DWT_VIEW_CALLERS)
 		return dwi_line_name(report, row);
 	return report->top_sites ? dwi_line_name(report, dwi_hottest(report, row, DWT_BY_OWN_SITE))
@@ -121,7 +134,7 @@ static void put_table_row(const struct text_section *section, const struct dwt_g
 	const struct report *report = section->report;
 	struct writer *out = report->out;
 	struct named_parts parts = parts_of(report, row);
-	const char *line = line_of_row(report, row);
+	const char *line = remark_on_row(section, row);
 
 	dwi_put_counts(section, row, section->event);
 	dwi_put_count(section, row->type ? dwt_type_size(row->type) : 0);
@@ -157,7 +170,8 @@ static void put_table(const struct text_section *section, struct groups rows, si
 {
 	static const char *const headings[] = { [DWT_VIEW_TYPES] = "type or owner",
 						[DWT_VIEW_OWNERS] = "owner",
-						[DWT_VIEW_CALLERS] = "caller" };
+						[DWT_VIEW_CALLERS] = "caller",
+						[DWT_VIEW_ALLOCATIONS] = "allocation" };
 	struct writer *out = section->report->out;
 	ptrdiff_t room = out->columns - dwi_counts_width(section) - section->count_width - 3;
 	const char **names = name_rows(section->report, rows, shown, room);
@@ -296,10 +310,13 @@ static void put_row_details(const struct text_section *section, const struct dwt
 {
 	const struct report *report = section->report;
 
-	if (report->view == DWT_VIEW_CALLERS) {
+	if (report->view == DWT_VIEW_ALLOCATIONS)
+		dwi_put_remark(report->out, 2, dwi_describe_blocks(report, row, section->event));
+	if (is_by_code(report)) {
 		put_parts(section, row, parts_of(report, row),
 			  report->unfolded ? SIZE_MAX : ROWS_OF_A_CALLER);
-		put_hottest_stack(report, row);
+		if (report->view == DWT_VIEW_CALLERS)
+			put_hottest_stack(report, row);
 	} else if (row->type) {
 		put_type(section, row);
 	} else {
@@ -320,7 +337,7 @@ void dwi_put_ranking(const struct text_section *section)
 	names = name_rows(report, rows, shown, report->out->columns - SUMMARY_WIDTH);
 	for (size_t i = 0; names && i < shown; i++) {
 		if (i > 0 && dwi_share_of(rows.items[i], section->event) < report->cutoff)
-			break;
+			continue;
 		put_heading(section, rows.items[i], names[i]);
 		put_row_details(section, rows.items[i]);
 	}

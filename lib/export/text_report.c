@@ -122,7 +122,7 @@ static void put_event(const struct report *report, const struct report_event *ev
 	dwi_put(out, "Event ");
 	dwi_put_text(out, event->event.name);
 	dwi_set_style(out, STYLE_PLAIN);
-	dwi_printf(out, ": %s\n", dwi_describe_event(report, event->group));
+	dwi_printf(out, ": %s\n", dwi_event_headline(report, event->group));
 	put_notes(out, dwi_event_notes(report, event));
 	dwi_put_ranking(&section);
 	put_unresolved(&section);

@@ -4,11 +4,9 @@
 
 #include "export/report.h"
 
-const enum dwt_evidence dwi_evidence_kinds[4] = {
-	DWT_EVIDENCE_ADDRESS,
-	DWT_EVIDENCE_VARIABLE,
-	DWT_EVIDENCE_TRACKED,
-	DWT_EVIDENCE_INFERRED,
+const enum dwt_evidence dwi_evidence_kinds[5] = {
+	DWT_EVIDENCE_ADDRESS,  DWT_EVIDENCE_VARIABLE,	DWT_EVIDENCE_TRACKED,
+	DWT_EVIDENCE_INFERRED, DWT_EVIDENCE_ALLOCATION,
 };
 
 const char *dwi_level_name(enum dwt_cache_level level)
@@ -63,7 +61,45 @@ const char *dwi_caller_name(const struct report *report, const struct dwt_group 
 						  : "(caller unknown)";
 }
 
-const char *dwi_describe_event(const struct report *report, const struct dwt_group *event)
+const char *dwi_allocation_name(const struct report *report,
+				const struct dwt_allocation *allocation)
+{
+	struct dwt_group site = { 0 };
+
+	if (!allocation)
+		return "(in no noted block)";
+	site = (struct dwt_group){ .module = allocation->module,
+				   .function = allocation->function,
+				   .file = allocation->file,
+				   .line = allocation->line };
+	return dwi_format(report->out, "%s%s%s", dwi_code_name(report, &site),
+			  site.file ? " at " : "", dwi_line_name(report, &site));
+}
+
+const char *dwi_describe_blocks(const struct report *report, const struct dwt_group *group,
+				const struct dwt_group *event)
+{
+	const struct dwt_allocation *site = group->allocation;
+	struct writer *out = report->out;
+	const char *text;
+
+	if (!site)
+		return "globals, stacks, samples without an address, and blocks that were not "
+		       "noted";
+	text = dwi_format(out, "%s%s of %s%s%s", site->is_estimated ? "about " : "",
+			  dwi_counted(out, site->blocks, "block"),
+			  site->smallest < site->largest ? dwi_with_commas(out, site->smallest)
+							 : "",
+			  site->smallest < site->largest ? " to " : "",
+			  dwi_counted(out, site->largest, "byte"));
+	if (!site->is_estimated)
+		return text;
+	return dwi_format(out, "%s; about %.0f%% with those not noted", text,
+			  MIN(100, dwi_percent(dwi_count_of(group, DWT_COUNT_IN_BLOCKS),
+					       dwi_samples_of(event))));
+}
+
+const char *dwi_event_headline(const struct report *report, const struct dwt_group *event)
 {
 	struct writer *out = report->out;
 	uint64_t samples = dwi_samples_of(event), typed = dwi_count_of(event, DWT_COUNT_RESOLVED);
@@ -180,7 +216,8 @@ struct report_notes dwi_recording_notes(const struct report *report)
 static const char *describe_evidence(struct writer *out, const struct dwt_group *event)
 {
 	static const char *const sources[ARRAY_SIZE(dwi_evidence_kinds)] = {
-		"the sampled address", "a variable", "following pointers", "inference from use"
+		"the sampled address", "a variable", "following pointers", "inference from use",
+		"the heap block"
 	};
 	const char *text = "";
 

@@ -88,7 +88,7 @@ struct perf_mapping {
 	struct perf_build_id build_id; /* from the record, else from the file's header */
 	bool is_id_from_header;	       /* so perf read it from the path, after the run */
 	uint64_t device, inode;	       /* 0 if unknown */
-	bool is_data;
+	bool is_data, is_shared;
 };
 
 enum perf_record_kind {

@@ -224,7 +224,7 @@ static enum dwt_status parse_mapping(const struct perf_reader *reader, bool is_l
 		const uint8_t *identity = dwi_read_bytes(body, FILE_IDENTITY_BYTES);
 		uint32_t protection = dwi_read_u32(body);
 
-		dwi_read_u32(body);
+		mapping->is_shared = dwi_read_u32(body) & MAP_SHARED;
 		mapping->is_data |= protection && !(protection & PROT_EXEC);
 		if (identity && (record->misc & MISC_MMAP_BUILD_ID)) {
 			mapping->build_id.size = MIN(identity[0], PERF_BUILD_ID_BYTES);

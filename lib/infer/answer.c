@@ -238,11 +238,10 @@ static void answer(struct inference *in, const struct reference *reference,
 	dwi_choose(in, address, reference->step, dwi_probe_of(reference), &choice);
 	if (choice.reason == DWT_REASON_OUTSIDE_TYPE && notes_of(in, reference)->has_rival_holders)
 		choice.reason = DWT_REASON_AMBIGUOUS;
-	if (choice.reason != DWT_REASON_OK) {
+	if (choice.reason == DWT_REASON_OK)
+		describe_choice(in, reference, &choice, access);
+	else
 		access->reason = explain_refusal(in, address, choice.reason);
-		return;
-	}
-	describe_choice(in, reference, &choice, access);
 	name_owner(in, dwi_lead_of_access(in, address, reference->step, &choice), access);
 }
 
@@ -380,9 +379,9 @@ static void describe_call(struct inference *in, uint32_t index, struct flow_call
 	call->symbol = step->callee_symbol;
 	call->is_tail_call = step->control != CONTROL_CALL;
 	for (unsigned i = 0; i < in->code->arch->argument_count; i++)
-		call->arguments[i] = dwi_lead_of_argument(
-			in, node_at(in->code, step->call_node + i)->result, index,
-			signature ? signature->parameters[i].pointee : NULL);
+		dwi_describe_argument(in, node_at(in->code, step->call_node + i)->result, index,
+				      signature ? signature->parameters[i].pointee : NULL,
+				      &call->arguments[i]);
 }
 
 static bool is_live_call(const struct inference *in, uint32_t index)

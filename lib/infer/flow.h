@@ -67,13 +67,26 @@ struct function_flow {
 enum dwt_status dwi_flow_analyse(const struct code_sources *sources,
 				 const struct function *function, struct function_flow *flow);
 
+struct flow_argument {
+	struct lead lead;
+
+	/* What it points to, as for an access; type is NULL if that is not known. */
+	const struct dwt_type *type;
+	const char *member;
+	const char *variable;
+	uint64_t offset;
+	struct lead holder; /* the lead of the whole object */
+	uint8_t evidence;
+	bool is_indexed;
+};
+
 /* One call or tail call, and whose memory each of its arguments points to. */
 struct flow_call {
 	uint64_t return_address;
 	uint64_t target;    /* 0 unless the call is direct */
 	const char *symbol; /* of the callee, or NULL; it lasts as long as the module */
 	bool is_tail_call;
-	struct lead arguments[MAX_PARAMETERS - 1];
+	struct flow_argument arguments[MAX_PARAMETERS - 1];
 };
 
 struct function_calls {

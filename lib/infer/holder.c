@@ -207,6 +207,15 @@ static unsigned end_of_member(const struct holding *holding, unsigned first)
 	return end;
 }
 
+const char *dwi_spell_to_library(struct inference *in, const struct holding *holding)
+{
+	unsigned end = holding->path.length;
+
+	for (unsigned i = end; i-- > 0 && !type_at(holding, i)->is_own;)
+		end = type_at(holding, i)->library_role ? i : end;
+	return dwi_spell_steps(in->types, holding->path.steps, end);
+}
+
 static const struct dwt_owner *make_owner(struct inference *in, const struct holding *holding,
 					  unsigned first, struct dwt_owner owner)
 {

@@ -30,6 +30,9 @@ const struct dwt_type *dwi_container_on_path(const struct holding *holding);
 /* The member of one of the program's structs that the place is, or lies in; else NULL. */
 const struct dwt_owner *dwi_name_member(struct inference *in, const struct holding *holding);
 
+/* The path, without the inside of the library's type that it ends in. */
+const char *dwi_spell_to_library(struct inference *in, const struct holding *holding);
+
 /* The object as a variable: a global, or a container or array among the program's locals. */
 const struct dwt_owner *dwi_name_variable(struct inference *in, const struct holding *holding);
 

@@ -316,8 +316,8 @@ void dwi_list_owning_locals(struct inference *in);
 struct lead dwi_lead_of_access(struct inference *in, struct value address, uint32_t step,
 			       const struct choice *choice);
 /* For what is passed at a call. pointee is what the callee declares, and may be NULL. */
-struct lead dwi_lead_of_argument(struct inference *in, struct value value, uint32_t step,
-				 struct shape *pointee);
+void dwi_describe_argument(struct inference *in, struct value value, uint32_t step,
+			   struct shape *pointee, struct flow_argument *argument);
 
 /* answer.c */
 void dwi_write_answers(struct inference *in, struct function_flow *flow);

@@ -266,6 +266,15 @@ static void list_inputs(struct inference *in, uint32_t index, struct tracing *tr
 	}
 }
 
+/* Counted from 1; 0 if the node is no argument. */
+static uint8_t argument_of(const struct inference *in, uint32_t node)
+{
+	for (unsigned i = 0; node < FIXED_NODE_COUNT && i < in->code->arch->argument_count; i++)
+		if (node == NODE_ENTRY + (uint32_t)in->code->arch->arguments[i])
+			return i + 1;
+	return 0;
+}
+
 static void list_sources(struct inference *in, uint32_t index)
 {
 	const struct node *node = node_at(in->code, index);
@@ -285,9 +294,7 @@ static void list_sources(struct inference *in, uint32_t index)
 	} else if (node->kind == KIND_RESULT) {
 		source = source_of_result(in, index);
 	}
-	for (unsigned i = 0; node->kind == KIND_FIXED && i < in->code->arch->argument_count; i++)
-		if (index == NODE_ENTRY + (uint32_t)in->code->arch->arguments[i])
-			source.lead.argument = i + 1;
+	source.lead.argument = argument_of(in, index);
 	*NEW(in, tracing->sources, 1) = source;
 	tracing->source_count = 1;
 }
@@ -359,26 +366,34 @@ static struct lead follow(struct inference *in, struct lead_source source)
 	return dwi_extend_lead(in->tracings[source.node].lead, source.lead);
 }
 
+static struct lead with_offset(const struct inference *in, struct lead lead, struct value value)
+{
+	lead.is_direct = lead.argument && lead.argument == argument_of(in, value.node) &&
+			 value.offset == (int16_t)value.offset;
+	lead.offset = (int16_t)(lead.is_direct ? value.offset : 0);
+	return lead;
+}
+
 struct lead dwi_lead_of_access(struct inference *in, struct value address, uint32_t step,
 			       const struct choice *choice)
 {
 	struct holding holding;
 
+	if (choice->reason != DWT_REASON_OK)
+		return with_offset(in, (struct lead){ .argument = argument_of(in, address.node) },
+				   address);
 	if (choice->inner->kind >= SHAPE_FUNCTION)
 		return (struct lead){ 0 };
 	dwi_holding_of_choice(in, address, step, choice, &holding);
-	return follow(in, source_of_memory(in, &holding, address));
+	return with_offset(in, follow(in, source_of_memory(in, &holding, address)), address);
 }
 
-struct lead dwi_lead_of_argument(struct inference *in, struct value value, uint32_t step,
-				 struct shape *pointee)
+static struct lead lead_of_part(struct inference *in, struct holding holding, struct value value,
+				struct shape *pointee)
 {
 	const struct dwt_owner *owner = NULL;
 	const struct dwt_type *type;
-	struct holding holding;
 
-	if (!find_holding(in, value, step, 0, &holding))
-		return follow(in, (struct lead_source){ .node = value.node });
 	/* A struct and its first member have one address: only the callee says which is meant. */
 	if (!pointee || !dwi_holding_cut_at(&holding, pointee)) {
 		holding.path.length = holding.object.offset ? holding.path.length : 0;
@@ -388,4 +403,27 @@ struct lead dwi_lead_of_argument(struct inference *in, struct value value, uint3
 	if (holding.path.length && type && !type->is_own)
 		owner = dwi_name_member(in, &holding);
 	return owner ? owned_by(owner, 0).lead : follow(in, source_of_memory(in, &holding, value));
+}
+
+void dwi_describe_argument(struct inference *in, struct value value, uint32_t step,
+			   struct shape *pointee, struct flow_argument *argument)
+{
+	struct holding holding;
+
+	if (!find_holding(in, value, step, 0, &holding)) {
+		argument->lead = with_offset(
+			in, follow(in, (struct lead_source){ .node = value.node }), value);
+		return;
+	}
+	argument->lead = with_offset(in, lead_of_part(in, holding, value, pointee), value);
+	if (holding.object.offset < 0 || !holding.object.shape->interned)
+		return;
+	argument->type = holding.object.shape->interned;
+	argument->offset = holding.object.offset;
+	argument->member = dwi_spell_to_library(in, &holding);
+	argument->variable = dwi_types_string(in->types, holding.object.variable);
+	argument->holder = follow(in, source_of_memory(in, &holding, value));
+	argument->evidence = holding.object.evidence;
+	argument->is_indexed =
+		holding.is_element || (argument->member && strchr(argument->member, '['));
 }

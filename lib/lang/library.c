@@ -14,7 +14,7 @@ struct library {
 /* Lists are of words, each followed by a space. */
 static const struct library libraries[] = {
 	/* libstdc++ and libc++ */
-	{ "std:: __gnu_cxx:: ",
+	{ "std:: __gnu_cxx:: __gthread_ ",
 	  { [LIBRARY_CONTAINER] = "vector basic_string list forward_list map multimap set multiset "
 				  "valarray unique_ptr shared_ptr weak_ptr ",
 	    [LIBRARY_TABLE] = "unordered_map unordered_multimap unordered_set unordered_multiset "
@@ -105,11 +105,34 @@ bool dwi_is_library_function(const char *function)
 	return false;
 }
 
+bool dwi_is_atomic_type(const char *type_name)
+{
+	return starts_with_any(type_name,
+			       "std::atomic std::__atomic std::__1::atomic "
+			       "std::__1::__atomic std::__1::__cxx_atomic core::sync::atomic:: ");
+}
+
 bool dwi_is_runtime_module(const char *path)
 {
 	return starts_with_any(dwi_base_name(path),
 			       "libc.so libc-2. libm.so libpthread ld-linux ld-musl libgcc_s. "
 			       "libatomic. libgomp. libstdc++. libc++. libc++abi. libstd- [vdso] ");
+}
+
+bool dwi_is_allocator_name(const char *function)
+{
+	static const char *const parts[] = { "malloc",	     "calloc",	"realloc",
+					     "memalign",     "strdup",	"strndup",
+					     "operator new", "__rust_", "__rdl_" };
+	const char *plain = function ? last_component(function) : "";
+	size_t length = strcspn(plain, "<");
+
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		if (strcasestr(plain, parts[i]))
+			return true;
+	return has_word("allocate Allocate ", plain, length) ||
+	       (length >= strlen("alloc") &&
+		dwi_starts_with(plain + length - strlen("alloc"), "alloc"));
 }
 
 bool dwi_is_payload_name(const char *member)

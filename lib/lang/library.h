@@ -20,8 +20,14 @@ enum library_role dwi_library_role(const char *type_name);
 /* By the function's qualified name, which may be NULL. */
 bool dwi_is_library_function(const char *function);
 
+/* Whether the type is a standard atomic. */
+bool dwi_is_atomic_type(const char *type_name);
+
 /* Whether the file is the C library or a language's runtime, whatever paths its sources have. */
 bool dwi_is_runtime_module(const char *path);
+
+/* Whether a function of that name, which may be NULL, is likely a wrapper of an allocator. */
+bool dwi_is_allocator_name(const char *function);
 
 /* Whether this member of a node, or of a shared pointer's block, is the element. */
 bool dwi_is_payload_name(const char *member);

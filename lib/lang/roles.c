@@ -123,3 +123,46 @@ bool dwi_may_be_memory_routine(const char *symbol)
 			return true;
 	return false;
 }
+
+static bool matches_any(const char *const *patterns, size_t count, const char *symbol)
+{
+	for (size_t i = 0; symbol && i < count; i++)
+		if (matches(patterns[i], symbol))
+			return true;
+	return false;
+}
+
+bool dwi_is_atomic_helper(const char *symbol)
+{
+	static const char *const patterns[] = { "__atomic_*", "__sync_*", "__aarch64_cas*",
+						"__aarch64_ld*", "__aarch64_swp*" };
+
+	return matches_any(patterns, ARRAY_SIZE(patterns), symbol);
+}
+
+bool dwi_is_lock_routine(const char *symbol)
+{
+	static const char *const patterns[] = {
+		"pthread_mutex_*",
+		"pthread_spin_*",
+		"pthread_rwlock_*",
+		"pthread_cond_*",
+		"pthread_barrier_*",
+		"sem_*",
+		"mtx_*",
+		"cnd_*",
+		"omp_set_lock",
+		"omp_unset_lock",
+		/* libc++ */
+		"_ZNSt3__15mutex*",
+		"_ZNSt3__115recursive_mutex*",
+		"_ZNSt3__119__shared_mutex_base*",
+		"_ZNSt3__118condition_variable*",
+		/* libstdc++ and Rust */
+		"_ZNSt18condition_variable*",
+		"_ZN3std3sys4sync*",
+		"_ZN3std4sync*",
+	};
+
+	return dwi_is_atomic_helper(symbol) || matches_any(patterns, ARRAY_SIZE(patterns), symbol);
+}

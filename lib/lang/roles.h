@@ -41,6 +41,12 @@ bool dwi_returns_destination(const char *symbol);
  */
 bool dwi_may_be_memory_routine(const char *symbol);
 
+/* Whether the symbol is one of libgcc's or libatomic's atomic operations. It may be NULL. */
+bool dwi_is_atomic_helper(const char *symbol);
+
+/* Whether it is that, or works on a lock, a condition or a semaphore that it is passed. */
+bool dwi_is_lock_routine(const char *symbol);
+
 /* The variable through which a runtime tells debuggers of the code that it makes. */
 #define JIT_DESCRIPTOR_SYMBOL "__jit_debug_descriptor"
 

@@ -30,6 +30,7 @@ void dwt_context_destroy(struct dwt_context *context)
 	dwi_kernel_names_free(&context->kernel.names);
 	dwi_jit_free(&context->jit);
 	free(context->answers);
+	dwi_heap_free(&context->heap);
 	dwi_spaces_free(&context->spaces);
 	dwi_pool_free(&context->files.by_name);
 	dwi_pool_free(&context->files.modules);

@@ -9,6 +9,7 @@
 #include "base/environment.h"
 #include "jit/jit.h"
 #include "process/files.h"
+#include "process/heap.h"
 #include "process/holdings.h"
 #include "process/space.h"
 #include "resolve/module.h"
@@ -43,6 +44,7 @@ struct dwt_context {
 	uint64_t last_bias; /* of the code that answers was last asked about */
 	struct jit jit;
 	struct holdings holdings;
+	struct heap heap;
 };
 
 /* What is known of a mapping beyond a struct dwt_mapping. A zeroed one adds nothing. */
@@ -87,11 +89,13 @@ enum dwt_status dwi_apply_data_address(struct dwt_context *context, const struct
 				       const struct module_placement *code,
 				       struct dwt_access *access);
 
-/* If the access is through an argument, takes its owner from the calls on the sample's stack. */
-enum dwt_status dwi_find_owner_in_callers(struct dwt_context *context,
-					  const struct dwt_sample *sample,
-					  const struct module_placement *code,
-					  struct dwt_access *access);
+/* Finds where the likely address lies. It is too weak to change the access's type. */
+void dwi_apply_likely_address(struct dwt_context *context, const struct dwt_sample *sample,
+			      struct dwt_access *access);
+
+/* If the access is through an argument, adds what the calls on the sample's stack say of that. */
+enum dwt_status dwi_ask_callers(struct dwt_context *context, const struct dwt_sample *sample,
+				const struct module_placement *code, struct dwt_access *access);
 
 /* The walk of a struct jit_descriptor_search, whose data is the context. */
 enum dwt_status dwi_walk_jit_descriptors(void *data, const struct dwt_jit_source *source,

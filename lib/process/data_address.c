@@ -41,6 +41,13 @@ static size_t count_members_up_to(const struct dwt_type *type, uint64_t offset)
 	return low;
 }
 
+/* A library in C and a program in C++ each have their own pthread_mutex_t. */
+static bool is_same_type(const struct dwt_type *a, const struct dwt_type *b)
+{
+	return a == b || (is_aggregate(a) && dwt_type_size(a) == dwt_type_size(b) &&
+			  strcmp(dwt_type_name(a), dwt_type_name(b)) == 0);
+}
+
 /* Looks for the instruction's type and offset in what lies at that offset of type. */
 static enum agreement find_in_layout(const struct dwt_type *type, uint64_t offset,
 				     const struct dwt_access *instruction, unsigned *steps)
@@ -49,7 +56,7 @@ static enum agreement find_in_layout(const struct dwt_type *type, uint64_t offse
 	struct dwt_member member = { .struct_size = sizeof(member) };
 	enum agreement best = DISAGREES;
 
-	if (type == instruction->type)
+	if (is_same_type(type, instruction->type))
 		return offset == instruction->offset || (instruction->flags & DWT_ACCESS_INDEXED)
 			       ? AGREES
 			       : DISAGREES;
@@ -168,6 +175,32 @@ static bool is_frame_traffic(enum dwt_reason reason)
 	       reason == DWT_REASON_STACK_CANARY;
 }
 
+static void find_shared_object(const struct dwt_context *context, const struct dwt_sample *sample,
+			       uint64_t address, struct dwt_access *access)
+{
+	const struct mapped_region *region =
+		dwi_space_find(&context->spaces, sample->pid, sample->time, address);
+
+	if (!region || !region->shared_object)
+		return;
+	access->shared_object = region->shared_object;
+	access->shared_offset = region->file_offset + (address - region->start);
+}
+
+void dwi_apply_likely_address(struct dwt_context *context, const struct dwt_sample *sample,
+			      struct dwt_access *access)
+{
+	const struct heap_block *block;
+
+	if (!is_plausible(context, sample, access->likely_address)) {
+		access->likely_address = 0;
+		return;
+	}
+	find_shared_object(context, sample, access->likely_address, access);
+	block = dwi_heap_find(&context->heap, sample->pid, sample->time, access->likely_address);
+	access->block = block ? &block->public : NULL;
+}
+
 enum dwt_status dwi_apply_data_address(struct dwt_context *context, const struct dwt_sample *sample,
 				       const struct module_placement *code,
 				       struct dwt_access *access)
@@ -181,6 +214,10 @@ enum dwt_status dwi_apply_data_address(struct dwt_context *context, const struct
 	}
 	if (is_frame_traffic(access->reason))
 		return DWT_OK;
+	if (context->spaces.has_shared)
+		find_shared_object(context, sample, access->data_address, access);
+	if (context->heap.blocks.count)
+		TRY(dwi_heap_apply(context, sample, access));
 	if (!dwi_placement_spans(&data, access->data_address))
 		TRY(dwi_place_data(context, sample, access->data_address, &data));
 	return data.module ? apply_global(sample, &data, access) : DWT_OK;

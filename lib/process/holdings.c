@@ -229,7 +229,7 @@ static enum dwt_status add_holding(struct dwt_context *context, struct kept_entr
 		return DWT_OK;
 	entry.seen = dwi_read_clock(CLOCK_MONOTONIC);
 	if (!dwi_map_put(&holdings->known, key_of_holding(&entry), file) ||
-	    (file->entry.name && !VEC_PUSH(&holdings->list, (struct holding){ entry, file })))
+	    (file->entry.name && !VEC_PUSH(&holdings->list, (struct file_holding){ entry, file })))
 		return FAIL_NO_MEMORY(&context->env);
 	return DWT_OK;
 }

@@ -17,7 +17,7 @@ struct held_file {
 };
 
 /* That one process had a file at one address, or as its perf map. */
-struct holding {
+struct file_holding {
 	struct kept_entry entry; /* without its key */
 	struct held_file *file;
 };
@@ -25,7 +25,7 @@ struct holding {
 struct holdings {
 	struct pool files;
 	struct map known; /* the file of each pid, address and inode that is in the list */
-	VEC(struct holding) list;
+	VEC(struct file_holding) list;
 };
 
 /* Puts the file, and those that go with it, in the cache. False, after a warning, if it is lost. */

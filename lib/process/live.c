@@ -27,6 +27,7 @@ static bool parse_line(char *line, struct live_mapping *live)
 		return false;
 	mapping->size = end - mapping->start;
 	mapping->flags = permissions[2] == 'x' ? 0 : DWT_MAPPING_DATA;
+	mapping->flags |= permissions[3] == 's' ? DWT_MAPPING_SHARED : 0;
 	mapping->path = line + path_start;
 	live->device = makedev(major_number, minor_number);
 	return true;
@@ -162,6 +163,8 @@ static enum dwt_status map_live(void *data, const struct live_mapping *live)
 	int fd = is_code ? dwi_open_live_file(live, route) : -1;
 
 	mapping.time = walk->time;
+	mapping.device = live->device;
+	mapping.inode = live->inode;
 	if (fd >= 0 && *route &&
 	    (dwi_is_jitdump_path(mapping.path) ||
 	     dwi_outline_elf(&walk->context->env, fd, &outline)))

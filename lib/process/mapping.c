@@ -86,6 +86,10 @@ enum dwt_status dwi_process_map(struct dwt_context *context, const struct dwt_ma
 					.is_stack = mapping->path &&
 						    !strcmp(mapping->path, "[stack]") };
 
+	if ((mapping->flags & DWT_MAPPING_SHARED) && (mapping->device || mapping->inode))
+		region.shared_object =
+			dwi_hash_word(dwi_hash_word(0, mapping->device), mapping->inode) | 1;
+	context->spaces.has_shared |= region.shared_object != 0;
 	/* An executable stack is told even where other data mappings are not. */
 	region.is_stack &= !region.is_executable;
 	if (mapping->path && !is_anonymous(mapping, provenance))

@@ -130,9 +130,7 @@ static enum dwt_status resolve_instruction(struct dwt_context *context,
 	if (!sample->caller_count && !sample->stack_size && !sample->register_mask)
 		return DWT_OK;
 	TRY(charge_caller(context, sample, code, access));
-	return access->type && !access->owner
-		       ? dwi_find_owner_in_callers(context, sample, code, access)
-		       : DWT_OK;
+	return dwi_ask_callers(context, sample, code, access);
 }
 
 /* Both structs are of our size. */
@@ -158,6 +156,8 @@ static enum dwt_status resolve(struct dwt_context *context, const struct dwt_sam
 		dwi_jit_complete(&code, sample->ip, access);
 	if (access->flags & DWT_ACCESS_HAS_ADDRESS)
 		return dwi_apply_data_address(context, sample, &code, access);
+	if (access->likely_address)
+		dwi_apply_likely_address(context, sample, access);
 	return DWT_OK;
 }
 

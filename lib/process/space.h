@@ -11,6 +11,7 @@ struct mapped_region {
 	uint64_t start, end;
 	uint64_t file_offset; /* of start */
 	uint64_t since;
+	uint64_t shared_object;	  /* 0 if the mapping is private */
 	struct mapped_file *file; /* NULL for anonymous memory */
 	uint64_t bias;		  /* run-time minus link-time address, once has_bias is set */
 	bool has_bias;
@@ -23,6 +24,7 @@ struct mapped_region {
 struct spaces {
 	struct map by_pid;
 	size_t region_count; /* in all, to hold to a limit */
+	bool has_shared;     /* some region has been of shared memory */
 };
 
 /* Puts the region in place of what it overlaps, from its own time on. */

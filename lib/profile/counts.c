@@ -26,7 +26,7 @@ uint64_t dwt_count_level(const struct dwt_counts *counts, enum dwt_cache_level l
 uint64_t dwt_count_evidence(const struct dwt_counts *counts, enum dwt_evidence evidence)
 {
 	unsigned index = (unsigned)evidence / EVIDENCE_STEP;
+	bool is_level = evidence == (index ? index * EVIDENCE_STEP : DWT_EVIDENCE_ALLOCATION);
 
-	return index < EVIDENCE_LEVELS && evidence % EVIDENCE_STEP == 0 ? counts->evidence[index]
-									: 0;
+	return index < EVIDENCE_LEVELS && is_level ? counts->evidence[index] : 0;
 }

@@ -6,9 +6,9 @@
 #include <dwtype/profile.h>
 
 enum {
-	COUNTERS = DWT_COUNT_CONFLICTS + 1,
+	COUNTERS = DWT_COUNT_IN_BLOCKS + 1,
 	CACHE_LEVELS = DWT_LEVEL_OTHER + 1,
-	EVIDENCE_STEP = DWT_EVIDENCE_INFERRED,
+	EVIDENCE_STEP = DWT_EVIDENCE_INFERRED, /* level 0 is DWT_EVIDENCE_ALLOCATION */
 	EVIDENCE_LEVELS = DWT_EVIDENCE_ADDRESS / EVIDENCE_STEP + 1,
 };
 
@@ -60,6 +60,8 @@ static inline void dwi_counts_add_sample(struct dwt_counts *counts, const struct
 		sums[DWT_COUNT_HITM]++;
 	if (access->flags & DWT_ACCESS_ADDRESS_CONFLICT)
 		sums[DWT_COUNT_CONFLICTS]++;
+	if (access->block)
+		sums[DWT_COUNT_IN_BLOCKS] += access->block->weight;
 	counts->levels[(unsigned)sample->level < CACHE_LEVELS ? sample->level : DWT_LEVEL_OTHER]++;
 	if (dwi_is_resolved(access)) {
 		sums[DWT_COUNT_RESOLVED]++;

@@ -68,12 +68,24 @@ static bool is_side_effect(const struct actor_link *link, const struct pool *use
 	return true;
 }
 
+static int compare_calls(const struct dwt_allocation *a, const struct dwt_allocation *b)
+{
+	if (!a || !b)
+		return COMPARE(!a, !b);
+	ORDER_BY(dwi_compare_names(a->file, b->file));
+	ORDER_BY(COMPARE(a->line, b->line));
+	return dwi_compare_names(a->function, b->function);
+}
+
 static int compare_objects(const struct actor *a, const struct actor *b)
 {
 	if (!a || !b)
 		return COMPARE(!a, !b);
 	ORDER_BY(dwi_compare_types(a->key.type, b->key.type));
-	return dwi_compare_names(a->key.variable, b->key.variable);
+	ORDER_BY(dwi_compare_names(a->key.variable, b->key.variable));
+	/* A scalar's type says too little. */
+	return compare_calls(a->key.member ? NULL : a->key.allocation,
+			     b->key.member ? NULL : b->key.allocation);
 }
 
 static int by_finding(const void *left, const void *right)
@@ -100,10 +112,15 @@ static int by_actor(const void *left, const void *right)
 	ORDER_BY(COMPARE(a->key.pid, b->key.pid));
 	ORDER_BY(COMPARE(a->key.tid, b->key.tid));
 	ORDER_BY(COMPARE(b->key.direction, a->key.direction));
+	ORDER_BY(dwi_compare_names(a->key.own_file, b->key.own_file));
+	ORDER_BY(COMPARE(a->key.own_line, b->key.own_line));
 	ORDER_BY(dwi_compare_names(a->key.function, b->key.function));
 	ORDER_BY(dwi_compare_names(a->key.file, b->key.file));
 	ORDER_BY(COMPARE(a->key.line, b->key.line));
-	return dwi_compare_names(a->key.module, b->key.module);
+	ORDER_BY(dwi_compare_names(a->key.module, b->key.module));
+	ORDER_BY(compare_calls(a->key.allocation, b->key.allocation));
+	return dwi_compare_names(a->key.owner ? a->key.owner->name : NULL,
+				 b->key.owner ? b->key.owner->name : NULL);
 }
 
 /* Sums the leading halves that have one actor into party, and returns how many they are. */
@@ -126,8 +143,13 @@ static size_t fill_party(struct dwt_party *party, const struct half *halves, siz
 		.direction = actor->key.direction,
 		.pid = actor->key.pid,
 		.tid = actor->key.tid,
+		.owner = actor->key.owner,
+		.allocation = actor->key.allocation,
+		.own = { .function = actor->key.own_function,
+			 .file = actor->key.own_file,
+			 .line = (uint32_t)actor->key.own_line },
 	};
-	for (; used < count && halves[used].actor == actor; used++) {
+	for (; used < count && by_actor(&halves[used], halves) == 0; used++) {
 		party->encounters += halves[used].encounters;
 		party->hitm += halves[used].side->hitm;
 		dwi_interval_join(&addresses, halves[used].side->addresses);
@@ -168,29 +190,34 @@ static enum dwt_status list_parties(struct arena *arena, struct actor_link *cons
 	return DWT_OK;
 }
 
-static struct dwt_finding sum_links(struct actor_link *const *links, size_t count)
+/* Returns the busiest link. */
+static const struct actor_link *sum_links(struct actor_link *const *links, size_t count,
+					  struct dwt_finding *finding)
 {
-	struct dwt_finding finding = { .kind = links[0]->key.kind, .scope = links[0]->key.scope };
 	const struct actor_link *busiest = links[0];
 
+	*finding = (struct dwt_finding){ .kind = busiest->key.kind, .scope = busiest->key.scope };
 	for (size_t i = 0; i < count; i++) {
 		int order = COMPARE(links[i]->encounters, busiest->encounters);
 
 		if (order > 0 || (order == 0 && links[i]->line_address < busiest->line_address))
 			busiest = links[i];
-		finding.encounters += links[i]->encounters;
-		finding.hitm += links[i]->hitm;
+		finding->encounters += links[i]->encounters;
+		finding->hitm += links[i]->hitm;
+		finding->samples += links[i]->samples;
+		finding->uncertain += links[i]->uncertain;
 	}
-	finding.line_address = busiest->line_address;
-	return finding;
+	finding->line_address = busiest->line_address;
+	return busiest;
 }
 
 /* Findings lie in one array in the order of by_finding(), which breaks ties. */
-static int by_encounters(const void *left, const void *right)
+static int by_cost(const void *left, const void *right)
 {
 	const struct dwt_finding *a = *(const struct dwt_finding *const *)left;
 	const struct dwt_finding *b = *(const struct dwt_finding *const *)right;
 
+	ORDER_BY(COMPARE(b->samples, a->samples));
 	ORDER_BY(COMPARE(b->encounters, a->encounters));
 	return COMPARE(a, b);
 }
@@ -212,21 +239,26 @@ static enum dwt_status list_findings(struct dwt_sharing *sharing, const struct p
 	}
 	qsort(links, count, sizeof(*links), by_finding);
 	for (size_t first = 0, end = 1; first < count; first = end++) {
+		const struct actor_link *busiest;
+
 		while (end < count && by_finding(&links[first], &links[end]) == 0)
 			end++;
-		findings[found] = sum_links(links + first, end - first);
+		busiest = sum_links(links + first, end - first, &findings[found]);
 		if (findings[found].encounters < sharing->options.min_encounters)
 			continue;
+		findings[found].remedy = dwi_remedy(sharing, busiest);
+		if (!findings[found].remedy)
+			return DWT_NO_MEMORY;
 		TRY(list_parties(arena, links + first, end - first, &findings[found]));
 		for (size_t i = first; i < end; i++)
 			links[i]->is_reported = true;
 		sorted[found] = &findings[found];
 		found++;
 	}
-	qsort(sorted, found, sizeof(*sorted), by_encounters);
+	qsort(sorted, found, sizeof(*sorted), by_cost);
 	sharing->report.findings = sorted;
 	sharing->report.finding_count = found;
-	return DWT_OK;
+	return dwi_list_unseen(sharing);
 }
 
 enum dwt_status dwt_sharing_report(struct dwt_sharing *sharing,

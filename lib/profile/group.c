@@ -86,7 +86,7 @@ CELL_ORDER(by_variable)
 	return dwi_compare_names(a->key.variable, b->key.variable);
 }
 
-static int compare_owners(const struct dwt_owner *a, const struct dwt_owner *b)
+int dwi_compare_owners(const struct dwt_owner *a, const struct dwt_owner *b)
 {
 	if (a == b || !a || !b)
 		return COMPARE(!a, !b);
@@ -98,7 +98,7 @@ static int compare_owners(const struct dwt_owner *a, const struct dwt_owner *b)
 
 CELL_ORDER(by_owner)
 {
-	return compare_owners(a->key.owner, b->key.owner);
+	return dwi_compare_owners(a->key.owner, b->key.owner);
 }
 
 static enum dwt_part part_of(const struct cell *cell)
@@ -193,6 +193,20 @@ CELL_ORDER(by_instruction)
 	return COMPARE(a->key.link_pc, b->key.link_pc);
 }
 
+int dwi_compare_allocations(const struct dwt_allocation *left, const struct dwt_allocation *right)
+{
+	if (left == right || !left || !right)
+		return COMPARE(!left, !right);
+	return compare_places(
+		&(struct cited_place){ left->module, left->function, left->file, left->line },
+		&(struct cited_place){ right->module, right->function, right->file, right->line });
+}
+
+CELL_ORDER(by_allocation)
+{
+	return dwi_compare_allocations(a->key.allocation, b->key.allocation);
+}
+
 static int (*const orders[])(const void *, const void *) = {
 	[DWT_BY_NOTHING] = by_nothing,
 	[DWT_BY_EVENT] = by_event,
@@ -215,6 +229,7 @@ static int (*const orders[])(const void *, const void *) = {
 	[DWT_BY_OWN_FUNCTION] = by_own_function,
 	[DWT_BY_CALLER] = by_caller,
 	[DWT_BY_INSTRUCTION] = by_instruction,
+	[DWT_BY_ALLOCATION] = by_allocation,
 };
 
 static bool belongs(const struct cell *cell, enum dwt_group_by by)
@@ -359,6 +374,9 @@ static void describe(struct group *group, enum dwt_group_by by)
 	case DWT_BY_CALLER:
 		describe_place(fields, &group->cells[0]->citation.caller);
 		break;
+	case DWT_BY_ALLOCATION:
+		fields->allocation = key->allocation;
+		break;
 	case DWT_BY_INSTRUCTION:
 		fields->module = key->module;
 		fields->build_id = key->build_id;
@@ -411,6 +429,16 @@ static int by_heat(const void *left, const void *right)
 	return COMPARE(a->cells, b->cells);
 }
 
+static int by_heat_in_blocks(const void *left, const void *right)
+{
+	const struct dwt_group *a = *(const struct dwt_group *const *)left;
+	const struct dwt_group *b = *(const struct dwt_group *const *)right;
+
+	ORDER_BY(COMPARE(b->counts->sums[DWT_COUNT_IN_BLOCKS],
+			 a->counts->sums[DWT_COUNT_IN_BLOCKS]));
+	return by_heat(left, right);
+}
+
 enum dwt_status dwt_profile_group(struct dwt_profile *profile, const struct dwt_group *parent,
 				  enum dwt_group_by by, const struct dwt_group *const **groups,
 				  size_t *count)
@@ -449,7 +477,8 @@ enum dwt_status dwt_profile_group(struct dwt_profile *profile, const struct dwt_
 		made[made_count++] = &group->public;
 	}
 	if (by != DWT_BY_EVENT && by != DWT_BY_BACKTRACK)
-		qsort(made, made_count, sizeof(*made), by_heat);
+		qsort(made, made_count, sizeof(*made),
+		      by == DWT_BY_ALLOCATION ? by_heat_in_blocks : by_heat);
 	*groups = made;
 	*count = made_count;
 	return DWT_OK;

@@ -5,7 +5,7 @@
 #include "type/wrappers.h"
 
 /* A cell on its way down its path. */
-struct descent {
+struct narrowing_descent {
 	const struct dwt_type *type;
 	struct spot spot;
 	uint64_t skipped;	     /* bytes before the type */
@@ -13,7 +13,7 @@ struct descent {
 };
 
 /* False at the end of the path. */
-static bool descend(struct descent *descent)
+static bool descend(struct narrowing_descent *descent)
 {
 	struct dwt_member member;
 	size_t index;
@@ -37,7 +37,7 @@ static bool descend(struct descent *descent)
 
 /* What follows the prefix in one spelled path; NULL if that lies outside the type, or is all of it.
  */
-static const char *without_prefix(const struct descent *descent, const char *path)
+static const char *without_prefix(const struct narrowing_descent *descent, const char *path)
 {
 	const char *base = descent->prefix.base;
 	size_t length = descent->prefix.text.chars.count;
@@ -63,7 +63,8 @@ static bool set_member(struct arena *arena, struct text *text, struct cell *cell
 	return !failed && (cell->key.member || !length);
 }
 
-static bool shorten_member(struct arena *arena, const struct descent *descent, struct cell *cell)
+static bool shorten_member(struct arena *arena, const struct narrowing_descent *descent,
+			   struct cell *cell)
 {
 	struct text text = { 0 };
 
@@ -78,7 +79,8 @@ static bool shorten_member(struct arena *arena, const struct descent *descent, s
 	return set_member(arena, &text, cell);
 }
 
-static bool shorten_covered(struct arena *arena, const struct descent *descent, struct cell *cell)
+static bool shorten_covered(struct arena *arena, const struct narrowing_descent *descent,
+			    struct cell *cell)
 {
 	size_t count = 0, kept = 0;
 	const char **names;
@@ -111,7 +113,7 @@ static bool narrow(struct arena *arena, struct cell *cell,
 		   bool (*is_wanted)(const struct dwt_type *type, const char *name),
 		   const char *name)
 {
-	struct descent descent = { .type = cell->key.type, .spot = cell->spot };
+	struct narrowing_descent descent = { .type = cell->key.type, .spot = cell->spot };
 	bool is_found = false, has_memory = true;
 
 	while (!is_found && descend(&descent))

@@ -41,6 +41,7 @@ __attribute__((always_inline)) static inline struct cell_key key_of(const struct
 		.build_id = access->build_id,
 		.inlined_at = access->inlined_at,
 		.callers = access->callers,
+		.allocation = access->block ? access->block->allocation : NULL,
 		.link_pc = access->flags & DWT_ACCESS_JIT ? 0 : access->link_pc,
 		.displacement = access->displacement,
 		.event = sample->event,
@@ -78,7 +79,8 @@ static bool same_key(const struct cell_key *a, const struct cell_key *b)
 	       a->bit_offset == b->bit_offset && a->direction == b->direction && a->jit == b->jit &&
 	       a->skidded == b->skidded && a->addressed == b->addressed &&
 	       a->link_pc == b->link_pc && a->build_id == b->build_id &&
-	       a->inlined_at == b->inlined_at && a->owner == b->owner && a->callers == b->callers;
+	       a->inlined_at == b->inlined_at && a->owner == b->owner && a->callers == b->callers &&
+	       a->allocation == b->allocation;
 }
 
 /* The fields with few values are left to same_key(). */
@@ -92,7 +94,8 @@ static inline uint64_t hash_of(const struct cell_key *key)
 				      (uint64_t)key->event << 40 | (uint64_t)key->width << 24);
 
 	return data + 3 * code + 5 * rest + (uintptr_t)key->variable + key->direction +
-	       7 * (uintptr_t)key->callers + 9 * (uintptr_t)key->owner;
+	       7 * (uintptr_t)key->callers + 9 * (uintptr_t)key->owner +
+	       11 * (uintptr_t)key->allocation;
 }
 
 /* False when out of memory. */

@@ -29,6 +29,7 @@ struct cell_key {
 	const struct dwt_position *inlined_at;
 	const struct dwt_owner *owner;
 	const struct dwt_caller *callers;
+	const struct dwt_allocation *allocation;
 	uint64_t link_pc;
 	uint64_t offset; /* 0 if it may follow the data address: see offset in struct cell */
 	int64_t displacement;
@@ -108,6 +109,10 @@ static inline int dwi_compare_names(const char *left, const char *right)
 
 /* By name; types that share one, by size and then by age. NULL comes last. */
 int dwi_compare_types(const struct dwt_type *left, const struct dwt_type *right);
+
+/* By their places in the source. NULL comes last. */
+int dwi_compare_allocations(const struct dwt_allocation *left, const struct dwt_allocation *right);
+int dwi_compare_owners(const struct dwt_owner *a, const struct dwt_owner *b);
 
 /* Returns from a comparison function unless the two are equal so far. */
 #define ORDER_BY(comparison)                                                                       \

@@ -23,23 +23,6 @@ enum pass {
 	PASS_COUNT,
 };
 
-/* One sample on one cache line. */
-struct touch {
-	uint64_t line_address;
-	uint64_t sequence; /* 0 in a free way */
-	uint64_t time;
-	uint64_t address;
-	uint64_t offset;
-	uint64_t element;
-	uint32_t size;
-	uint16_t bit_offset;
-	uint8_t bit_size;
-	bool has_element : 1;
-	bool hitm : 1;
-	struct actor_key actor;
-	const struct actor *interned; /* from its first encounter on */
-};
-
 static enum dwt_status configure(struct dwt_sharing *sharing,
 				 const struct dwt_sharing_options *theirs)
 {
@@ -77,65 +60,35 @@ void dwt_sharing_destroy(struct dwt_sharing *sharing)
 	free(sharing->recent);
 	dwi_pool_free(&sharing->actors);
 	dwi_pool_free(&sharing->link_pool);
+	dwi_pool_free(&sharing->unseen);
 	VEC_FREE(&sharing->links);
 	dwi_arena_free(&sharing->strings);
 	dwi_arena_free(&sharing->results);
 	free(sharing);
 }
 
-static uint64_t distance(uint64_t a, uint64_t b)
-{
-	return a > b ? a - b : b - a;
-}
-
 static bool overlap(const struct touch *a, const struct touch *b)
 {
-	return a->address - b->address < b->size || b->address - a->address < a->size;
-}
-
-/* How two touches of different bytes are related. */
-static enum dwt_sharing_scope scope_of(const struct touch *a, const struct touch *b)
-{
-	if (!a->actor.type || !b->actor.type)
-		return DWT_SCOPE_UNKNOWN;
-	if (a->actor.type != b->actor.type || a->actor.variable != b->actor.variable)
-		return DWT_SCOPE_OBJECTS;
-	if (a->actor.member == b->actor.member)
-		return DWT_SCOPE_ELEMENTS;
-	/* An unknown index shifts the apparent start, but two objects lie a whole size apart. */
-	if (distance(a->address - a->offset, b->address - b->offset) < dwt_type_size(a->actor.type))
-		return DWT_SCOPE_OBJECT;
-	return DWT_SCOPE_ELEMENTS;
+	return a->place - b->place < b->size || b->place - a->place < a->size;
 }
 
 static const struct actor *intern_actor(struct dwt_sharing *sharing, const struct touch *touch,
 					const struct actor_key *key)
 {
-	struct dwt_access access = {
+	struct dwt_access names = {
 		.type = key->type,
-		.member = key->member,
 		.module = key->module,
 		.function = key->function,
 		.inlined_at = key->inlined_at,
-		.offset = touch->offset,
-		.size = touch->size,
-		.bit_offset = touch->bit_offset,
-		.bit_size = touch->bit_size,
 	};
-	struct member_path path = { 0 };
-	struct actor *actor;
-	bool passes;
+	struct actor described = { .key = *key }, *actor;
 
-	if ((key->type && !dwi_path_of_access(&access, &path)) ||
-	    dwi_filter_passes_names(&sharing->filter, &access, &passes) != DWT_OK)
+	if (!dwi_describe_touch(touch, &described.path, &described.extent) ||
+	    dwi_filter_passes_names(&sharing->filter, &names, &described.passes_filter) != DWT_OK)
 		return NULL;
 	actor = dwi_pool_intern(&sharing->actors, key, sizeof(*key), sizeof(*actor));
-	if (!actor)
-		return NULL;
-	actor->path = path;
-	actor->passes_filter = passes;
-	actor->extent = key->type ? dwi_member_extent(&access, &path)
-				  : (struct extent){ .size = touch->size };
+	if (actor)
+		*actor = described;
 	return actor;
 }
 
@@ -200,8 +153,10 @@ static enum dwt_status find_link(struct dwt_sharing *sharing, struct touch *cons
 	return *link ? DWT_OK : DWT_NO_MEMORY;
 }
 
-static void count_side(struct link_side *side, const struct touch *touch)
+static void count_side(struct actor_link *link, struct link_side *side, struct touch *touch)
 {
+	link->samples += !(touch->counted_kinds & 1U << link->key.kind);
+	touch->counted_kinds |= 1U << link->key.kind;
 	dwi_interval_join(&side->addresses, (struct interval){ touch->address, touch->address });
 	if (touch->has_element)
 		dwi_interval_join(&side->elements,
@@ -216,13 +171,15 @@ static enum dwt_status count_encounter(struct dwt_sharing *sharing, struct touch
 	bool swap = other && other->actor.tid < touch->actor.tid;
 	struct touch *const touches[2] = { swap ? other : touch, swap ? touch : other };
 	struct link_key key = { .kind = DWT_SHARING_UNKNOWN, .scope = DWT_SCOPE_UNKNOWN };
+	enum dwt_sharing_scope scope = DWT_SCOPE_OBJECT;
 	struct actor_link *link = NULL;
 
-	if (other && overlap(touch, other))
-		key = (struct link_key){ .kind = DWT_SHARING_TRUE, .scope = DWT_SCOPE_OBJECT };
-	else if (other)
-		key = (struct link_key){ .kind = DWT_SHARING_FALSE,
-					 .scope = scope_of(touch, other) };
+	if (other && !overlap(touch, other))
+		TRY(dwi_scope_of(touch, other, &scope));
+	if (other)
+		key = (struct link_key){ .kind = overlap(touch, other) ? DWT_SHARING_TRUE
+								       : DWT_SHARING_FALSE,
+					 .scope = scope };
 	TRY(find_link(sharing, touches, key, true, &link));
 	if (!link)
 		TRY(find_link(sharing, touches, key, false, &link));
@@ -233,22 +190,20 @@ static enum dwt_status count_encounter(struct dwt_sharing *sharing, struct touch
 		return DWT_OK;
 	}
 	if (!link->encounters++)
-		link->line_address = touch->line_address;
+		link->line_address = touch->address - (touch->place - touch->line);
 	link->hitm += touch->hitm || (other && other->hitm);
+	link->is_in_shared_memory |= touch->space >> 63;
+	link->uncertain += touch->is_likely || (other && other->is_likely);
+	link->across_blocks +=
+		other && touch->block && other->block && touch->block != other->block;
 	for (size_t i = 0; i < 2 && touches[i]; i++)
-		count_side(&link->sides[i], touches[i]);
+		count_side(link, &link->sides[i], touches[i]);
 	return DWT_OK;
-}
-
-/* The upper half of the address space is the kernel's, and the same for all processes. */
-static uint32_t space_of(const struct touch *touch)
-{
-	return touch->line_address >> 63 ? UINT32_MAX : (uint32_t)touch->actor.pid;
 }
 
 static bool on_same_line(const struct touch *a, const struct touch *b)
 {
-	return a->line_address == b->line_address && a->sequence && space_of(a) == space_of(b);
+	return a->line == b->line && a->sequence && a->space == b->space;
 }
 
 static bool same_thread(const struct touch *a, const struct touch *b)
@@ -263,8 +218,7 @@ static struct touch *choose_way(struct touch *set, const struct touch *touch, ui
 
 	for (struct touch *way = set; way < set + WAYS; way++) {
 		if (on_same_line(way, touch) && same_thread(way, touch) &&
-		    way->address == touch->address &&
-		    way->actor.direction == touch->actor.direction) {
+		    way->place == touch->place && way->actor.direction == touch->actor.direction) {
 			*previous = way->sequence;
 			return way;
 		}
@@ -276,7 +230,7 @@ static struct touch *choose_way(struct touch *set, const struct touch *touch, ui
 
 static enum dwt_status add_touch(struct dwt_sharing *sharing, struct touch *touch, enum pass pass)
 {
-	uint64_t hash = dwi_hash_word(space_of(touch), touch->line_address), previous = 0;
+	uint64_t hash = dwi_hash_word(touch->space, touch->line), previous = 0;
 	struct touch *set = sharing->recent + hash % SETS * WAYS;
 	struct touch *home = choose_way(set, touch, &previous);
 	bool met_writer = false;
@@ -285,7 +239,7 @@ static enum dwt_status add_touch(struct dwt_sharing *sharing, struct touch *touc
 		bool writes = way->actor.direction & DWT_DIRECTION_WRITE;
 
 		if (!on_same_line(way, touch) || same_thread(way, touch) ||
-		    distance(way->time, touch->time) > sharing->options.window)
+		    dwi_distance(way->time, touch->time) > sharing->options.window)
 			continue;
 		if (!writes && !(touch->actor.direction & DWT_DIRECTION_WRITE))
 			continue;
@@ -305,26 +259,49 @@ static enum dwt_status add_touch(struct dwt_sharing *sharing, struct touch *touc
 	return touch->hitm && !met_writer ? count_encounter(sharing, touch, NULL, pass) : DWT_OK;
 }
 
+/* The upper half of the addresses is the kernel's, and the same for all processes. */
+static void place_touch(struct touch *touch, const struct dwt_sample *sample,
+			const struct dwt_access *access)
+{
+	touch->is_likely = !(access->flags & DWT_ACCESS_HAS_ADDRESS);
+	touch->address = touch->is_likely ? access->likely_address : access->data_address;
+	touch->place = access->shared_object ? access->shared_offset : touch->address;
+	if (access->shared_object)
+		touch->space = access->shared_object | UINT64_C(1) << 63;
+	else
+		touch->space = touch->address >> 63 ? UINT32_MAX : (uint32_t)sample->pid;
+	if (!access->block)
+		return;
+	touch->block = access->block->start - touch->address + touch->place;
+	touch->actor.allocation = access->block->allocation;
+}
+
 static struct touch touch_of(const struct dwt_sharing *sharing, const struct dwt_sample *sample,
 			     const struct dwt_access *access)
 {
+	struct cited_place own = dwi_cite(access).site;
 	struct touch touch = {
 		.time = sample->time,
-		.address = access->data_address,
 		.size = MAX(access->size, 1),
 		.hitm = sample->flags & DWT_SAMPLE_HITM,
 		.actor = { .module = access->module,
 			   .function = access->function,
 			   .file = access->file,
 			   .inlined_at = sharing->filter.function ? access->inlined_at : NULL,
+			   .own_function = own.function,
+			   .own_file = own.file,
+			   .own_line = own.line,
 			   .pid = sample->pid,
 			   .tid = sample->tid,
 			   .line = access->line,
 			   .direction = dwi_direction_of(sample, access) },
 	};
 
+	place_touch(&touch, sample, access);
 	if (!dwi_is_resolved(access))
 		return touch;
+	touch.is_indexed = access->flags & DWT_ACCESS_INDEXED;
+	touch.actor.owner = access->owner;
 	touch.offset = access->offset;
 	touch.bit_offset = access->bit_offset;
 	touch.bit_size = MIN(access->bit_size, UINT8_MAX);
@@ -343,11 +320,11 @@ static enum dwt_status add_to_lines(struct dwt_sharing *sharing, struct touch to
 {
 	uint64_t line_size = sharing->options.line_size;
 
-	touch.line_address = touch.address & -line_size;
+	touch.line = touch.place & -line_size;
 	TRY(add_touch(sharing, &touch, pass));
-	if (touch.address - touch.line_address + touch.size <= line_size)
+	if (touch.place - touch.line + touch.size <= line_size)
 		return DWT_OK;
-	touch.line_address += line_size;
+	touch.line += line_size;
 	touch.hitm = false;
 	return add_touch(sharing, &touch, pass);
 }
@@ -356,6 +333,8 @@ enum dwt_status dwt_sharing_add(struct dwt_sharing *sharing, const struct dwt_sa
 				const struct dwt_access *access)
 {
 	struct converted_input room;
+	struct touch touch;
+	bool has_address;
 
 	TRY(dwi_accept_input(&sample, &access, &room));
 	sharing->report_is_current = false;
@@ -363,10 +342,14 @@ enum dwt_status dwt_sharing_add(struct dwt_sharing *sharing, const struct dwt_sa
 		dwi_arena_free(&sharing->results);
 	if (!dwi_filter_passes_sample(&sharing->filter, sample))
 		return DWT_OK;
-	if ((access->flags & DWT_ACCESS_HAS_ADDRESS) && sample->time) {
-		struct touch touch = touch_of(sharing, sample, access);
-
+	has_address = (access->flags & DWT_ACCESS_HAS_ADDRESS) || access->likely_address;
+	if (has_address && sample->time) {
+		touch = touch_of(sharing, sample, access);
 		TRY(add_to_lines(sharing, touch, PASS_PREPARE));
+	}
+	TRY(dwi_note_unseen(sharing, access, has_address,
+			    dwi_direction_of(sample, access) & DWT_DIRECTION_WRITE));
+	if (has_address && sample->time) {
 		TRY(add_to_lines(sharing, touch, PASS_COUNT));
 		sharing->report.usable++;
 	}

@@ -6,6 +6,7 @@
 
 #include "base/pool.h"
 #include "base/vec.h"
+#include "profile/citation.h"
 #include "profile/spot.h"
 
 /* Who touched what from where. A pool's key, so it has no padding. */
@@ -17,6 +18,11 @@ struct actor_key {
 	const char *function;
 	const char *file;
 	const struct dwt_position *inlined_at; /* only if the filter needs it */
+	const struct dwt_owner *owner;
+	const struct dwt_allocation *allocation;
+	const char *own_function;
+	const char *own_file;
+	uint64_t own_line;
 	int32_t pid;
 	int32_t tid;
 	uint32_t line;
@@ -28,6 +34,30 @@ struct actor {
 	struct extent extent;
 	struct member_path path;
 	bool passes_filter;
+};
+
+/* One sample on one cache line. */
+struct touch {
+	/* Where it is for all who can see it: in a process, the kernel or a shared object. */
+	uint64_t space;
+	uint64_t place;
+	uint64_t line;	   /* the place of the line's first byte */
+	uint64_t sequence; /* 0 in a free way */
+	uint64_t time;
+	uint64_t address;
+	uint64_t block; /* the place where its heap block starts, or 0 */
+	uint64_t offset;
+	uint64_t element;
+	uint32_t size;
+	uint16_t bit_offset;
+	uint8_t bit_size;
+	uint8_t counted_kinds; /* a bit for each kind of sharing that it is a sample of */
+	bool has_element : 1;
+	bool is_indexed : 1;
+	bool is_likely : 1;
+	bool hitm : 1;
+	struct actor_key actor;
+	const struct actor *interned; /* from its first encounter on */
 };
 
 /* A pool's key, so it has no padding. */
@@ -54,7 +84,11 @@ struct actor_link {
 	struct link_side sides[2];
 	uint64_t encounters;
 	uint64_t hitm;
-	uint64_t line_address; /* of the first */
+	uint64_t samples;
+	uint64_t uncertain;
+	uint64_t across_blocks; /* encounters of two heap blocks */
+	uint64_t line_address;	/* of the first */
+	bool is_in_shared_memory;
 	bool filtered_out;
 	bool is_reported; /* by the last report */
 };
@@ -67,6 +101,7 @@ struct dwt_sharing {
 	struct pool actors;
 	struct pool link_pool;
 	VEC(struct actor_link *) links; /* those that pass the filter */
+	struct pool unseen;
 	struct dwt_sharing_report report;
 	bool report_is_current;
 	struct arena strings;
@@ -80,6 +115,26 @@ static inline void dwi_interval_join(struct interval *interval, struct interval 
 	if (other.highest > interval->highest)
 		interval->highest = other.highest;
 }
+
+static inline uint64_t dwi_distance(uint64_t a, uint64_t b)
+{
+	return a > b ? a - b : b - a;
+}
+
+/* scope.c. The member that a touch is of. False without memory. */
+bool dwi_describe_touch(const struct touch *touch, struct member_path *path, struct extent *extent);
+
+/* How two touches of different bytes are related. It fails only without memory. */
+enum dwt_status dwi_scope_of(const struct touch *a, const struct touch *b,
+			     enum dwt_sharing_scope *scope);
+
+/* remedy.c. What to do about a finding, from its busiest link; NULL without memory. */
+const char *dwi_remedy(struct dwt_sharing *sharing, const struct actor_link *link);
+
+/* unseen.c. Both fail only without memory. */
+enum dwt_status dwi_note_unseen(struct dwt_sharing *sharing, const struct dwt_access *access,
+				bool has_address, bool writes);
+enum dwt_status dwi_list_unseen(struct dwt_sharing *sharing);
 
 #define EMPTY_INTERVAL ((struct interval){ UINT64_MAX, 0 })
 

@@ -32,6 +32,7 @@ struct dwt_recording {
 	struct sample_storage storage;
 	struct spe_operation last_operation;
 	uint64_t repeated_samples;
+	bool is_second_pass; /* the context knows all mappings, from a pass for the heap */
 	bool has_forced_skid;
 	enum dwt_skid forced_skid;
 };
@@ -78,6 +79,8 @@ static enum dwt_status start(struct dwt_context *context, struct perf_reader *re
 	status = recording->name ? catch_up(recording) : FAIL_NO_MEMORY(&context->env);
 	if (status == DWT_OK)
 		status = dwi_gather_evidence(context, is_path ? name : NULL, &recording->evidence);
+	if (status == DWT_OK && is_path)
+		status = dwi_heap_load(context, name);
 	if (status == DWT_OK)
 		*started = recording;
 	else
@@ -147,7 +150,10 @@ static enum dwt_status apply_mapping(struct dwt_recording *recording,
 	struct dwt_mapping mapping = {
 		.struct_size = sizeof(mapping),
 		.pid = mode == PERF_RECORD_MISC_KERNEL ? DWT_KERNEL_PID : record->pid,
-		.flags = raw->is_data ? DWT_MAPPING_DATA : 0,
+		.flags = (raw->is_data ? DWT_MAPPING_DATA : 0) |
+			 (raw->is_shared ? DWT_MAPPING_SHARED : 0),
+		.device = raw->device,
+		.inode = raw->inode,
 		.time = record->time,
 		.start = raw->start,
 		.size = raw->size,
@@ -254,7 +260,7 @@ static enum dwt_status hold_record(struct dwt_recording *recording)
 	}
 }
 
-enum dwt_status dwt_recording_next(struct dwt_recording *recording,
+static enum dwt_status next_sample(struct dwt_recording *recording,
 				   const struct dwt_sample **sample)
 {
 	const struct perf_record *record = &recording->record;
@@ -268,7 +274,7 @@ enum dwt_status dwt_recording_next(struct dwt_recording *recording,
 			dwi_note_record_time(&recording->evidence, record->time);
 		if (record->kind == PERF_KIND_SAMPLE)
 			break;
-		status = apply_change(recording, record);
+		status = recording->is_second_pass ? DWT_OK : apply_change(recording, record);
 		recording->is_held = status == DWT_NO_MEMORY;
 		TRY(status);
 	}
@@ -280,6 +286,45 @@ enum dwt_status dwt_recording_next(struct dwt_recording *recording,
 		recording->sample.skid = recording->forced_skid;
 	*sample = &recording->sample;
 	return DWT_OK;
+}
+
+static enum dwt_status start_again(struct dwt_recording *recording)
+{
+	struct perf_reader *reader;
+
+	TRY(dwi_perf_open(&recording->context->env, recording->name, &reader));
+	dwi_perf_close(recording->reader);
+	recording->reader = reader;
+	recording->info = dwi_perf_info(reader);
+	recording->policies.count = 0;
+	recording->repeated_samples = 0;
+	recording->is_second_pass = true;
+	return catch_up(recording);
+}
+
+/* A block's type comes from all its accesses, so that no answer depends on which came first. */
+static enum dwt_status study_heap(struct dwt_recording *recording)
+{
+	struct dwt_access access = { .struct_size = sizeof(access) };
+	const struct dwt_sample *sample;
+	enum dwt_status status;
+
+	while ((status = next_sample(recording, &sample)) == DWT_OK)
+		TRY(dwt_resolve_sample(recording->context, sample, &access));
+	if (status != DWT_NOT_FOUND)
+		return status;
+	TRY(dwi_heap_name_sites(recording->context));
+	TRY(start_again(recording));
+	return dwi_heap_settle_types(recording->context);
+}
+
+enum dwt_status dwt_recording_next(struct dwt_recording *recording,
+				   const struct dwt_sample **sample)
+{
+	*sample = NULL;
+	if (recording->context->heap.is_learning)
+		TRY(study_heap(recording));
+	return next_sample(recording, sample);
 }
 
 size_t dwt_recording_event_count(const struct dwt_recording *recording)

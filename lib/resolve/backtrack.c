@@ -18,7 +18,9 @@ static struct environment *environment_of(const struct dwt_module *module)
 static struct loading loading_of(const struct dwt_module *module, uint64_t load_bias)
 {
 	const struct image_info *info = dwi_image_info(dwi_module_image(module));
-	struct loading loading = { load_bias, true, UINT64_MAX };
+	struct loading loading = { .bias = load_bias,
+				   .has_bias = true,
+				   .constant_limit = UINT64_MAX };
 
 	if (info->is_kernel)
 		loading.constant_limit = KERNEL_CONSTANT_LIMIT;
@@ -203,6 +205,38 @@ static void describe_failure(const struct sampled_code *code, const struct flow_
 	describe_place(code, step, DWT_REASON_UNCERTAIN_SKID, outcome, access);
 }
 
+/*
+ * Whether `step` is a loop's test, reached only from the end of the body, `last`, and by the jump
+ * that starts the loop.
+ */
+static bool is_test_of_loop(const struct function_flow *flow, const struct flow_step *step,
+			    const struct flow_step *last)
+{
+	const uint32_t *earlier = &flow->predecessors[step->first_predecessor];
+	const struct flow_step *jump, *body;
+
+	if (step->predecessor_count != 2 || last + 1 != step ||
+	    (step->flags & (STEP_ENTRY | STEP_UNKNOWN_ENTRY)))
+		return false;
+	jump = &flow->steps[MIN(earlier[0], earlier[1])];
+	body = jump + 1;
+	if (jump >= last || dwi_falls_through(flow, jump))
+		return false;
+	for (uint32_t i = 0; i < body->predecessor_count; i++)
+		if (&flow->steps[flow->predecessors[body->first_predecessor + i]] >= step)
+			return true;
+	return false;
+}
+
+static bool has_likely_address(const struct sampled_code *code, const struct flow_step *step,
+			       const struct findings *findings)
+{
+	return code->sample->skid == DWT_SKID_ONE && has_registers(code->sample) &&
+	       !findings->steps_differ && findings->first.has_address &&
+	       is_plausible(code->sample, findings->first.address) &&
+	       is_test_of_loop(code->flow, step, findings->first.step);
+}
+
 static void describe_findings(const struct sampled_code *code, const struct flow_step *step,
 			      const struct findings *findings, struct dwt_access *access)
 {
@@ -217,6 +251,8 @@ static void describe_findings(const struct sampled_code *code, const struct flow
 		describe_step(code, findings->first.step, findings->first.operand, access);
 		dwi_weaken_access(code->module, access);
 		access->backtrack = DWT_BACKTRACK_CTI_TARGET;
+		if (has_likely_address(code, step, findings))
+			access->likely_address = findings->first.address;
 	}
 	if (findings->owners_differ)
 		access->owner = NULL;

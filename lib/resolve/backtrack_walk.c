@@ -181,6 +181,17 @@ static void add_candidate(struct walk *walk, const struct candidate *candidate)
 	first->has_address &= candidate->has_address && candidate->address == first->address;
 }
 
+static bool lacks_address(const struct sampled_code *code, const struct memory_operand *memory,
+			  const struct registers *before)
+{
+	uint64_t address;
+
+	/* Where a repeated access began is not where it was last. */
+	return !(code->sample->flags & DWT_SAMPLE_HAS_ADDRESS) && memory->segment == REG_NONE &&
+	       !(memory->flags & MEMORY_REPEATED) &&
+	       !dwi_effective_address(memory, &code->loading, before, &address);
+}
+
 static void follow_predecessors(struct walk *walk, const struct flow_step *step, unsigned limit,
 				const struct state *state, bool is_outside_loop);
 
@@ -204,6 +215,9 @@ static bool follow_edge(struct walk *walk, const struct flow_step *step,
 		before = *after;
 		if (!step_back(code, step, next, &before, &instruction) && walk->prunes)
 			return false;
+		if (candidate.step && code->sample->skid == DWT_SKID_ONE &&
+		    lacks_address(code, &instruction.memory[operand], &before.registers))
+			dwi_recover_registers(code, step, &instruction, &before.registers);
 		/* An access to another address than the sampled one is stepped over. */
 		if (candidate.step &&
 		    !dwi_locate_candidate(code, &instruction, &before.registers, &candidate) &&

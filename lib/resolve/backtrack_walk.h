@@ -66,6 +66,10 @@ static inline int dwi_operand_of_kind(const struct function_flow *flow,
 bool dwi_locate_candidate(const struct sampled_code *code, const struct instruction *instruction,
 			  const struct registers *before, struct candidate *candidate);
 
+/* recover.c: adds to the registers before the step that ran last, from the steps before it. */
+void dwi_recover_registers(const struct sampled_code *code, const struct flow_step *step,
+			   const struct instruction *instruction, struct registers *before);
+
 /*
  * Follows each path back from `from` over at most `limit` instructions. registers may be NULL;
  * with them, addresses are worked out, and with `prunes` the paths they rule out are left out.

@@ -1,6 +1,8 @@
 /* The call sites that a stack returns to, and whose memory they pass. */
 #include "resolve/module_state.h"
 
+#include "lang/roles.h"
+
 enum {
 	MAX_TAIL_CALLS = 3 /* in a row, that a lead is followed through */
 };
@@ -89,27 +91,37 @@ static enum dwt_status find_only_tail_call(const struct called_function *functio
 
 /* A function that has made a tail call is gone from the stack, and may have changed the arguments.
  */
-static enum dwt_status pass_through(struct dwt_module *module, struct flow_call call,
-				    const struct called_function *callee, unsigned tail_calls,
-				    struct lead *lead)
+static enum dwt_status pass_through(struct dwt_module *module, const struct flow_call *call,
+				    unsigned tail_calls, struct passed_pointer *passing)
 {
+	const struct called_function *callee = &passing->function;
+	const struct flow_call own = *call; /* further analyses may empty the cache */
 	struct called_function target;
 	struct flow_call tail_call;
+	struct lead *lead = &passing->lead;
 
-	TRY(find_target(module, &call, callee->module, &target));
-	if (target.module != callee->module || target.link_entry != callee->link_entry) {
+	TRY(find_target(module, &own, callee->module, &target));
+	/* The dynamic linker picks among the variants of some atomic operations. */
+	if ((target.module != callee->module || target.link_entry != callee->link_entry) &&
+	    !(target.module != module && dwi_is_atomic_helper(own.symbol))) {
 		if (tail_calls == MAX_TAIL_CALLS)
 			return DWT_NOT_FOUND;
 		TRY(find_only_tail_call(&target, &tail_call));
-		TRY(pass_through(target.module, tail_call, callee, tail_calls + 1, lead));
+		TRY(pass_through(target.module, &tail_call, tail_calls + 1, passing));
 	}
-	if (lead->argument)
-		*lead = dwi_extend_lead(call.arguments[lead->argument - 1], *lead);
+	passing->is_lock_call |= dwi_is_lock_routine(own.symbol);
+	if (!lead->argument)
+		return DWT_OK;
+	if (lead->is_direct && own.arguments[lead->argument - 1].type) {
+		passing->argument = own.arguments[lead->argument - 1];
+		passing->offset = lead->offset;
+	}
+	*lead = dwi_extend_lead(own.arguments[lead->argument - 1].lead, *lead);
 	return DWT_OK;
 }
 
 enum dwt_status dwi_follow_lead_to_caller(struct dwt_module *module, uint64_t link_address,
-					  struct called_function *callee, struct lead *lead)
+					  struct passed_pointer *passing)
 {
 	const struct cached_function *cached;
 	struct called_function caller;
@@ -123,7 +135,7 @@ enum dwt_status dwi_follow_lead_to_caller(struct dwt_module *module, uint64_t li
 	if (!call || call->return_address != link_address || call->is_tail_call)
 		return DWT_NOT_FOUND;
 	caller = (struct called_function){ module, cached->flow.function->entry };
-	TRY(pass_through(module, *call, callee, 0, lead));
-	*callee = caller;
+	TRY(pass_through(module, call, 0, passing));
+	passing->function = caller;
 	return DWT_OK;
 }

@@ -84,13 +84,22 @@ struct called_function {
 	uint64_t link_entry;
 };
 
+/* A pointer on its way from an access up the stack. */
+struct passed_pointer {
+	struct called_function function; /* whose argument it is, as long as lead has one */
+	struct lead lead;
+	/* What the last call said that it points to, and how far into that the access is. */
+	struct flow_argument argument;
+	int64_t offset;
+	bool is_lock_call; /* some function on the way locks, or is an atomic operation */
+};
+
 /*
- * Extends a lead that ends at an argument of `callee` by what the call that returns to link_address
- * passes there. DWT_NOT_FOUND unless that call is known to lead to the callee. On success,
- * callee becomes the function that makes the call.
+ * Follows the pointer into the call that returns to link_address. DWT_NOT_FOUND unless that call
+ * is known to lead to passing->function.
  */
 enum dwt_status dwi_follow_lead_to_caller(struct dwt_module *module, uint64_t link_address,
-					  struct called_function *callee, struct lead *lead);
+					  struct passed_pointer *passing);
 
 /* Decodes an instruction of an analysed function, or recalls it. Allocates nothing. */
 bool dwi_decode_step(const struct dwt_module *module, const struct flow_step *step,

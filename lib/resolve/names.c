@@ -64,6 +64,8 @@ const char *dwt_reason_description(enum dwt_reason reason)
 const char *dwt_evidence_name(enum dwt_evidence evidence)
 {
 	switch (evidence) {
+	case DWT_EVIDENCE_ALLOCATION:
+		return "allocation";
 	case DWT_EVIDENCE_INFERRED:
 		return "inferred";
 	case DWT_EVIDENCE_TRACKED:

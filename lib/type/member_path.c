@@ -92,6 +92,29 @@ bool dwi_member_holding(const struct dwt_type *type, struct member_start start, 
 	return *index != end;
 }
 
+void dwi_spell_offset(struct path_spelling *spelling, const struct dwt_type *type, uint64_t offset)
+{
+	size_t index;
+
+	for (unsigned depth = 0; depth < MAX_PATH_STEPS; depth++) {
+		const struct dwt_member *member;
+
+		if (type->element) {
+			dwi_spell_element(spelling);
+			type = type->element;
+			offset %= MAX(type->size, 1);
+			continue;
+		}
+		if (!dwi_member_holding(type, (struct member_start){ .offset = offset }, &index) ||
+		    type->members[index].bit_size)
+			return;
+		member = &type->members[index];
+		dwi_spell_member(spelling, member->name, member->flags, member->type->plain_name);
+		type = member->type;
+		offset -= member->offset;
+	}
+}
+
 struct path_match {
 	const char *wanted;
 	size_t wanted_length;

@@ -58,4 +58,7 @@ void dwi_spell_element(struct path_spelling *spelling);
 void dwi_spell_member(struct path_spelling *spelling, const char *name, unsigned flags,
 		      const char *type_name);
 
+/* Spells the way to an offset, as far as only one member holds it. */
+void dwi_spell_offset(struct path_spelling *spelling, const struct dwt_type *type, uint64_t offset);
+
 #endif

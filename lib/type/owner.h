@@ -12,6 +12,8 @@ struct lead {
 	uint8_t loads;		       /* of pointers between that and the access, up to 2 */
 	bool is_array;		       /* the first of those points to an array */
 	bool is_counts;		       /* the last one points to a shared pointer's counts */
+	bool is_direct;		       /* the pointer is just the argument plus offset */
+	int16_t offset;
 };
 
 static inline bool dwi_same_lead(struct lead left, struct lead right)
@@ -23,6 +25,9 @@ static inline bool dwi_same_lead(struct lead left, struct lead right)
 static inline struct lead dwi_extend_lead(struct lead outer, struct lead inner)
 {
 	outer.is_array |= inner.is_array && outer.loads <= 1;
+	outer.is_direct &= inner.is_direct &&
+			   outer.offset + inner.offset == (int16_t)(outer.offset + inner.offset);
+	outer.offset = (int16_t)(outer.offset + inner.offset);
 	outer.is_counts = inner.loads ? inner.is_counts : outer.is_counts;
 	outer.loads = MIN(outer.loads + inner.loads, 2);
 	return outer;

@@ -2,6 +2,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
+#include "format/heap_layout.h"
 #include "robust/inputs.h"
 #include "support/support.h"
 
@@ -50,6 +51,30 @@ Test(seeds, jitdump_and_perf_map)
 		write_file(seed_path("jitdump"), dump.data, dump.size);
 	}
 	write_file(seed_path("perf-map"), make_perf_map(), strlen(make_perf_map()));
+}
+
+Test(seeds, allocations)
+{
+	static struct {
+		_Alignas(HEAP_PAGE) struct heap_header header;
+		struct {
+			_Alignas(HEAP_PAGE) struct heap_chunk chunk;
+			struct heap_note notes[6];
+		} lives[2];
+	} file = {
+		.header = { .version = HEAP_VERSION, .end = sizeof(file) },
+		.lives = {
+			{ { HEAP_CHUNK_MAGIC, HEAP_PAGE, 7, 1, 0 },
+			  { { .kind = NOTE_STACK, .time = 2, .size = 1 }, { .time = 0 },
+			    { NOTE_BLOCK, 0, 0, 3, 0x10000, 16 }, { NOTE_MAP, 0, 0, 4, 0x20000, 0x3000 },
+			    { NOTE_UNMAP, 0, 0, 5, 0x21000, 0x1000 }, { NOTE_FREE, 0, 0, 9, 0x10000, 0 } } },
+			{ { HEAP_CHUNK_MAGIC, HEAP_PAGE, 8, 6, 0 },
+			  { { NOTE_FORK, 0, 0, 6, 7, 1 }, { NOTE_FREE, 0, 0, 7, 0x10000, 0 } } },
+		},
+	};
+
+	memcpy(file.header.magic, HEAP_MAGIC, sizeof(file.header.magic));
+	write_file(seed_path("allocations"), &file, sizeof(file));
 }
 
 Test(seeds, kept_list)

@@ -19,6 +19,7 @@
 #include "format/kept_list.h"
 #include "format/perf_map.h"
 #include "fuzz/fuzz.h"
+#include "process/heap.h"
 #include "robust/inputs.h"
 
 #define REQUIRE(condition) ((condition) ? (void)0 : abort())
@@ -87,6 +88,21 @@ static void fuzz_kept_list(const uint8_t *bytes, size_t size)
 	dwi_kept_list_read(&env, "input", file, (struct recording_stamp){ 1, 2 }, &list);
 	VEC_FREE(&list.entries);
 	fclose(file);
+}
+
+static void fuzz_allocations(const uint8_t *bytes, size_t size)
+{
+	struct heap heap = { 0 };
+
+	if (dwi_heap_notes_read(&env, "input", bytes, size, &heap.notes) == DWT_OK &&
+	    dwi_heap_index(&env, &heap) == DWT_OK)
+		for (size_t i = 0; i < heap.notes.blocks.count; i++) {
+			const struct noted_block *block = &heap.notes.blocks.items[i];
+
+			dwi_heap_find(&heap, (int32_t)heap.notes.lives.items[block->life].pid,
+				      block->birth, block->start);
+		}
+	dwi_heap_free(&heap);
 }
 
 static void fuzz_jit_list(const uint8_t *bytes, size_t size)
@@ -201,6 +217,7 @@ static const struct target {
 	{ "jit-images", fuzz_jit_images, false }, { "info", fuzz_info, false },
 	{ "report", fuzz_report, false },	  { "aarch64", fuzz_aarch64, false },
 	{ "kept-list", fuzz_kept_list, false }, { "resolver", fuzz_resolver, true },	  { "dies", fuzz_dies, true },
+	{ "allocations", fuzz_allocations, false },
 }, *target;
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)

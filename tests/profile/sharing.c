@@ -235,3 +235,108 @@ Test(sharing, endless_threads_take_bounded_memory_and_lose_no_encounter)
 	finding = only_finding(DWT_SHARING_TRUE, DWT_SCOPE_OBJECT);
 	cr_assert(finding->parties[0]->tid == -1 && report_of(1)->dropped == 0);
 }
+
+static struct hit in_shared_object(uint64_t object, struct hit hit)
+{
+	hit.sample.pid = hit.sample.tid;
+	hit.access.shared_object = object;
+	hit.access.shared_offset = hit.access.offset;
+	return hit;
+}
+
+Test(sharing, processes_share_an_object_wherever_they_map_it)
+{
+	struct hit ours = on_heap(0x1000, by(1, WRITE, HIT(traffic, received)));
+	struct hit theirs = on_heap(0x7000, by(2, WRITE, HIT(traffic, sent)));
+
+	alternate(in_shared_object(1, ours), in_shared_object(2, theirs), 100);
+	report_of(0);
+	alternate(in_shared_object(3, ours), in_shared_object(3, theirs), 100);
+	cr_assert_null(strstr(only_finding(DWT_SHARING_FALSE, DWT_SCOPE_OBJECT)->remedy, "heap"));
+}
+
+static struct hit in_slot(int32_t tid, size_t offset, uint32_t size)
+{
+	return on_heap(0x1000, by(tid, WRITE, hit_at("mixed", offset, size)));
+}
+
+Test(sharing, elements_of_an_inner_array_are_told_from_members_of_one)
+{
+	struct hit first = in_slot(1, offsetof(struct mixed, slot[0].sequence), 4);
+
+	alternate(first, in_slot(2, offsetof(struct mixed, slot[0].owner), 2), 10);
+	only_finding(DWT_SHARING_FALSE, DWT_SCOPE_OBJECT);
+	restart(NULL);
+	alternate(first, in_slot(2, offsetof(struct mixed, slot[1].owner), 2), 10);
+	only_finding(DWT_SHARING_FALSE, DWT_SCOPE_ELEMENTS);
+}
+
+/* Through a pointer to the member's own type. */
+static struct hit as_scalar(int32_t tid, uint64_t address, const struct dwt_block *block)
+{
+	struct hit hit = on_heap(address, by(tid, WRITE, HIT(traffic, received)));
+	struct dwt_member member = { .struct_size = sizeof(member) };
+
+	cr_assert_eq(dwt_type_member(hit.access.type, 0, &member), DWT_OK);
+	hit.access.type = member.type;
+	hit.access.member = NULL;
+	hit.access.block = block;
+	return hit;
+}
+
+Test(sharing, scalars_are_related_by_their_blocks)
+{
+	static const struct dwt_allocation call = { .file = "src/tallies.c", .line = 12 };
+	static const struct dwt_block first = { 0x1000, 16, &call, 1 },
+				      second = { 0x1020, 16, &call, 1 };
+
+	alternate(as_scalar(1, 0x1000, NULL), as_scalar(2, 0x1008, NULL), 10);
+	only_finding(DWT_SHARING_FALSE, DWT_SCOPE_UNKNOWN);
+	restart(NULL);
+	alternate(as_scalar(1, 0x1000, &first), as_scalar(2, 0x1008, &first), 10);
+	only_finding(DWT_SHARING_FALSE, DWT_SCOPE_OBJECT);
+	restart(NULL);
+	alternate(as_scalar(1, 0x1000, &first), as_scalar(2, 0x1020, &second), 10);
+	cr_assert_not_null(strstr(only_finding(DWT_SHARING_FALSE, DWT_SCOPE_ELEMENTS)->remedy,
+				  "aligned_alloc(64, size) at tallies.c:12"));
+}
+
+Test(sharing, a_likely_address_serves_and_is_counted)
+{
+	struct hit likely = by(1, WRITE, HIT(traffic, received));
+
+	likely.access.flags &= ~(uint32_t)DWT_ACCESS_HAS_ADDRESS;
+	likely.access.likely_address = likely.access.data_address;
+	likely.access.data_address = 0;
+	alternate(likely, by(2, READ, HIT(traffic, limit)), 10);
+	cr_assert_eq(only_finding(DWT_SHARING_FALSE, DWT_SCOPE_OBJECT)->uncertain, 19);
+}
+
+Test(sharing, written_members_without_an_address_are_listed)
+{
+	struct hit written = by(1, WRITE, HIT(traffic, sent)),
+		   read = by(2, READ, HIT(traffic, limit));
+	const struct dwt_sharing_report *report;
+
+	written.access.flags = read.access.flags = 0;
+	alternate(written, read, 30);
+	feed(by(1, WRITE, HIT(traffic, received)), 40);
+	report = report_of(0);
+	cr_assert(report->addressless == 60 && report->unseen_count == 1);
+	cr_assert_str_eq(report->unseen[0]->member, "sent");
+	cr_assert_eq(report->unseen[0]->samples, 30);
+}
+
+Test(sharing, findings_are_ranked_by_samples_and_not_by_encounters)
+{
+	const struct dwt_finding *const *findings;
+
+	for (int32_t i = 0; i < 48; i++)
+		feed(by(1 + i % 8, WRITE, HIT(guarded, lock)), 1);
+	let_time_pass(11 * MILLISECOND);
+	alternate(on_heap(0x1000, by(1, WRITE, HIT(traffic, received))),
+		  on_heap(0x1000, by(2, WRITE, HIT(traffic, sent))), 40);
+	findings = report_of(2)->findings;
+	cr_assert(findings[0]->samples == 80 && findings[1]->samples == 48);
+	cr_assert_lt(findings[0]->encounters, findings[1]->encounters);
+}

@@ -14,6 +14,7 @@
 
 enum {
 	CODE_LIMIT = 1 << 16,
+	STACK_SIZE = 512,
 	RBP = 6,
 	RSP = 7,
 };
@@ -83,7 +84,7 @@ static void judge_sample(const struct trace *trace, enum dwt_skid skid, struct s
 {
 	const struct executed *truth =
 		last_access(trace, skid == DWT_SKID_ONE ? 1 : DWT_BACKTRACK_LIMIT);
-	struct dwt_sample sample = sample_tracee(&trace->tracee, skid);
+	struct dwt_sample sample = sample_tracee_stack(&trace->tracee, skid, STACK_SIZE);
 	struct dwt_access access = { .struct_size = sizeof(access) };
 
 	if (dwt_module_backtrack(trace->module, trace->tracee.bias, &sample, &access) != DWT_OK)
@@ -95,6 +96,9 @@ static void judge_sample(const struct trace *trace, enum dwt_skid skid, struct s
 	if (has_address && !(is_right && access.data_address == truth->address))
 		cr_assert_fail("a wrong address for the sample at 0x%" PRIx64 ", skid %d",
 			       sample.ip - trace->tracee.bias, skid);
+	if (access.likely_address && is_right && access.likely_address != truth->address)
+		cr_assert_fail("a wrong likely address at 0x%" PRIx64,
+			       sample.ip - trace->tracee.bias);
 	/* Without a flag of doubt, only an interrupted string operation may be another one. */
 	if (access.direction && !is_right && !access.backtrack)
 		cr_assert_fail("a wrong instruction for the sample at 0x%" PRIx64 ", skid %d",
@@ -120,7 +124,7 @@ static void report(const char *variant, const char *skid, const struct score *sc
 	cr_assert_geq(100 * score->addressed, least_addressed * score->accesses);
 }
 
-static void step_through(const char *variant)
+static void step_through(const char *variant, unsigned least_addressed)
 {
 	static struct listed listing[CODE_LIMIT];
 	const char *path = fixture_path("backtrack/workload.%s", variant);
@@ -142,26 +146,26 @@ static void step_through(const char *variant)
 		judge_sample(&trace, DWT_SKID_MANY, &many);
 	}
 	end_tracee(&trace.tracee);
-	report(variant, "next instruction", &one, 95, 60);
+	report(variant, "next instruction", &one, 95, least_addressed);
 	report(variant, "any later one", &many, 85, 50);
 }
 
 Test(backtrack_stepping, gcc_unoptimised)
 {
-	step_through("gcc-O0");
+	step_through("gcc-O0", 78);
 }
 
 Test(backtrack_stepping, gcc_optimised)
 {
-	step_through("gcc-O2");
+	step_through("gcc-O2", 88);
 }
 
 Test(backtrack_stepping, clang_unoptimised)
 {
-	step_through("clang-O0");
+	step_through("clang-O0", 78);
 }
 
 Test(backtrack_stepping, clang_optimised)
 {
-	step_through("clang-O2");
+	step_through("clang-O2", 88);
 }

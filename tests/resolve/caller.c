@@ -205,3 +205,30 @@ Test(caller, is_found_in_the_link_register)
 	check_argument(&access, "copy_and_count", false);
 	dwt_context_destroy(context);
 }
+
+Test(caller, of_an_atomic_helper_is_charged)
+{
+	const char *path = fixture_path("backtrack/atomics.aarch64-O2-static");
+	uint64_t registers[32] = { 0 };
+	struct dwt_context *context;
+	struct dwt_mapping mapping = { .struct_size = sizeof(mapping),
+				       .start = symbol_address(path, "__ehdr_start"),
+				       .size = 1 << 20,
+				       .path = path };
+	struct dwt_sample sample = { .struct_size = sizeof(sample),
+				     .ip = find_aarch64(path, "__aarch64_ldadd8_acq_rel",
+							"ldaddal"),
+				     .registers = registers,
+				     .register_mask = 1 << LINK_REGISTER };
+	struct dwt_access access;
+
+	cr_assert_eq(dwt_context_create(NULL, &context), DWT_OK);
+	cr_assert_eq(dwt_process_map(context, &mapping), DWT_OK);
+	registers[LINK_REGISTER] = find_aarch64(path, "count_hit", "bl") + 4;
+	access = resolve(context, &sample);
+	cr_assert_eq(access.reason, DWT_REASON_OK, "%s", dwt_reason_name(access.reason));
+	cr_assert_str_eq(dwt_type_name(access.type), "struct visits");
+	cr_assert_str_eq(access.member, "hits");
+	cr_assert_str_eq(access.function, "count_hit");
+	dwt_context_destroy(context);
+}

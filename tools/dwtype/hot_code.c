@@ -2,7 +2,7 @@
 
 #include "report.h"
 
-struct function_walk {
+struct hot_function_walk {
 	const struct hot_code *code;
 	struct hot_function function;
 };
@@ -49,7 +49,7 @@ const struct dwt_group *samples_at(const struct hot_code *code, const struct dwt
 
 static enum dwt_status claim_instruction(void *data, uint64_t link_pc)
 {
-	struct function_walk *walk = data;
+	struct hot_function_walk *walk = data;
 	struct hot_instruction *found =
 		find_instruction(walk->code, walk->function.module, link_pc);
 
@@ -75,10 +75,10 @@ static const char *name_of_function(struct dwt_module *module, uint64_t link_pc)
 
 static void add_function(struct hot_code *code, const struct hot_instruction *instruction)
 {
-	struct function_walk walk = { code,
-				      { .module = instruction->module,
-					.path = instruction->group->module,
-					.link_pc = instruction->group->link_pc } };
+	struct hot_function_walk walk = { code,
+					  { .module = instruction->module,
+					    .path = instruction->group->module,
+					    .link_pc = instruction->group->link_pc } };
 
 	require_memory(dwt_module_walk_instructions(instruction->module, walk.function.link_pc,
 						    claim_instruction, &walk) != DWT_NO_MEMORY);

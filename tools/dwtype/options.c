@@ -6,7 +6,7 @@
 
 #include "cli.h"
 
-#define EVIDENCE_CHOICES "inferred|tracked|variable|address"
+#define EVIDENCE_CHOICES "allocation|inferred|tracked|variable|address"
 
 enum {
 	OPTION_DEBUG_DIR = 256,
@@ -99,7 +99,8 @@ static size_t parse_bytes(struct argp_state *state, const char *option, const ch
 
 static error_t parse_context_option(int key, char *argument, struct argp_state *state)
 {
-	static const enum dwt_evidence evidence[] = { DWT_EVIDENCE_INFERRED, DWT_EVIDENCE_TRACKED,
+	static const enum dwt_evidence evidence[] = { DWT_EVIDENCE_ALLOCATION,
+						      DWT_EVIDENCE_INFERRED, DWT_EVIDENCE_TRACKED,
 						      DWT_EVIDENCE_VARIABLE, DWT_EVIDENCE_ADDRESS };
 	struct context_options *options = state->input;
 
@@ -142,7 +143,7 @@ static const struct argp_option context_options[] = {
 	{ "debuginfod", OPTION_DEBUGINFOD, NULL, 0,
 	  "Fetch missing files from the servers in DEBUGINFOD_URLS", 0 },
 	{ "min-evidence", OPTION_MIN_EVIDENCE, EVIDENCE_CHOICES, 0,
-	  "Refuse answers on weaker evidence (default: inferred)", 0 },
+	  "Refuse answers on weaker evidence (default: allocation)", 0 },
 	{ "cache-limit", OPTION_CACHE_LIMIT, "SIZE", 0,
 	  "Keep at most this much of analysed functions, such as 64M; 0 keeps all", 0 },
 	{ 0 },

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "perf_command.h"
-#include "record_file.h"
+#include "record_heap.h"
 #include "text.h"
 #include "watch.h"
 
@@ -18,6 +18,7 @@ enum {
 	OPTION_KERNEL,
 	OPTION_DURATION,
 	OPTION_STACK_SIZE,
+	OPTION_ALLOCATIONS,
 };
 
 /* In bytes. A sample must fit in 64 KiB. */
@@ -40,6 +41,7 @@ struct record_options {
 	const char *output;
 	double seconds;	     /* 0 for no limit */
 	unsigned stack_size; /* 0 unless it was given */
+	bool notes_allocations;
 	pid_t pid;
 	char **command; /* NULL if there is none */
 };
@@ -99,6 +101,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	case 'g':
 		options->sampling.wants_stacks = true;
 		break;
+	case OPTION_ALLOCATIONS:
+		options->notes_allocations = true;
+		break;
 	case OPTION_KERNEL:
 		options->sampling.with_kernel = true;
 		break;
@@ -112,6 +117,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	case ARGP_KEY_END:
 		if (!options->command && !options->pid && !options->sampling.all_processes)
 			argp_error(state, "give a COMMAND to run, --pid or --all");
+		if (options->notes_allocations && (options->pid || !options->command))
+			argp_error(state, "--allocations must start the program: give a COMMAND, "
+					  "and no --pid");
 		if (options->pid && options->sampling.all_processes)
 			argp_error(state, "give --pid or --all, not both");
 		if (options->sampling.frequency && options->sampling.period)
@@ -147,6 +155,8 @@ static const struct argp record_argp = {
 			  "Record call stacks; no frame pointers are needed", 0 },
 			{ "stack-size", OPTION_STACK_SIZE, "BYTES", 0,
 			  "The same, copying this much of each (default: 8192)", 0 },
+			{ "allocations", OPTION_ALLOCATIONS, NULL, 0,
+			  "Note heap blocks, and the lines that allocate them", 0 },
 			{ "kernel", OPTION_KERNEL, NULL, 0, "Sample the kernel's code as well", 0 },
 			{ "perf", OPTION_PERF, "PROGRAM", 0, "The perf to run (default: perf)", 0 },
 			{ 0 },
@@ -385,11 +395,11 @@ static int start_perf(const struct record_options *options, const struct event_c
 	return error;
 }
 
+/* Sets is_finished if the new recording has taken the place of the last. */
 static int run_perf(const struct record_options *options, const struct event_choice *event,
-		    struct record_file *file)
+		    struct record_file *file, bool *is_finished)
 {
 	struct watch *watch;
-	bool is_finished;
 	pid_t perf;
 	int status, error = start_perf(options, event, file->unfinished, &perf);
 
@@ -397,18 +407,37 @@ static int run_perf(const struct record_options *options, const struct event_cho
 		return print_error("%s: %s", options->sampling.perf, strerror(error));
 	watch = start_watch(perf, options->pid, options->sampling.all_processes);
 	status = wait_for_perf(watch, perf, options->command ? options->seconds : 0);
-	is_finished = is_worth_keeping(options, file, status);
-	if (is_finished && (event->traits & IS_TRACE))
+	*is_finished = is_worth_keeping(options, file, status);
+	if (*is_finished && (event->traits & IS_TRACE))
 		make_samples_of_trace(options->sampling.perf, file);
-	is_finished = is_finished && finish_record_file(file);
-	finish_watch(watch, is_finished ? options->output : NULL);
-	if (!is_finished || tell_samples(options->output) != EXIT_SUCCESS)
+	*is_finished = *is_finished && finish_record_file(file);
+	finish_watch(watch, *is_finished ? options->output : NULL);
+	if (!*is_finished || tell_samples(options->output) != EXIT_SUCCESS)
 		return EXIT_FAILURE;
 	if (status)
 		return print_error("%s: exit status %d; the recording holds what ran until then",
 				   options->command ? options->command[0] : options->sampling.perf,
 				   status);
 	return EXIT_SUCCESS;
+}
+
+static int record(const struct record_options *options, const struct event_choice *event,
+		  struct record_file *file)
+{
+	bool is_finished = false;
+	char *notes = NULL;
+	int result;
+
+	if (options->notes_allocations && (event->traits & IS_TRACE))
+		return print_error(
+			"%s: has a clock of its own, so allocations cannot be matched to its "
+			"samples; add -e cpu-clock",
+			event->events);
+	if (options->notes_allocations && !(notes = begin_heap_notes(file)))
+		return EXIT_FAILURE;
+	result = run_perf(options, event, file, &is_finished);
+	end_heap_notes(notes, is_finished ? options->output : NULL);
+	return result;
 }
 
 int record_main(int argc, char **argv)
@@ -423,7 +452,7 @@ int record_main(int argc, char **argv)
 	if (check_workload(&options) != EXIT_SUCCESS || !begin_record_file(options.output, &file))
 		return EXIT_FAILURE;
 	if (choose_sampling(&options.sampling, file.unfinished, &event) && !caught_signal)
-		result = run_perf(&options, &event, &file);
+		result = record(&options, &event, &file);
 	end_record_file(&file);
 	free(event.events);
 	return result;

@@ -91,7 +91,7 @@ bool is_record_file_written(const struct record_file *file)
 static int retire_last_recording(const char *path)
 {
 	/* The recording itself, and then the files that go with it. */
-	static const char *const suffixes[] = { "", ".jit", ".files" };
+	static const char *const suffixes[] = { "", ".jit", ".files", ".allocations" };
 	int error = 0;
 
 	for (size_t i = 0; i < COUNT_OF(suffixes) && !error; i++) {

@@ -8,7 +8,7 @@
 /* In the order of enum dwt_format. */
 #define FORMATS "text|json|csv|folded|pprof|html"
 /* In the order of enum dwt_view. */
-#define VIEWS "type|owner|caller"
+#define VIEWS "type|owner|caller|allocation"
 
 enum {
 	TOP_TYPES_IN_TEXT = 10,
@@ -221,6 +221,10 @@ bool report_recording(struct sample_source *source, struct dwt_report_options re
 	if (is_read) {
 		warn_if_empty(source, profile);
 		settle_stacks(source, &report);
+		if (report.view == DWT_VIEW_ALLOCATIONS && !source->has_blocks)
+			print_warning(
+				"%s: no sample is in a noted heap block; record with --allocations",
+				source->path);
 		write_profile(source, profile, report, stream);
 	}
 	dwt_profile_destroy(profile);

@@ -252,6 +252,7 @@ static enum dwt_status resolve(struct sample_source *source, const struct dwt_sa
 {
 	enum dwt_status status = dwt_resolve_sample(source->context, sample, access);
 
+	source->has_blocks |= access->block != NULL;
 	source->has_deep_stacks |= sample->caller_count || sample->stack_size > SHALLOW_STACK_SIZE;
 	if (status != DWT_OK || !source->wants_callers ||
 	    !(sample->caller_count || sample->stack_size || source->has_deep_stacks))

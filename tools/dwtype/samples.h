@@ -23,6 +23,7 @@ struct sample_source {
 	/* Set by read_samples(). */
 	struct dwt_recording_summary summary;
 	struct missing_files missing;
+	bool has_blocks;      /* some sample is in a noted heap block */
 	bool has_deep_stacks; /* as `record -g` gives */
 };
 

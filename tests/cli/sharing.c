@@ -1,0 +1,49 @@
+/* Each program of testdata/sharing has the finding that it states, and its fixed twin has none. */
+#include "shop.h"
+
+static void check_programs(const char *compiler, const char *programs)
+{
+	struct command_result result;
+
+	require_perf("cpu-clock:u");
+	require_tool(compiler);
+	result = run("cd %s && RUNS=1 ROUNDS=3000000 TIMINGS=0 %s dwtype %s",
+		     source_path("testdata/sharing"), source_path("bench/sharing"), programs);
+	cr_assert_eq(result.status, 0, "%s%s", result.out, result.err);
+}
+
+Test(sharing, of_globals)
+{
+	check_programs("gcc", "members.c globals.c global_array.c");
+}
+
+Test(sharing, on_the_heap)
+{
+	check_programs("clang", "heap_array.c inner_array.c tallies.c");
+}
+
+Test(sharing, of_a_reader_and_a_writer)
+{
+	check_programs("gcc", "reader.c lost_base.c");
+}
+
+Test(sharing, of_locks_and_of_processes)
+{
+	check_programs("gcc", "locks.c processes.c");
+}
+
+Test(sharing, in_cxx)
+{
+	check_programs("g++", "vector.cpp mutexes.cpp");
+}
+
+Test(sharing, in_rust)
+{
+	/* rustup would not find its compiler under the HOME that perf is given. */
+	require_tool("rustc");
+	setenv("PATH",
+	       format("%s/bin:%s", output_of("rustc --print sysroot | tr -d '\\n'"),
+		      getenv("PATH")),
+	       true);
+	check_programs("rustc", "arc.rs slots.rs");
+}

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/futex.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +20,12 @@ enum {
 	LARGEST_CHUNK = 256 << 10
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* With a lock of our own, no sample of waiting for it is taken for the program's. */
+static enum lock_state {
+	UNLOCKED,
+	LOCKED,
+	AWAITED
+} lock;
 static char path[PATH_MAX];
 static struct stat identity;
 static struct heap_header *header;
@@ -136,12 +142,20 @@ void add_note(struct heap_note note, const uint64_t *frames)
 
 void lock_notes(void)
 {
-	pthread_mutex_lock(&lock);
+	enum lock_state expected = UNLOCKED;
+
+	if (__atomic_compare_exchange_n(&lock, &expected, LOCKED, false, __ATOMIC_ACQUIRE,
+					__ATOMIC_RELAXED))
+		return;
+	for (int error = errno; __atomic_exchange_n(&lock, AWAITED, __ATOMIC_ACQUIRE) != UNLOCKED;
+	     errno = error)
+		syscall(SYS_futex, &lock, FUTEX_WAIT_PRIVATE, AWAITED, NULL);
 }
 
 void unlock_notes(void)
 {
-	pthread_mutex_unlock(&lock);
+	if (__atomic_exchange_n(&lock, UNLOCKED, __ATOMIC_RELEASE) == AWAITED)
+		syscall(SYS_futex, &lock, FUTEX_WAKE_PRIVATE, 1);
 }
 
 uint64_t current_life(void)

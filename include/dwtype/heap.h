@@ -34,6 +34,9 @@ struct dwt_block {
 	uint32_t weight; /* how many blocks it stands for; 1 unless they were sampled */
 };
 
+/* The file name of the preloaded library, in the folder libexec/dwtype. */
+#define DWT_HEAP_PRELOAD_NAME "dwtype-allocations.so"
+
 /* The environment variable that gives the preloaded library the absolute path of the notes. */
 #define DWT_HEAP_NOTES_VARIABLE "DWTYPE_ALLOCATIONS"
 

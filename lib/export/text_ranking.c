@@ -142,7 +142,8 @@ static void put_table_row(const struct text_section *section, const struct dwt_g
 	dwi_put(out, name);
 	room -= dwi_columns(out, name);
 	dwi_set_style(out, STYLE_DIM);
-	if (*line && room >= (ptrdiff_t)dwi_columns(out, line) + 2) {
+	if (*line && (report->view == DWT_VIEW_ALLOCATIONS ||
+		      room >= (ptrdiff_t)dwi_columns(out, line) + 2)) {
 		dwi_put(out, "  ");
 		dwi_put_text(out, line);
 		room -= dwi_columns(out, line) + 2;

@@ -1,5 +1,7 @@
 #include "lang/library.h"
 
+#include <dwtype/heap.h>
+
 #include "base/util.h"
 #include "lang/names.h"
 
@@ -116,7 +118,8 @@ bool dwi_is_runtime_module(const char *path)
 {
 	return starts_with_any(dwi_base_name(path),
 			       "libc.so libc-2. libm.so libpthread ld-linux ld-musl libgcc_s. "
-			       "libatomic. libgomp. libstdc++. libc++. libc++abi. libstd- [vdso] ");
+			       "libatomic. libgomp. libstdc++. libc++. libc++abi. libstd- "
+			       "[vdso] " DWT_HEAP_PRELOAD_NAME " ");
 }
 
 bool dwi_is_allocator_name(const char *function)

@@ -132,6 +132,19 @@ static bool matches_any(const char *const *patterns, size_t count, const char *s
 	return false;
 }
 
+bool dwi_is_lock_type(const char *name)
+{
+	static const char *const patterns[] = {
+		"pthread_mutex_t", "pthread_rwlock_t",
+		"pthread_cond_t",  "pthread_barrier_t",
+		"sem_t",	   "mtx_t",
+		"cnd_t",	   "struct __pthread_*",
+		"__pthread_*",
+	};
+
+	return matches_any(patterns, ARRAY_SIZE(patterns), name);
+}
+
 bool dwi_is_atomic_helper(const char *symbol)
 {
 	static const char *const patterns[] = { "__atomic_*", "__sync_*", "__aarch64_cas*",

@@ -50,4 +50,7 @@ bool dwi_is_lock_routine(const char *symbol);
 /* The variable through which a runtime tells debuggers of the code that it makes. */
 #define JIT_DESCRIPTOR_SYMBOL "__jit_debug_descriptor"
 
+/* Whether the type is one of the C library's locks, whose members no program can move apart. */
+bool dwi_is_lock_type(const char *name);
+
 #endif

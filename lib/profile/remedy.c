@@ -122,6 +122,10 @@ static void write_remedy(struct remedy *remedy, const struct actor_link *link)
 {
 	if (link->key.kind == DWT_SHARING_UNKNOWN) {
 		say(remedy, "Another core had modified the line. Record stores too, to see which.");
+	} else if (link->key.kind == DWT_SHARING_TRUE &&
+		   (link->key.actors[0]->is_in_lock || link->key.actors[1]->is_in_lock)) {
+		say(remedy,
+		    "Padding will not help: take the lock less often, or split what it guards.");
 	} else if (link->key.kind == DWT_SHARING_TRUE) {
 		say(remedy, "Padding will not help: write less often, or");
 		dwi_text_append(&remedy->subject, name_of_object(remedy->a));

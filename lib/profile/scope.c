@@ -4,9 +4,30 @@
  */
 #include <string.h>
 
+#include "lang/roles.h"
 #include "profile/sharing.h"
 
-bool dwi_describe_touch(const struct touch *touch, struct member_path *path, struct extent *extent)
+/* Widens a touch within a lock to the whole lock, since that is one thing to the program. */
+static void find_lock(const struct dwt_access *access, struct actor *actor, struct touch *touch)
+{
+	struct spot spot = dwi_spot(access, &actor->path);
+	const struct dwt_type *type = access->type;
+	size_t index;
+
+	for (unsigned depth = 0; depth < DEEPEST_NESTING; depth++) {
+		type = dwi_spot_enter_element(&spot, type);
+		actor->is_in_lock = dwi_is_lock_type(dwt_type_name(type));
+		if (actor->is_in_lock || !dwi_spot_enter_member(&spot, type, &index))
+			break;
+		type = dwi_member_at(type, index).type;
+	}
+	if (!actor->is_in_lock)
+		return;
+	touch->place -= spot.start.offset;
+	touch->size = (uint32_t)dwt_type_size(type);
+}
+
+static bool describe(struct touch *touch, struct actor *actor)
 {
 	struct dwt_access access = {
 		.type = touch->actor.type,
@@ -17,13 +38,24 @@ bool dwi_describe_touch(const struct touch *touch, struct member_path *path, str
 		.bit_size = touch->bit_size,
 	};
 
-	*path = (struct member_path){ 0 };
-	*extent = (struct extent){ .size = touch->size };
-	if (access.type && !dwi_path_of_access(&access, path))
+	*actor = (struct actor){ .extent = { .size = touch->size } };
+	if (!access.type)
+		return true;
+	if (!dwi_path_of_access(&access, &actor->path))
 		return false;
-	if (access.type)
-		*extent = dwi_member_extent(&access, path);
+	actor->extent = dwi_member_extent(&access, &actor->path);
+	find_lock(&access, actor, touch);
 	return true;
+}
+
+bool dwi_describe_touch(struct touch touch, struct actor *actor)
+{
+	return describe(&touch, actor);
+}
+
+static bool overlap(const struct touch *a, const struct touch *b)
+{
+	return a->place - b->place < b->size || b->place - a->place < a->size;
 }
 
 static uint64_t start_of(const struct touch *touch)
@@ -53,24 +85,6 @@ static bool enter_same_array(const char *a, const char *b)
 	return bracket && strncmp(a, b, (size_t)(bracket - a) + 1) == 0;
 }
 
-/* A member's extent counts each index as 0, so two elements seem to be of objects that lie apart.
- */
-static enum dwt_status scope_in_array(const struct touch *a, const struct touch *b,
-				      enum dwt_sharing_scope *scope)
-{
-	struct extent first, second;
-	struct member_path path;
-
-	if (!dwi_describe_touch(a, &path, &first) || !dwi_describe_touch(b, &path, &second))
-		return DWT_NO_MEMORY;
-	*scope = a->actor.member != b->actor.member &&
-				 dwi_distance(a->place - first.offset, b->place - second.offset) <
-					 MAX(first.size, second.size)
-			 ? DWT_SCOPE_OBJECT
-			 : DWT_SCOPE_ELEMENTS;
-	return DWT_OK;
-}
-
 /* A pointer to a scalar may point at a member as well as at an element. */
 static enum dwt_sharing_scope scope_of_scalars(const struct touch *a, const struct touch *b)
 {
@@ -91,25 +105,52 @@ static enum dwt_sharing_scope scope_of_unlike(const struct touch *a, const struc
 	return a->block ? DWT_SCOPE_OBJECT : DWT_SCOPE_OBJECTS;
 }
 
-enum dwt_status dwi_scope_of(const struct touch *a, const struct touch *b,
-			     enum dwt_sharing_scope *scope)
+/* A member's extent counts each index as 0, so two elements seem to be of objects that lie apart.
+ */
+static bool is_one_element(const struct touch *a, const struct touch *b,
+			   const struct actor actors[2])
+{
+	const struct extent *first = &actors[0].extent, *second = &actors[1].extent;
+
+	return a->actor.member != b->actor.member &&
+	       dwi_distance(a->place - first->offset, b->place - second->offset) <
+		       MAX(first->size, second->size);
+}
+
+static enum dwt_sharing_scope scope_of(const struct touch *a, const struct touch *b,
+				       const struct actor actors[2])
 {
 	const struct actor_key *first = &a->actor, *second = &b->actor;
 	bool is_one_type = first->type && first->type == second->type;
 
 	if (a->block && b->block && a->block != b->block)
-		*scope = first->allocation == second->allocation || (is_one_type && first->member)
-				 ? DWT_SCOPE_ELEMENTS
-				 : DWT_SCOPE_OBJECTS;
-	else if (first->variable && second->variable && first->variable != second->variable)
-		*scope = DWT_SCOPE_OBJECTS;
-	else if (!is_one_type || !first->member || !second->member)
-		*scope = scope_of_unlike(a, b);
-	else if (dwi_distance(start_of(a), start_of(b)) >= dwt_type_size(first->type))
-		*scope = DWT_SCOPE_ELEMENTS;
-	else if (enter_same_array(first->member, second->member))
-		return scope_in_array(a, b, scope);
-	else
-		*scope = DWT_SCOPE_OBJECT;
+		return first->allocation == second->allocation || (is_one_type && first->member)
+			       ? DWT_SCOPE_ELEMENTS
+			       : DWT_SCOPE_OBJECTS;
+	if (first->variable && second->variable && first->variable != second->variable)
+		return DWT_SCOPE_OBJECTS;
+	if (!is_one_type || !first->member || !second->member)
+		return scope_of_unlike(a, b);
+	if (dwi_distance(start_of(a), start_of(b)) >= dwt_type_size(first->type))
+		return DWT_SCOPE_ELEMENTS;
+	return enter_same_array(first->member, second->member) && !is_one_element(a, b, actors)
+		       ? DWT_SCOPE_ELEMENTS
+		       : DWT_SCOPE_OBJECT;
+}
+
+enum dwt_status dwi_relate_touches(const struct touch *a, const struct touch *b,
+				   struct link_key *key)
+{
+	struct touch whole[2] = { *a, *b };
+	struct actor actors[2];
+
+	*key = (struct link_key){ .kind = DWT_SHARING_TRUE, .scope = DWT_SCOPE_OBJECT };
+	if (overlap(a, b))
+		return DWT_OK;
+	if (!describe(&whole[0], &actors[0]) || !describe(&whole[1], &actors[1]))
+		return DWT_NO_MEMORY;
+	if (!overlap(&whole[0], &whole[1]))
+		*key = (struct link_key){ .kind = DWT_SHARING_FALSE,
+					  .scope = scope_of(a, b, actors) };
 	return DWT_OK;
 }

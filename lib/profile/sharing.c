@@ -67,11 +67,6 @@ void dwt_sharing_destroy(struct dwt_sharing *sharing)
 	free(sharing);
 }
 
-static bool overlap(const struct touch *a, const struct touch *b)
-{
-	return a->place - b->place < b->size || b->place - a->place < a->size;
-}
-
 static const struct actor *intern_actor(struct dwt_sharing *sharing, const struct touch *touch,
 					const struct actor_key *key)
 {
@@ -81,11 +76,12 @@ static const struct actor *intern_actor(struct dwt_sharing *sharing, const struc
 		.function = key->function,
 		.inlined_at = key->inlined_at,
 	};
-	struct actor described = { .key = *key }, *actor;
+	struct actor described, *actor;
 
-	if (!dwi_describe_touch(touch, &described.path, &described.extent) ||
+	if (!dwi_describe_touch(*touch, &described) ||
 	    dwi_filter_passes_names(&sharing->filter, &names, &described.passes_filter) != DWT_OK)
 		return NULL;
+	described.key = *key;
 	actor = dwi_pool_intern(&sharing->actors, key, sizeof(*key), sizeof(*actor));
 	if (actor)
 		*actor = described;
@@ -171,15 +167,10 @@ static enum dwt_status count_encounter(struct dwt_sharing *sharing, struct touch
 	bool swap = other && other->actor.tid < touch->actor.tid;
 	struct touch *const touches[2] = { swap ? other : touch, swap ? touch : other };
 	struct link_key key = { .kind = DWT_SHARING_UNKNOWN, .scope = DWT_SCOPE_UNKNOWN };
-	enum dwt_sharing_scope scope = DWT_SCOPE_OBJECT;
 	struct actor_link *link = NULL;
 
-	if (other && !overlap(touch, other))
-		TRY(dwi_scope_of(touch, other, &scope));
 	if (other)
-		key = (struct link_key){ .kind = overlap(touch, other) ? DWT_SHARING_TRUE
-								       : DWT_SHARING_FALSE,
-					 .scope = scope };
+		TRY(dwi_relate_touches(touch, other, &key));
 	TRY(find_link(sharing, touches, key, true, &link));
 	if (!link)
 		TRY(find_link(sharing, touches, key, false, &link));
@@ -329,6 +320,12 @@ static enum dwt_status add_to_lines(struct dwt_sharing *sharing, struct touch to
 	return add_touch(sharing, &touch, pass);
 }
 
+/* What threads share in order to note their allocations is ours, and not the program's. */
+static bool is_of_noting(const struct dwt_access *access)
+{
+	return access->module && strcmp(dwi_base_name(access->module), DWT_HEAP_PRELOAD_NAME) == 0;
+}
+
 enum dwt_status dwt_sharing_add(struct dwt_sharing *sharing, const struct dwt_sample *sample,
 				const struct dwt_access *access)
 {
@@ -340,7 +337,7 @@ enum dwt_status dwt_sharing_add(struct dwt_sharing *sharing, const struct dwt_sa
 	sharing->report_is_current = false;
 	if (sharing->results.chunk)
 		dwi_arena_free(&sharing->results);
-	if (!dwi_filter_passes_sample(&sharing->filter, sample))
+	if (!dwi_filter_passes_sample(&sharing->filter, sample) || is_of_noting(access))
 		return DWT_OK;
 	has_address = (access->flags & DWT_ACCESS_HAS_ADDRESS) || access->likely_address;
 	if (has_address && sample->time) {

@@ -33,6 +33,7 @@ struct actor {
 	struct actor_key key;
 	struct extent extent;
 	struct member_path path;
+	bool is_in_lock;
 	bool passes_filter;
 };
 
@@ -121,12 +122,12 @@ static inline uint64_t dwi_distance(uint64_t a, uint64_t b)
 	return a > b ? a - b : b - a;
 }
 
-/* scope.c. The member that a touch is of. False without memory. */
-bool dwi_describe_touch(const struct touch *touch, struct member_path *path, struct extent *extent);
+/* scope.c. Fills in the member that a touch is of. False without memory. */
+bool dwi_describe_touch(struct touch touch, struct actor *actor);
 
-/* How two touches of different bytes are related. It fails only without memory. */
-enum dwt_status dwi_scope_of(const struct touch *a, const struct touch *b,
-			     enum dwt_sharing_scope *scope);
+/* The kind and scope of an encounter, without its actors. It fails only without memory. */
+enum dwt_status dwi_relate_touches(const struct touch *a, const struct touch *b,
+				   struct link_key *key);
 
 /* remedy.c. What to do about a finding, from its busiest link; NULL without memory. */
 const char *dwi_remedy(struct dwt_sharing *sharing, const struct actor_link *link);

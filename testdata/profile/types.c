@@ -5,6 +5,7 @@ union either either;
 struct record record;
 _Alignas(64) struct traffic traffic;
 _Alignas(64) struct parted_traffic parted_traffic;
+_Alignas(64) struct locked locked;
 _Alignas(64) struct guarded guarded;
 _Alignas(64) struct guarded per_thread[4];
 struct woven woven;

@@ -1,4 +1,5 @@
 /* The tests include this too, for the compiler's offsets. types.c has a global of each type. */
+#include <pthread.h>
 #include <stdint.h>
 
 struct chain {
@@ -51,6 +52,10 @@ struct parted_traffic {
 	long received;
 	char gap[56];
 	long sent;
+};
+
+struct locked {
+	pthread_mutex_t locks[2];
 };
 
 struct guarded {

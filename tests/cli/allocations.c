@@ -128,3 +128,11 @@ Test(allocations, notes_of_another_recording_are_left_out)
 	EXPECT_IN(result.err, "made for another recording");
 	cr_expect_null(strstr(result.out, "main at many.c"));
 }
+
+Test(allocations, threads_lose_no_note_and_the_noting_is_no_finding)
+{
+	cr_assert_eq(record("", built("gcc -O2 -g -pthread threads.c")).status, 0);
+	cr_expect_str_eq(value_at(allocation_at(allocations(), "threads.c", 8), "/blocks"),
+			 "800000");
+	EXPECT_IN(output_of("dwtype sharing %s", scratch_path("data")), "No sharing found");
+}

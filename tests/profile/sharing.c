@@ -340,3 +340,16 @@ Test(sharing, findings_are_ranked_by_samples_and_not_by_encounters)
 	cr_assert(findings[0]->samples == 80 && findings[1]->samples == 48);
 	cr_assert_lt(findings[0]->encounters, findings[1]->encounters);
 }
+
+Test(sharing, the_members_of_one_lock_are_truly_shared)
+{
+	struct hit word = by(1, WRITE, HIT(locked, locks[0].__data.__lock));
+
+	word = on_heap(0x1000, word);
+	alternate(word, on_heap(0x1000, by(2, WRITE, HIT(locked, locks[0].__data.__owner))), 10);
+	cr_assert_not_null(
+		strstr(only_finding(DWT_SHARING_TRUE, DWT_SCOPE_OBJECT)->remedy, "lock less"));
+	restart(NULL);
+	alternate(word, on_heap(0x1000, by(2, WRITE, HIT(locked, locks[1].__data.__owner))), 10);
+	only_finding(DWT_SHARING_FALSE, DWT_SCOPE_ELEMENTS);
+}

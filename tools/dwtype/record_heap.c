@@ -7,8 +7,6 @@
 
 #include "cli.h"
 
-#define PRELOAD_NAME "dwtype-allocations.so"
-
 /* The one that goes with this very program: in a build tree, in a moved prefix, or as installed. */
 static char *find_preload(void)
 {
@@ -18,7 +16,7 @@ static char *find_preload(void)
 
 	for (size_t i = 0; program && !found && i < COUNT_OF(folders); i++) {
 		char *path =
-			format_string("%.*s%s/" PRELOAD_NAME,
+			format_string("%.*s%s/" DWT_HEAP_PRELOAD_NAME,
 				      (int)(strrchr(program, '/') - program), program, folders[i]);
 
 		/* The first two are for a build tree alone. */
@@ -27,7 +25,7 @@ static char *find_preload(void)
 		free(path);
 	}
 	free(program);
-	return found ? found : realpath(PRELOAD_FOLDER "/" PRELOAD_NAME, NULL);
+	return found ? found : realpath(PRELOAD_FOLDER "/" DWT_HEAP_PRELOAD_NAME, NULL);
 }
 
 static void prepend_to_variable(const char *name, const char *word)
@@ -45,7 +43,8 @@ static bool set_preload(void)
 	bool is_usable = library && !strpbrk(library, ": ");
 
 	if (!library)
-		print_error("%s: missing; install dwtype again", PRELOAD_FOLDER "/" PRELOAD_NAME);
+		print_error("%s: missing; install dwtype again",
+			    PRELOAD_FOLDER "/" DWT_HEAP_PRELOAD_NAME);
 	else if (!is_usable)
 		print_error("%s: cannot be preloaded from a path with a space or a colon; install "
 			    "dwtype elsewhere",

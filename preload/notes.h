@@ -36,7 +36,8 @@ uint64_t current_life(void);
 /* Zeroed memory that the program's mmap does not see; NULL if there is none. */
 void *map_memory(size_t size);
 
-/* stacks.c: the number of the call's stack, which is noted if it is new. It may unlock for a while.
+/*
+ * stacks.c: the number of the call's stack, which is noted if it is new. It may unlock for a while.
  */
 uint32_t number_stack(struct call call);
 

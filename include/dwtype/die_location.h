@@ -90,7 +90,8 @@ struct dwt_variable_match {
 /* In place of a register: the function's DW_AT_frame_base. */
 #define DWT_REGISTER_FRAME_BASE 0xffffffffU
 
-/* The first of the scope's own variables that explains the address reg + displacement at link_pc.
+/*
+ * The first of the scope's own variables that explains the address reg + displacement at link_pc.
  */
 DWT_API enum dwt_status dwt_die_find_variable_by_reg(Dwarf_Die *scope, uint64_t link_pc,
 						     unsigned reg, int64_t displacement,

@@ -105,7 +105,8 @@ enum dwt_group_by {
 	 * members are named without the insides of wrappers and containers. Resolved samples only.
 	 */
 	DWT_BY_OWN_TYPE,
-	/* The same; but where that is a scalar or a library's, owner instead; else type and user.
+	/*
+	 * The same; but where that is a scalar or a library's, owner instead; else type and user.
 	 */
 	DWT_BY_SUBJECT,
 	DWT_BY_CHAIN, /* as by site, and inlined_at */

@@ -123,7 +123,8 @@ struct dwt_sharing_report {
 	size_t unseen_count;
 };
 
-/* What has been found so far. It lives until the next dwt_sharing_add() or dwt_sharing_destroy().
+/*
+ * What has been found so far. It lives until the next dwt_sharing_add() or dwt_sharing_destroy().
  */
 DWT_API enum dwt_status dwt_sharing_report(struct dwt_sharing *sharing,
 					   const struct dwt_sharing_report **report);

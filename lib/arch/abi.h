@@ -65,7 +65,8 @@ struct abi {
 	struct abi_place (*place_result)(struct abi_cursor *cursor, const struct abi_type *type);
 	struct abi_place (*place_argument)(struct abi_cursor *cursor, const struct abi_type *type);
 
-	/* The general registers in the order in which Go takes them, and its count of the others.
+	/*
+	 * The general registers in the order in which Go takes them, and its count of the others.
 	 */
 	uint8_t sequence[16];
 	uint8_t sequence_length, sequence_floats;

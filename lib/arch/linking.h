@@ -74,7 +74,8 @@ struct linking {
 	size_t rule_count;
 	const struct load_rule *load_rules;
 	size_t load_rule_count;
-	/* A reference to the GOT adds its addend to what the slot holds, not to the slot's address.
+	/*
+	 * A reference to the GOT adds its addend to what the slot holds, not to the slot's address.
 	 */
 	bool has_addend_in_slot;
 	/* The type that a section of unwind data may have, besides SHT_PROGBITS; else 0. */

@@ -73,7 +73,8 @@ bool dwi_is_inode(int fd, uint64_t device, uint64_t inode)
 
 	if (fstat(fd, &info) != 0 || fstatfs(fd, &system) != 0)
 		return false;
-	/* These two give stat() a device of their own making, and may add high bits to the inode.
+	/*
+	 * These two give stat() a device of their own making, and may add high bits to the inode.
 	 */
 	if (system.f_type == OVERLAYFS_SUPER_MAGIC || (uint32_t)system.f_type == BTRFS_SUPER_MAGIC)
 		return (uint32_t)info.st_ino == (uint32_t)inode;

@@ -183,7 +183,8 @@ static enum dwt_status visit_member(void *data, Dwarf_Die *child)
 	if (tag == DW_TAG_variant_part || tag == DW_TAG_variant) {
 		struct member_walk inner = { walk->visit, walk->data, tag, walk->depth + 1, child };
 
-		/* Rust nests a part and its variants, no more; Ada seldom goes a few levels deeper.
+		/*
+		 * Rust nests a part and its variants, no more; Ada seldom goes a few levels deeper.
 		 */
 		if (inner.depth > 16)
 			return DWT_LIMIT_EXCEEDED;

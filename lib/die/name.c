@@ -285,7 +285,8 @@ enum dwt_status dwi_die_append_qualified_name(struct name_cache *cache, Dwarf_Di
 		dwi_text_append(text, name);
 	} else {
 		TRY(append_scopes(cache, &declaration, 0, text));
-		/* A member template's definition has the parameters too; its inlined calls do not.
+		/*
+		 * A member template's definition has the parameters too; its inlined calls do not.
 		 */
 		TRY(dwi_die_append_own_name(
 			cache, dwi_die_omits_template_arguments(die, name) ? die : &declaration,

@@ -1,4 +1,5 @@
-/* What counts as a part of a scope or of a unit. The helpers and the resolver both walk by these.
+/*
+ * What counts as a part of a scope or of a unit. The helpers and the resolver both walk by these.
  */
 #ifndef DWT_DIE_PARTS_H
 #define DWT_DIE_PARTS_H

@@ -6,7 +6,8 @@ struct tree_walk {
 	die_tree_visitor *visit;
 	void *data;
 	enum die_imports imports;
-	/* dwz reaches a unit along several paths. Each maps to the walk until done, then to itself.
+	/*
+	 * dwz reaches a unit along several paths. Each maps to the walk until done, then to itself.
 	 */
 	struct map imported;
 	uintptr_t position; /* of the last DIE visited in the current unit */
@@ -105,7 +106,8 @@ enum dwt_status dwt_die_walk_children(Dwarf_Die *parent,
 	struct child_walk walk = { visit, data, NULL };
 	Dwarf_Die root, sibling;
 
-	/* Imports within scopes could do the same, and neither dwz nor a compiler puts any there.
+	/*
+	 * Imports within scopes could do the same, and neither dwz nor a compiler puts any there.
 	 */
 	if (dwarf_diecu(parent, &root, NULL, NULL) && root.addr == parent->addr)
 		return dwi_die_walk_tree(parent, IMPORTS_EXPANDED, visit_child, &walk);

@@ -22,7 +22,8 @@ struct dwfl_visitor {
 	void *data;
 };
 
-/* Visits the code of each module. An object file that cannot be read is left out, with a warning.
+/*
+ * Visits the code of each module. An object file that cannot be read is left out, with a warning.
  */
 enum dwt_status dwi_dwfl_walk(struct environment *env, struct Dwfl *dwfl,
 			      const struct dwfl_visitor *visitor);

@@ -98,7 +98,8 @@ static enum dwt_status read_file(struct environment *env, struct elf_file *file,
 	}
 	if (errno == ENOMEM)
 		return FAIL_NO_MEMORY(env);
-	/* libelf uses the header in place only if it could map the file, and copies it otherwise.
+	/*
+	 * libelf uses the header in place only if it could map the file, and copies it otherwise.
 	 */
 	if (file->elf && start_size == SELFMAG && memcmp(start, ELFMAG, SELFMAG) == 0) {
 		const char *header = elf_getident(file->elf, NULL);

@@ -90,7 +90,8 @@ void dwi_judge_change(const struct dwt_diff *diff, const struct change *event,
 	change->is_share_noise = is_share_within(diff, event, change, share_difference);
 	change->is_noise =
 		is_count_within(diff, change, drift_of(diff, event, ASSUMED_COUNT_DRIFT));
-	/* The pace of a run leaves shares alone, so a share that moves along bears the count out.
+	/*
+	 * The pace of a run leaves shares alone, so a share that moves along bears the count out.
 	 */
 	if (!change->is_share_noise && share_difference * change->difference > 0)
 		change->is_noise = is_count_within(diff, change, 0);

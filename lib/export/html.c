@@ -1,4 +1,5 @@
-/* The report as one page that needs nothing else: for each event, lists with a sheet for each row.
+/*
+ * The report as one page that needs nothing else: for each event, lists with a sheet for each row.
  */
 #include <inttypes.h>
 

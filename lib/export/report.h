@@ -117,7 +117,8 @@ const char *dwi_level_name(enum dwt_cache_level level);
 /* Such as "struct node" for a site of a resolved group, else "[no-type]". */
 const char *dwi_subject_name(const struct report *report, const struct dwt_group *group);
 
-/* The name of the group's type or, if it has none, of its owner; else words for an unknown owner.
+/*
+ * The name of the group's type or, if it has none, of its owner; else words for an unknown owner.
  */
 const char *dwi_data_name(const struct report *report, const struct dwt_group *group);
 

@@ -1,4 +1,5 @@
-/* What the parts of the text report share: the columns of counts, and lines that cite the source.
+/*
+ * What the parts of the text report share: the columns of counts, and lines that cite the source.
  */
 #ifndef DWT_EXPORT_TEXT_SECTION_H
 #define DWT_EXPORT_TEXT_SECTION_H

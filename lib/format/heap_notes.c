@@ -215,7 +215,8 @@ static enum dwt_status read_chunks(struct notes_reading *reading, const uint8_t 
 		uint32_t magic = dwi_read_u32(&chunk);
 
 		length = dwi_read_u32(&chunk);
-		/* Room that was handed out stays empty if its process was killed, or the disk full.
+		/*
+		 * Room that was handed out stays empty if its process was killed, or the disk full.
 		 */
 		if (!magic) {
 			length = HEAP_PAGE;

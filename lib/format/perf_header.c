@@ -375,7 +375,8 @@ static enum dwt_status load_events(struct header_file *file, struct perf_section
 	return DWT_OK;
 }
 
-/* The first 64 of them. The bitmap is of longs, so a 32-bit big-endian recorder swaps its halves.
+/*
+ * The first 64 of them. The bitmap is of longs, so a 32-bit big-endian recorder swaps its halves.
  */
 static uint64_t read_feature_bits(struct reader *header)
 {

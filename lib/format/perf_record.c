@@ -107,7 +107,8 @@ static struct reader read_words(struct reader *body, uint64_t count, size_t word
 	return dwi_read_part(body, count > UINT16_MAX ? UINT64_MAX : count * words * WORD);
 }
 
-/* The counters of a group are read at its leader's sample, which says nothing of where they rose.
+/*
+ * The counters of a group are read at its leader's sample, which says nothing of where they rose.
  */
 static void skip_counters(struct reader *body, uint64_t format)
 {

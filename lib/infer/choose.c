@@ -49,7 +49,8 @@ static enum grade grade_of(const struct pointing *candidate, const struct placem
 {
 	bool is_aggregate = dwi_shape_is_aggregate(candidate->shape) || candidate->is_global;
 
-	/* We would have to guess both which object in the frame it is, and where its array starts.
+	/*
+	 * We would have to guess both which object in the frame it is, and where its array starts.
 	 */
 	if (placement->fit == FIT_NONE ||
 	    (placement->is_shifted && candidate->is_object && candidate->rank <= RANK_USED))

@@ -114,7 +114,8 @@ static void fit_aggregate(struct inference *in, const struct pointing *candidate
 		fit_element(shape, probe, placement);
 }
 
-/* Whether the index would leave a variable at its first step, as b[i - 1] leaves what precedes b.
+/*
+ * Whether the index would leave a variable at its first step, as b[i - 1] leaves what precedes b.
  */
 static bool is_at_edge(const struct pointing *array)
 {

@@ -146,7 +146,8 @@ struct reference_notes {
 	bool has_rival_holders; /* it is outside its type, and several types around that fit */
 };
 
-/* What a location says of a pointer in memory. That may change before it is loaded, so it is weak.
+/*
+ * What a location says of a pointer in memory. That may change before it is loaded, so it is weak.
  */
 struct reserve {
 	struct value value;

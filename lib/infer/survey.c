@@ -184,7 +184,8 @@ static enum dwt_status survey_function(void *data, const struct function *functi
 		       : DWT_LIMIT_EXCEEDED;
 }
 
-/* The survey that sees all who can fill a parameter or member of this function; NULL if none does.
+/*
+ * The survey that sees all who can fill a parameter or member of this function; NULL if none does.
  */
 static const struct survey *survey_for(struct inference *in, bool is_private)
 {

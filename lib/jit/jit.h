@@ -52,7 +52,8 @@ enum dwt_status dwi_jit_note_mapping(struct jit *jit, int32_t pid, const char *p
 				     const char *copy);
 enum dwt_status dwi_jit_note_perf_map(struct jit *jit, int32_t pid, const char *copy);
 
-/* Opens the perf map of a running process, in its own root and by its own pid; -1 if it has none.
+/*
+ * Opens the perf map of a running process, in its own root and by its own pid; -1 if it has none.
  */
 int dwi_open_live_perf_map(int32_t pid);
 

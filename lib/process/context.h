@@ -69,7 +69,8 @@ enum dwt_status dwi_name_kernel_function(struct dwt_context *context, uint64_t a
 
 void dwi_kernel_names_free(struct kernel_names *names);
 
-/* Finds the module whose code the sample's process ran at address. Fails only for lack of memory.
+/*
+ * Finds the module whose code the sample's process ran at address. Fails only for lack of memory.
  */
 enum dwt_status dwi_place_code(struct dwt_context *context, const struct dwt_sample *sample,
 			       uint64_t address, struct module_placement *placement);

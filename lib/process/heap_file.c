@@ -1,4 +1,5 @@
-/* The notes of allocations as a file: starting it, putting it beside its recording, and loading it.
+/*
+ * The notes of allocations as a file: starting it, putting it beside its recording, and loading it.
  */
 #include <errno.h>
 #include <fcntl.h>

@@ -87,7 +87,8 @@ static struct held_file *find_held(struct holdings *holdings, int fd, bool *is_n
 	return file;
 }
 
-/* Holds a debug file if it has that build ID, or that is unknown. `outline` is then of that file.
+/*
+ * Holds a debug file if it has that build ID, or that is unknown. `outline` is then of that file.
  */
 static struct held_file *hold_debug_file(struct dwt_context *context, int root, const char *path,
 					 struct cache_entry entry, struct elf_outline *outline)

@@ -79,7 +79,8 @@ enum dwt_status dwi_walk_jit_descriptors(void *data, const struct dwt_jit_source
 			return FAIL_NO_MEMORY(&context->env);
 		if (!found->is_searched)
 			TRY(search_file(&context->env, found));
-		/* Only the region that holds the start of the code, so that each file counts once.
+		/*
+		 * Only the region that holds the start of the code, so that each file counts once.
 		 */
 		if (found->is_defined &&
 		    found->code_offset - region->file_offset < region->end - region->start)

@@ -35,7 +35,8 @@ static bool descend(struct narrowing_descent *descent)
 	return true;
 }
 
-/* What follows the prefix in one spelled path; NULL if that lies outside the type, or is all of it.
+/*
+ * What follows the prefix in one spelled path; NULL if that lies outside the type, or is all of it.
  */
 static const char *without_prefix(const struct narrowing_descent *descent, const char *path)
 {

@@ -105,7 +105,8 @@ static enum dwt_sharing_scope scope_of_unlike(const struct touch *a, const struc
 	return a->block ? DWT_SCOPE_OBJECT : DWT_SCOPE_OBJECTS;
 }
 
-/* A member's extent counts each index as 0, so two elements seem to be of objects that lie apart.
+/*
+ * A member's extent counts each index as 0, so two elements seem to be of objects that lie apart.
  */
 static bool is_one_element(const struct touch *a, const struct touch *b,
 			   const struct actor actors[2])

@@ -10,7 +10,8 @@ enum {
 	/* Recent touches are kept as a cache keeps lines: by set, the oldest making room. */
 	SETS = 2048,
 	WAYS = 16,
-	/* Past the first limit, new links no longer name threads; past the second there are none.
+	/*
+	 * Past the first limit, new links no longer name threads; past the second there are none.
 	 */
 	MOST_DETAILED_LINKS = 1 << 16,
 	MOST_LINKS = 1 << 17,

@@ -195,7 +195,8 @@ static struct provenance check_inode(const struct file_evidence *evidence,
 		provenance.is_other_file = changed > mapped && (!raw->is_id_from_header ||
 								changed <= evidence->finished);
 	} else if (origin->is_fresh) {
-		/* If it came only after the run, the header has the build ID of the one before it.
+		/*
+		 * If it came only after the run, the header has the build ID of the one before it.
 		 */
 		provenance.is_other_file =
 			!raw->is_id_from_header ||

@@ -1,4 +1,5 @@
-/* The walk back through a function's graph, from a sampled instruction to the accesses before it.
+/*
+ * The walk back through a function's graph, from a sampled instruction to the accesses before it.
  */
 #ifndef DWT_RESOLVE_BACKTRACK_WALK_H
 #define DWT_RESOLVE_BACKTRACK_WALK_H

@@ -89,7 +89,8 @@ static enum dwt_status find_only_tail_call(const struct called_function *functio
 										  : DWT_NOT_FOUND;
 }
 
-/* A function that has made a tail call is gone from the stack, and may have changed the arguments.
+/*
+ * A function that has made a tail call is gone from the stack, and may have changed the arguments.
  */
 static enum dwt_status pass_through(struct dwt_module *module, const struct flow_call *call,
 				    unsigned tail_calls, struct passed_pointer *passing)

@@ -1,4 +1,5 @@
-/* How a debug format makes shapes. Each function gives NULL, or does nothing, when out of memory.
+/*
+ * How a debug format makes shapes. Each function gives NULL, or does nothing, when out of memory.
  */
 #ifndef DWT_TYPE_BUILD_H
 #define DWT_TYPE_BUILD_H

@@ -4,7 +4,8 @@
 #include "type/interned.h"
 
 enum {
-	/* How many members of a struct may start between the one that holds a byte and that byte.
+	/*
+	 * How many members of a struct may start between the one that holds a byte and that byte.
 	 */
 	LOOK_BACK = 16,
 	MATCH_BUDGET = 4096,

@@ -1,4 +1,5 @@
-/* Owners as lasting objects: what they are called, and which part of a container an access is in.
+/*
+ * Owners as lasting objects: what they are called, and which part of a container an access is in.
  */
 #ifndef DWT_TYPE_OWNER_H
 #define DWT_TYPE_OWNER_H

@@ -25,7 +25,8 @@ extern struct fixture fixture;
 void open_fixture(const char *path);
 void close_fixture(void);
 
-/* Opens the build of "plain" or "classes" with that index in place of the last; false past the end.
+/*
+ * Opens the build of "plain" or "classes" with that index in place of the last; false past the end.
  */
 bool open_variant(const char *program, size_t index);
 

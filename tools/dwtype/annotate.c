@@ -1,4 +1,5 @@
-/* dwtype annotate: every access of some functions, of a whole file, or of a recording's hot code.
+/*
+ * dwtype annotate: every access of some functions, of a whole file, or of a recording's hot code.
  */
 #include <string.h>
 #include <unistd.h>

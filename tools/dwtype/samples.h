@@ -40,7 +40,8 @@ struct analysis_request {
 	bool is_json;
 };
 
-/* A command's argp children for those options. The input is such a request, which starts as zero.
+/*
+ * A command's argp children for those options. The input is such a request, which starts as zero.
  */
 extern const struct argp_child analysis_children[];
 

@@ -46,7 +46,8 @@ static struct classes classify_words(const struct abi_type *type)
 		     word * ABI_WORD < leaf->offset + leaf->size; word++)
 			classes.words[word] = MAX(classes.words[word], class);
 	}
-	/* A word without members may hold an unnamed bit-field, which no debug information shows.
+	/*
+	 * A word without members may hold an unnamed bit-field, which no debug information shows.
 	 */
 	if (classes.where == IN_WORDS && type->size > 1 &&
 	    (!classes.words[0] ||

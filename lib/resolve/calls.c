@@ -68,8 +68,9 @@ static enum dwt_status find_target(struct dwt_module *module, const struct flow_
 	if (call->target && dwi_image_find_symbol(module->image, call->target, &symbol) == DWT_OK &&
 	    symbol.is_defined)
 		return DWT_OK;
+	/* A stripped library has no names for its inner functions. */
 	if (!call->symbol)
-		return DWT_NOT_FOUND;
+		return call->target ? DWT_OK : DWT_NOT_FOUND;
 	TRY(dwi_image_find_symbol_named(other->image, call->symbol, &symbol));
 	*target = (struct called_function){ other, symbol.address };
 	return DWT_OK;

@@ -47,3 +47,21 @@ Test(sharing, in_rust)
 	       true);
 	check_programs("rustc", "arc.rs slots.rs");
 }
+
+Test(sharing, a_lock_is_charged_without_the_debug_files_of_libc)
+{
+	const char *text;
+
+	require_perf("cpu-clock:u");
+	require_tool("gcc");
+	require_tool("objcopy");
+	text = output_of("cd %s && gcc -O2 -g -pthread %s -o locks && "
+			 "objcopy -S -R .note.gnu.build-id -R .gnu_debuglink $(gcc "
+			 "-print-file-name=libc.so.6) libc.so.6 && "
+			 "dwtype record -- env LD_LIBRARY_PATH=$PWD ./locks 6000000 && "
+			 "dwtype sharing --min-encounters=50",
+			 scratch_path(""), source_path("testdata/sharing/locks.c"));
+	cr_expect_null(strstr(text, "unknown type"), "%s", text);
+	EXPECT_IN(output_of("dwtype report -f csv %s", scratch_path("perf.data")),
+		  "struct server,48,receiving");
+}

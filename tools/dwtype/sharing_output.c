@@ -158,7 +158,8 @@ static void put_allocation(const struct dwt_allocation *allocation)
 			      output_width() / 3);
 }
 
-static void put_object(const struct dwt_party *party)
+/* `next` is the party that is named after it, or NULL. */
+static void put_object(const struct dwt_party *party, const struct dwt_party *next)
 {
 	const char *name = name_of_object(party);
 
@@ -169,7 +170,7 @@ static void put_object(const struct dwt_party *party)
 	put_shortened(party->type ? dwt_type_name(party->type) : "data of unknown type",
 		      output_width() / 3);
 	fputs(name ? ")" : "", stdout);
-	if (party->allocation)
+	if (party->allocation && !(next && next->allocation == party->allocation))
 		put_allocation(party->allocation);
 }
 
@@ -203,10 +204,10 @@ static void put_heading(const struct dwt_finding *finding, uint64_t all_samples)
 			       !first->member
 		       ? "between neighbours of type"
 		       : scopes[finding->scope].phrase);
-	put_object(first);
+	put_object(first, is_one ? NULL : last);
 	if (!is_one) {
 		fputs(" and ", stdout);
-		put_object(last);
+		put_object(last, NULL);
 	}
 	set_style(STYLE_PLAIN);
 	printf("\n  %.1f%% of all samples, %s encounter%s",

@@ -248,7 +248,6 @@ EXPORTED void *pvalloc(size_t size)
 INLINED void *map(void *wanted, size_t size, int protection, int flags, int fd, off_t offset,
 		  struct call call)
 {
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): that is how a system call returns one */
 	void *start =
 		next.free ? next.mmap(wanted, size, protection, flags, fd, offset)
 			  : (void *)syscall(SYS_mmap, wanted, size, protection, flags, fd, offset);

@@ -41,7 +41,6 @@ static struct {
 /* System calls are made directly: the C library's may be the program's own, or cancel a thread. */
 static void *map(size_t size, int flags, long fd, uint64_t offset)
 {
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): that is how a system call returns one */
 	void *start =
 		(void *)syscall(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, flags, fd, offset);
 

@@ -10,6 +10,7 @@ struct remedy {
 	const struct padding_words *words;
 	const struct actor_key *a, *b;
 	uint32_t line_size;
+	bool is_of_lock;
 	bool is_in_shared_memory; /* which the heap cannot replace */
 	struct text text, subject;
 };
@@ -122,8 +123,7 @@ static void write_remedy(struct remedy *remedy, const struct actor_link *link)
 {
 	if (link->key.kind == DWT_SHARING_UNKNOWN) {
 		say(remedy, "Another core had modified the line. Record stores too, to see which.");
-	} else if (link->key.kind == DWT_SHARING_TRUE &&
-		   (link->key.actors[0]->is_in_lock || link->key.actors[1]->is_in_lock)) {
+	} else if (link->key.kind == DWT_SHARING_TRUE && remedy->is_of_lock) {
 		say(remedy,
 		    "Padding will not help: take the lock less often, or split what it guards.");
 	} else if (link->key.kind == DWT_SHARING_TRUE) {
@@ -147,6 +147,7 @@ const char *dwi_remedy(struct dwt_sharing *sharing, const struct actor_link *lin
 		.a = &(swap ? second : first)->key,
 		.b = &(swap ? first : second)->key,
 		.line_size = sharing->options.line_size,
+		.is_of_lock = first->is_in_lock || second->is_in_lock,
 		.is_in_shared_memory = link->is_in_shared_memory,
 	};
 	const char *kept = NULL;

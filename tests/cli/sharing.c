@@ -7,7 +7,8 @@ static void check_programs(const char *compiler, const char *programs)
 
 	require_perf("cpu-clock:u");
 	require_tool(compiler);
-	result = run("cd %s && RUNS=1 ROUNDS=3000000 TIMINGS=0 %s dwtype %s",
+	/* On a busy machine the threads take turns, with long pauses between. */
+	result = run("cd %s && RUNS=1 ROUNDS=10000000 WINDOW=1000000 TIMINGS=0 %s dwtype %s",
 		     source_path("testdata/sharing"), source_path("bench/sharing"), programs);
 	cr_assert_eq(result.status, 0, "%s%s", result.out, result.err);
 }
@@ -48,20 +49,26 @@ Test(sharing, in_rust)
 	check_programs("rustc", "arc.rs slots.rs");
 }
 
+static unsigned long samples_in(const char *csv, const char *row)
+{
+	return strtoul(output_of("awk -F, '/%s/ { n += $10 } END { print n + 0 }' %s", row, csv),
+		       NULL, 10);
+}
+
+/* Unlocking is done in a function that a stripped libc does not name. */
 Test(sharing, a_lock_is_charged_without_the_debug_files_of_libc)
 {
-	const char *text;
+	const char *csv = scratch_path("csv");
 
 	require_perf("cpu-clock:u");
 	require_tool("gcc");
 	require_tool("objcopy");
-	text = output_of("cd %s && gcc -O2 -g -pthread %s -o locks && "
-			 "objcopy -S -R .note.gnu.build-id -R .gnu_debuglink $(gcc "
-			 "-print-file-name=libc.so.6) libc.so.6 && "
-			 "dwtype record -- env LD_LIBRARY_PATH=$PWD ./locks 6000000 && "
-			 "dwtype sharing --min-encounters=50",
-			 scratch_path(""), source_path("testdata/sharing/locks.c"));
-	cr_expect_null(strstr(text, "unknown type"), "%s", text);
-	EXPECT_IN(output_of("dwtype report -f csv %s", scratch_path("perf.data")),
-		  "struct server,48,receiving");
+	output_of("cd %s && gcc -O2 -g -pthread %s -o locks && "
+		  "objcopy -S -R .note.gnu.build-id -R .gnu_debuglink "
+		  "$(gcc -print-file-name=libc.so.6) libc.so.6 && "
+		  "dwtype record -e cpu-clock:u -- env LD_LIBRARY_PATH=$PWD ./locks 20000000 && "
+		  "dwtype report -f csv -o %s",
+		  scratch_path(""), source_path("testdata/sharing/locks.c"), csv);
+	cr_assert_lt(10 * samples_in(csv, ",no-debug-info,"),
+		     samples_in(csv, ",struct server,48,receiving,"), "%s", read_file(csv, NULL));
 }

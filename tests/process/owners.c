@@ -75,7 +75,7 @@ static struct tally *touched_owner(void)
 	const char *text = listed && listed->address == link_pc ? intel_mnemonic(listed->text) : "";
 	struct memory_operand memory;
 
-	if (!strchr(text, '[') || is_among(text, "lea nop"))
+	if (!listed || !strchr(text, '[') || is_among(text, "lea nop"))
 		return NULL;
 	memory = intel_address(text, tracee.ip + listed->length);
 	address =

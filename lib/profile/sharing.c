@@ -161,6 +161,20 @@ static void count_side(struct actor_link *link, struct link_side *side, struct t
 	side->hitm += touch->hitm;
 }
 
+/* It takes memory, so the pass that counts uses what the first pass found. */
+static enum dwt_status relate(const struct dwt_sharing *sharing, const struct touch *touch,
+			      struct touch *other, struct link_key *key)
+{
+	if (other->related_call != sharing->calls) {
+		TRY(dwi_relate_touches(touch, other, key));
+		other->related_call = sharing->calls;
+		other->related_kind = (uint8_t)key->kind;
+		other->related_scope = (uint8_t)key->scope;
+	}
+	*key = (struct link_key){ .kind = other->related_kind, .scope = other->related_scope };
+	return DWT_OK;
+}
+
 /* other is NULL for a HITM whose writer was not sampled. */
 static enum dwt_status count_encounter(struct dwt_sharing *sharing, struct touch *touch,
 				       struct touch *other, enum pass pass)
@@ -171,7 +185,7 @@ static enum dwt_status count_encounter(struct dwt_sharing *sharing, struct touch
 	struct actor_link *link = NULL;
 
 	if (other)
-		TRY(dwi_relate_touches(touch, other, &key));
+		TRY(relate(sharing, touch, other, &key));
 	TRY(find_link(sharing, touches, key, true, &link));
 	if (!link)
 		TRY(find_link(sharing, touches, key, false, &link));
@@ -335,6 +349,7 @@ enum dwt_status dwt_sharing_add(struct dwt_sharing *sharing, const struct dwt_sa
 	bool has_address;
 
 	TRY(dwi_accept_input(&sample, &access, &room));
+	sharing->calls++;
 	sharing->report_is_current = false;
 	if (sharing->results.chunk)
 		dwi_arena_free(&sharing->results);

@@ -57,6 +57,9 @@ struct touch {
 	bool is_indexed : 1;
 	bool is_likely : 1;
 	bool hitm : 1;
+	/* How it relates to the sample of this call of dwt_sharing_add(). */
+	uint64_t related_call;
+	uint8_t related_kind, related_scope;
 	struct actor_key actor;
 	const struct actor *interned; /* from its first encounter on */
 };
@@ -99,6 +102,7 @@ struct dwt_sharing {
 	struct dwt_filter filter;
 	struct touch *recent;
 	uint64_t sequence; /* of the last touch */
+	uint64_t calls;	   /* of dwt_sharing_add() */
 	struct pool actors;
 	struct pool link_pool;
 	VEC(struct actor_link *) links; /* those that pass the filter */

@@ -1,4 +1,4 @@
-/* Reading what `perf record` wrote: its mappings go into a context, and its samples come out. */
+/* Reading what perf or callgrind wrote: its mappings go into a context, and samples come out. */
 #ifndef DWTYPE_RECORDING_H
 #define DWTYPE_RECORDING_H
 
@@ -13,12 +13,15 @@ DWT_BEGIN_DECLS
  */
 struct dwt_recording;
 
-/* Opens a perf.data file, or the directory that `perf record --threads` makes. */
+/*
+ * Opens a perf.data file, the directory that `perf record --threads` makes, or callgrind's output.
+ * The samples of the last have DWT_SAMPLE_COUNTED, and addresses that only the context knows.
+ */
 DWT_API enum dwt_status dwt_recording_open(struct dwt_context *context, const char *path,
 					   struct dwt_recording **recording);
 
 /*
- * The same for an open file or pipe, which stays the caller's to close. A pipe must carry what
+ * The same for perf's open file or pipe, which stays the caller's to close. A pipe must carry what
  * `perf record -o -` writes. name stands for the input in messages.
  */
 DWT_API enum dwt_status dwt_recording_open_fd(struct dwt_context *context, int fd, const char *name,
@@ -27,7 +30,7 @@ DWT_API enum dwt_status dwt_recording_open_fd(struct dwt_context *context, int f
 /* NULL is ignored. The context keeps the mappings. */
 DWT_API void dwt_recording_close(struct dwt_recording *recording);
 
-/* Gives every later sample this skid, whatever its event. */
+/* Gives every later sample this skid, whatever its event. Exact counts keep having none. */
 DWT_API void dwt_recording_set_skid(struct dwt_recording *recording, enum dwt_skid skid);
 
 /*
@@ -52,6 +55,7 @@ enum dwt_event_fields {
 	DWT_EVENT_STACK = 1 << 5,
 	DWT_EVENT_WEIGHT = 1 << 6,
 	DWT_EVENT_DATA_SOURCE = 1 << 7, /* cache level, HITM, load or store */
+	DWT_EVENT_COUNTED = 1 << 8,	/* since 0.2: exact counts; see DWT_SAMPLE_COUNTED */
 };
 
 /* Strings live as long as the context. */

@@ -35,6 +35,8 @@ enum dwt_sample_flags {
 	DWT_SAMPLE_WATCHED = 1 << 4,
 	DWT_SAMPLE_GUEST = 1 << 5,	/* the IP is a virtual machine's, and in no known mapping */
 	DWT_SAMPLE_OTHER_ARCH = 1 << 6, /* the code is neither x86-64 nor AArch64 */
+	/* Since 0.2. A simulator counted period accesses here, and each counts as a sample. */
+	DWT_SAMPLE_COUNTED = 1 << 7,
 };
 
 /* Only pid and ip are needed. All addresses are run-time ones. */

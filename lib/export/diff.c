@@ -170,6 +170,7 @@ static enum dwt_status add_event(struct dwt_diff *diff, enum dwt_diff_side side,
 	struct json_object_iter entry;
 
 	TRY(add_figures(event, side, object));
+	event->is_sampled |= !json_object_get_boolean(json_object_object_get(object, "exact"));
 	for (size_t i = 0; i < json_object_array_length(types); i++)
 		TRY(add_type(diff, event, side, json_object_array_get_idx(types, i)));
 	json_object_object_foreachC(reasons, entry)

@@ -33,6 +33,7 @@ struct change {
 	struct figures side[SIDES];
 	double difference; /* of the mean samples */
 	bool is_noise, is_share_noise;
+	bool is_sampled;      /* for an event: some run has no exact counts of it */
 	struct changes parts; /* an event's types, or a type's members */
 	struct changes reasons;
 };

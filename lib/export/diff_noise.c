@@ -87,6 +87,11 @@ void dwi_judge_change(const struct dwt_diff *diff, const struct change *event,
 
 	change->difference = dwi_mean_samples(diff, change, DWT_DIFF_NEW) -
 			     dwi_mean_samples(diff, change, DWT_DIFF_OLD);
+	/* Exact counts have no noise: each difference is one between the runs. */
+	if (!event->is_sampled) {
+		change->is_noise = change->is_share_noise = false;
+		return;
+	}
 	change->is_share_noise = is_share_within(diff, event, change, share_difference);
 	change->is_noise =
 		is_count_within(diff, change, drift_of(diff, event, ASSUMED_COUNT_DRIFT));

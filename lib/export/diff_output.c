@@ -88,10 +88,12 @@ static void put_changes(const struct dwt_diff *diff, struct writer *out,
 void dwi_write_text_diff(const struct dwt_diff *diff, struct writer *out)
 {
 	const struct changes *events = &diff->events;
+	bool is_sampled = false;
 
 	for (size_t i = 0; i < events->list.count; i++) {
 		const struct change *event = events->list.items[i];
 
+		is_sampled |= event->is_sampled;
 		dwi_set_style(out, STYLE_BOLD);
 		dwi_put(out, "Event ");
 		dwi_put_text(out, event->name);
@@ -109,11 +111,12 @@ void dwi_write_text_diff(const struct dwt_diff *diff, struct writer *out)
 		dwi_put_line(out, "Neither has any samples.");
 		return;
 	}
-	dwi_put_line(out, "Points are the change of the share. ~ marks a change within noise.");
+	dwi_printf(out, "Points are the change of the share. %s\n",
+		   is_sampled ? "~ marks a change within noise." : "The counts are exact.");
 	if (diff->runs[DWT_DIFF_OLD] > 1 || diff->runs[DWT_DIFF_NEW] > 1)
 		dwi_printf(out, "Figures are the means of %zu old and %zu new runs.\n",
 			   diff->runs[DWT_DIFF_OLD], diff->runs[DWT_DIFF_NEW]);
-	if (!dwi_measures_noise(diff))
+	if (is_sampled && !dwi_measures_noise(diff))
 		dwi_put_line(
 			out,
 			"How much runs vary is assumed. To measure it, and so to confirm smaller "

@@ -254,6 +254,8 @@ static void add_event(const struct report *report, json_object *list,
 	set_counts(out, object, event->group);
 	dwi_json_string(out, object, "skid", skid_names[event->event.skid]);
 	dwi_json_string(out, object, "skid_reason", event->event.skid_reason);
+	if (event->event.fields & DWT_EVENT_COUNTED)
+		dwi_json_add(out, object, "exact", json_object_new_boolean(true));
 	set_backtracking(out, dwi_json_object(out, object, "backtrack"),
 			 dwi_split(report, event->group, DWT_BY_BACKTRACK));
 	set_evidence(out, object, event->group);

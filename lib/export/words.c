@@ -279,7 +279,10 @@ struct report_notes dwi_event_notes(const struct report *report, const struct re
 
 	if (!group)
 		return notes;
-	if (event->event.skid_reason)
+	if (event->event.skid_reason && (event->event.fields & DWT_EVENT_COUNTED))
+		add_note(&notes, dwi_format(out, "Exact counts, shown as samples: %s.",
+					    event->event.skid_reason));
+	else if (event->event.skid_reason)
 		add_note(&notes, dwi_format(out, "Skid: %s (%s).", policies[event->event.skid],
 					    event->event.skid_reason));
 	note_list(out, &notes, "Stepping back", describe_backtracking(report, group));

@@ -92,7 +92,8 @@ static enum dwt_status backtrack(struct dwt_context *context, const struct dwt_s
 	struct known_answer *known;
 
 	/* Then the answer depends on more than the key, or the module may go without notice. */
-	if (sample->register_mask || (sample->flags & DWT_SAMPLE_HAS_ADDRESS) ||
+	if (sample->register_mask ||
+	    (sample->flags & (DWT_SAMPLE_HAS_ADDRESS | DWT_SAMPLE_COUNTED)) ||
 	    (code->flags & DWT_ACCESS_JIT))
 		return dwi_backtrack_sample(code->module, code->bias, sample, access);
 	if (!context->answers && !(context->answers = calloc(KNOWN_ANSWERS, sizeof(*known))))

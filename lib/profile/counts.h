@@ -38,20 +38,25 @@ static inline bool dwi_is_resolved(const struct dwt_access *access)
 	return access->type;
 }
 
+static inline uint64_t dwi_sample_count(const struct dwt_sample *sample)
+{
+	return sample->flags & DWT_SAMPLE_COUNTED ? sample->period & ~DWT_COUNT_SUSPECT : 1;
+}
+
 static inline void dwi_counts_add_sample(struct dwt_counts *counts, const struct dwt_sample *sample,
 					 const struct dwt_access *access)
 {
 	enum dwt_direction direction = dwi_direction_of(sample, access);
 	unsigned evidence = (unsigned)access->evidence / EVIDENCE_STEP;
-	uint64_t *sums = counts->sums;
+	uint64_t *sums = counts->sums, count = dwi_sample_count(sample);
 
-	sums[DWT_COUNT_SAMPLES]++;
+	sums[DWT_COUNT_SAMPLES] += count;
 	if (sample->period & DWT_COUNT_SUSPECT)
 		sums[DWT_COUNT_SUSPECT_SAMPLES]++;
 	else
 		sums[DWT_COUNT_PERIOD] = dwi_add_saturating(sums[DWT_COUNT_PERIOD], sample->period);
-	sums[DWT_COUNT_READS] += (direction & DWT_DIRECTION_READ) != 0;
-	sums[DWT_COUNT_WRITES] += (direction & DWT_DIRECTION_WRITE) != 0;
+	sums[DWT_COUNT_READS] += direction & DWT_DIRECTION_READ ? count : 0;
+	sums[DWT_COUNT_WRITES] += direction & DWT_DIRECTION_WRITE ? count : 0;
 	if (sample->weight) {
 		sums[DWT_COUNT_WEIGHT] = dwi_add_saturating(sums[DWT_COUNT_WEIGHT], sample->weight);
 		sums[DWT_COUNT_WEIGHTED]++;
@@ -62,10 +67,11 @@ static inline void dwi_counts_add_sample(struct dwt_counts *counts, const struct
 		sums[DWT_COUNT_CONFLICTS]++;
 	if (access->block)
 		sums[DWT_COUNT_IN_BLOCKS] += access->block->weight;
-	counts->levels[(unsigned)sample->level < CACHE_LEVELS ? sample->level : DWT_LEVEL_OTHER]++;
+	counts->levels[(unsigned)sample->level < CACHE_LEVELS ? sample->level : DWT_LEVEL_OTHER] +=
+		count;
 	if (dwi_is_resolved(access)) {
-		sums[DWT_COUNT_RESOLVED]++;
-		counts->evidence[evidence < EVIDENCE_LEVELS ? evidence : 0]++;
+		sums[DWT_COUNT_RESOLVED] += count;
+		counts->evidence[evidence < EVIDENCE_LEVELS ? evidence : 0] += count;
 	}
 }
 

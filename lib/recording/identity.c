@@ -219,3 +219,23 @@ enum dwt_status dwi_map_recorded_file(struct file_evidence *evidence,
 		provenance = check_inode(evidence, raw, mapping.time);
 	return dwi_process_map(evidence->context, &mapping, &provenance);
 }
+
+/* Callgrind notes no build ID. Without a list, only a file that is newer can be told apart. */
+enum dwt_status dwi_map_simulated_file(struct file_evidence *evidence, struct dwt_mapping mapping,
+				       int64_t written)
+{
+	struct provenance provenance = { .bias = &mapping.start };
+	struct stat info;
+
+	VEC_FOR_EACH(entry, &evidence->kept.entries) {
+		if (entry->kind == KEPT_BUILD && entry->start == mapping.start) {
+			mapping.build_id = entry->key.bytes;
+			mapping.build_id_size = entry->key.size;
+		}
+	}
+	provenance.is_unconfirmed = !mapping.build_id_size;
+	provenance.is_other_file =
+		!mapping.build_id_size && !evidence->context->env.options.sysroot &&
+		stat(mapping.path, &info) == 0 && dwi_nanoseconds(info.st_mtim) > written;
+	return dwi_process_map(evidence->context, &mapping, &provenance);
+}

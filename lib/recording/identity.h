@@ -24,6 +24,11 @@ void dwi_note_record_time(struct file_evidence *evidence, uint64_t time);
 enum dwt_status dwi_map_recorded_file(struct file_evidence *evidence,
 				      const struct perf_mapping *raw, struct dwt_mapping mapping);
 
+/* The same for an object of a simulation, biased by its start. written is the time of the counts.
+ */
+enum dwt_status dwi_map_simulated_file(struct file_evidence *evidence, struct dwt_mapping mapping,
+				       int64_t written);
+
 void dwi_file_evidence_free(struct file_evidence *evidence);
 
 #endif

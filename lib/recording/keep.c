@@ -8,6 +8,7 @@
 #include "elf/elf_file.h"
 #include "lang/kernel.h"
 #include "process/context.h"
+#include "recording/simulation.h"
 
 struct recorded_file {
 	const char *path;
@@ -142,6 +143,51 @@ static enum dwt_status keep_kernel(struct keeping *keeping)
 	return DWT_OK;
 }
 
+static enum dwt_status keep_simulated_file(struct keeping *keeping, const char *path,
+					   struct kept_entry entry)
+{
+	struct environment *env = &keeping->context->env;
+	struct elf_outline outline;
+	struct stat info;
+	bool has_id;
+	int fd;
+
+	if (*path != '/' || dwi_open_regular(env, path, &fd, &info) != DWT_OK)
+		return DWT_OK;
+	has_id = dwi_outline_elf(env, fd, &outline) && outline.id.size;
+	close(fd);
+	if (!has_id)
+		return DWT_OK;
+	keep_from_path(env, &(struct recorded_file){ .path = path, .id = outline.id });
+	return list_entry(keeping, entry, &outline.id) ? DWT_OK : FAIL_NO_MEMORY(env);
+}
+
+/* Callgrind names its objects by path alone, so they are taken as they are right after the run. */
+static enum dwt_status keep_simulated_files(struct keeping *keeping, const char *path)
+{
+	struct callgrind_file file = { 0 };
+	enum dwt_status status = dwi_callgrind_read(&keeping->context->env, path, &file);
+
+	for (size_t i = 0; status == DWT_OK && i < file.objects.count; i++)
+		status =
+			keep_simulated_file(keeping, file.objects.items[i].path,
+					    (struct kept_entry){ .kind = KEPT_BUILD,
+								 .pid = file.pid,
+								 .start = dwi_simulated_start(i) });
+	dwi_callgrind_free(&file);
+	return status;
+}
+
+static enum dwt_status keep_sampled_files(struct keeping *keeping, const char *path)
+{
+	TRY(read_recording(keeping, path));
+	TRY(keep_held_files(keeping));
+	VEC_FOR_EACH(file, &keeping->files)
+		if (is_sampled(keeping, file->pid))
+			keep_from_path(&keeping->context->env, file);
+	return keep_kernel(keeping);
+}
+
 static void write_list(const void *list, FILE *file, struct recording_stamp stamp)
 {
 	dwi_kept_list_write(file, stamp, list);
@@ -151,12 +197,8 @@ static enum dwt_status keep_files(struct keeping *keeping, const char *path)
 {
 	struct environment *env = &keeping->context->env;
 
-	TRY(read_recording(keeping, path));
-	TRY(keep_held_files(keeping));
-	VEC_FOR_EACH(file, &keeping->files)
-		if (is_sampled(keeping, file->pid))
-			keep_from_path(env, file);
-	TRY(keep_kernel(keeping));
+	TRY(dwi_is_callgrind_file(env, path) ? keep_simulated_files(keeping, path)
+					     : keep_sampled_files(keeping, path));
 	return dwi_save_beside(env, path, KEPT_LIST_SUFFIX, write_list, &keeping->list);
 }
 

@@ -12,6 +12,7 @@
 #include "process/context.h"
 #include "recording/event.h"
 #include "recording/identity.h"
+#include "recording/simulation.h"
 
 /* What the samples that perf makes of one SPE operation have in common. */
 struct spe_operation {
@@ -21,6 +22,7 @@ struct spe_operation {
 struct dwt_recording {
 	struct dwt_context *context;
 	const char *name;
+	struct simulation *simulation; /* for callgrind's output, in place of the reader */
 	struct perf_reader *reader;
 	const struct perf_info *info;
 	uint32_t revision; /* of the info that the policies were chosen for */
@@ -88,12 +90,33 @@ static enum dwt_status start(struct dwt_context *context, struct perf_reader *re
 	return status;
 }
 
+static enum dwt_status start_simulation(struct dwt_context *context, const char *path,
+					struct dwt_recording **started)
+{
+	struct dwt_recording *recording = calloc(1, sizeof(*recording));
+	enum dwt_status status;
+
+	if (!recording)
+		return FAIL_NO_MEMORY(&context->env);
+	recording->context = context;
+	status = dwi_gather_evidence(context, path, &recording->evidence);
+	if (status == DWT_OK)
+		status = dwi_simulation_open(&recording->evidence, path, &recording->simulation);
+	if (status == DWT_OK)
+		*started = recording;
+	else
+		dwt_recording_close(recording);
+	return status;
+}
+
 enum dwt_status dwt_recording_open(struct dwt_context *context, const char *path,
 				   struct dwt_recording **recording)
 {
 	struct perf_reader *reader;
 
 	*recording = NULL;
+	if (dwi_is_callgrind_file(&context->env, path))
+		return start_simulation(context, path, recording);
 	TRY(dwi_perf_open(&context->env, path, &reader));
 	return start(context, reader, path, true, recording);
 }
@@ -113,6 +136,7 @@ void dwt_recording_close(struct dwt_recording *recording)
 	if (!recording)
 		return;
 	dwi_perf_close(recording->reader);
+	dwi_simulation_close(recording->simulation);
 	dwi_file_evidence_free(&recording->evidence);
 	VEC_FREE(&recording->policies);
 	VEC_FREE(&recording->storage.callers);
@@ -322,6 +346,11 @@ enum dwt_status dwt_recording_next(struct dwt_recording *recording,
 				   const struct dwt_sample **sample)
 {
 	*sample = NULL;
+	if (recording->simulation) {
+		TRY(dwi_simulation_next(recording->simulation, &recording->sample));
+		*sample = &recording->sample;
+		return DWT_OK;
+	}
 	if (recording->context->heap.is_learning)
 		TRY(study_heap(recording));
 	return next_sample(recording, sample);
@@ -329,7 +358,7 @@ enum dwt_status dwt_recording_next(struct dwt_recording *recording,
 
 size_t dwt_recording_event_count(const struct dwt_recording *recording)
 {
-	return recording->policies.count;
+	return recording->simulation ? CALLGRIND_EVENTS : recording->policies.count;
 }
 
 enum dwt_status dwt_recording_event(const struct dwt_recording *recording, size_t index,
@@ -337,8 +366,10 @@ enum dwt_status dwt_recording_event(const struct dwt_recording *recording, size_
 {
 	struct dwt_event ours;
 
-	if (index >= recording->policies.count)
+	if (index >= dwt_recording_event_count(recording))
 		return DWT_NOT_FOUND;
+	if (recording->simulation)
+		return SIZED_WRITE(&recording->simulation->events[index], event);
 	ours = dwi_describe_event(recording->info->events.items[index],
 				  &recording->policies.items[index]);
 	if (recording->has_forced_skid) {
@@ -348,11 +379,11 @@ enum dwt_status dwt_recording_event(const struct dwt_recording *recording, size_
 	return SIZED_WRITE(&ours, event);
 }
 
-enum dwt_status dwt_recording_summary(const struct dwt_recording *recording,
-				      struct dwt_recording_summary *summary)
+static struct dwt_recording_summary summarise_samples(const struct dwt_recording *recording)
 {
 	const struct perf_info *info = recording->info;
-	struct dwt_recording_summary ours = {
+
+	return (struct dwt_recording_summary){
 		.sample_records = info->sample_records,
 		.repeated_samples = recording->repeated_samples,
 		.lost_records = info->lost_records,
@@ -364,6 +395,14 @@ enum dwt_status dwt_recording_summary(const struct dwt_recording *recording,
 		.cache_line_size = info->cache_line_size,
 		.is_cut_short = info->is_cut_short,
 	};
+}
+
+enum dwt_status dwt_recording_summary(const struct dwt_recording *recording,
+				      struct dwt_recording_summary *summary)
+{
+	struct dwt_recording_summary ours = recording->simulation
+						    ? dwi_simulation_summary(recording->simulation)
+						    : summarise_samples(recording);
 
 	return SIZED_WRITE(&ours, summary);
 }

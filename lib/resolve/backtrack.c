@@ -164,6 +164,11 @@ static void describe_in_place(const struct sampled_code *code, const struct flow
 		describe_step(code, step, 0, access);
 		return;
 	}
+	/* A simulator counts both sides of `call *8(%rax)` or `push 8(%rax)`, each for itself. */
+	if (operand < 0 && (sample->flags & DWT_SAMPLE_COUNTED)) {
+		describe_place(code, step, DWT_REASON_STACK_OPERATION, DWT_BACKTRACK_OK, access);
+		return;
+	}
 	if (has_registers(sample) && !(step->flags & STEP_REPEATS))
 		locate_exactly(code, &candidate);
 	else if (has_registers(sample) && (sample->flags & DWT_SAMPLE_HAS_ADDRESS) &&

@@ -42,6 +42,11 @@ Test(seeds, perf_data)
 			   format("cat %s", save_recording(make_recording(forms[i]), "perf.data")));
 }
 
+Test(seeds, callgrind)
+{
+	write_file(seed_path("callgrind"), make_callgrind_file(), strlen(make_callgrind_file()));
+}
+
 Test(seeds, jitdump_and_perf_map)
 {
 	for (int big_endian = 0; big_endian <= 1; big_endian++) {

@@ -40,7 +40,8 @@ static const char *store(const char *path, const void *bytes, size_t size)
 	return path;
 }
 
-static void fuzz_perf_data(const uint8_t *bytes, size_t size)
+/* The seeds decide which kind of recording it is. */
+static void fuzz_recording(const uint8_t *bytes, size_t size)
 {
 	tour_recording(&tour, store("input", bytes, size));
 }
@@ -212,12 +213,12 @@ static const struct target {
 	void (*run)(const uint8_t *bytes, size_t size);
 	bool is_elf;
 } targets[] = {
-	{ "perf-data", fuzz_perf_data, false },	  { "jitdump", fuzz_jitdump, false },
+	{ "perf-data", fuzz_recording, false },	  { "jitdump", fuzz_jitdump, false },
 	{ "perf-map", fuzz_perf_map, false },	  { "jit-list", fuzz_jit_list, false },
 	{ "jit-images", fuzz_jit_images, false }, { "info", fuzz_info, false },
 	{ "report", fuzz_report, false },	  { "aarch64", fuzz_aarch64, false },
 	{ "kept-list", fuzz_kept_list, false }, { "resolver", fuzz_resolver, true },	  { "dies", fuzz_dies, true },
-	{ "allocations", fuzz_allocations, false },
+	{ "allocations", fuzz_allocations, false }, { "callgrind", fuzz_recording, false },
 }, *target;
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)

@@ -223,6 +223,15 @@ Test(allocation, recording_with_jit_files)
 	fail_each_allocation(tour_recording, path, "in first app.js:7");
 }
 
+Test(allocation, callgrind_counts)
+{
+	const char *path = scratch_path("callgrind.out");
+
+	options.sysroot = scratch_path("nothing");
+	write_file(path, make_callgrind_file(), strlen(make_callgrind_file()));
+	fail_each_allocation(tour_recording, path, "event Dr: 6");
+}
+
 Test(allocation, compressed_pipe)
 {
 	struct perf_writer form = { .is_pipe = true, .packing = PACK_COMPRESSED2 };

@@ -127,6 +127,17 @@ const char *make_perf_map(void)
 	return "100a0 20 third\n0x100c0 0x40 a name with spaces\r\n100e0 10 overlap\nno entry\n";
 }
 
+const char *make_callgrind_file(void)
+{
+	return "# callgrind format\nversion: 1\npid: 77\n"
+	       "desc: LL cache: 65536 B, 64 B, 16-way associative\n"
+	       "positions: instr line\nevents: Ir Dr Dw D1mr DLmr\n"
+	       "ob=(1) ???\nfn=(1) main\n0x10 1 1 2\n"
+	       "cob=(2) " PROGRAM_NAME "\ncalls=1 0x1000 3\n* * 9 9\n"
+	       "ob=(2)\n0x1000 3 4 4 0 2 1\n+4 -1 4 0 4\njump=1 -4 *\n* *\n"
+	       "totals: 9 6 4 2 1\n";
+}
+
 static void put_jit_entry(struct bytes *memory, enum dwt_jit_layout layout, uint64_t image,
 			  uint64_t size)
 {

@@ -20,6 +20,9 @@ struct perf_writer *make_jit_recording(void);
 void make_jitdump(struct bytes *dump);
 const char *make_perf_map(void);
 
+/* Counts in PROGRAM_NAME and in no file, with each kind of line. */
+const char *make_callgrind_file(void);
+
 /* A process's memory with a descriptor and one image, whose code is at TOUR_CODE. */
 void make_jit_memory(struct bytes *memory, enum dwt_jit_layout layout, bool is_android);
 

@@ -109,15 +109,19 @@ static const struct argp argp = {
 	       "  dwtype report --format=json -i after.data | dwtype diff before.json -",
 };
 
-/* perf's files start with its name, in either byte order, and no JSON document does. */
+/* perf's files start with its name, in either byte order, and valgrind's with a known word. */
 static bool is_recording(FILE *file)
 {
+	static const char *const marks[] = { "PERF", "FREP", "# cal", "versi", "desc:" };
 	char start[8];
 	ssize_t size = pread(fileno(file), start, sizeof(start), 0);
 
 	if (size < 0)
 		return errno == EISDIR;
-	return memmem(start, size, "PERF", 4) || memmem(start, size, "FREP", 4);
+	for (size_t i = 0; i < COUNT_OF(marks); i++)
+		if (memmem(start, size, marks[i], strlen(marks[i])) && !memchr(start, '{', size))
+			return true;
+	return false;
 }
 
 static bool add_report(struct dwt_diff *diff, const struct diff_input *input, FILE *file)

@@ -18,10 +18,12 @@ void note_missing_file(void *data, const char *module, const char *message)
 	APPEND(missing->files, missing->count, ((struct missing_file){ module, message, 0 }));
 }
 
-void count_if_missing(struct missing_files *missing, const struct dwt_access *access)
+void count_if_missing(struct missing_files *missing, const struct dwt_access *access,
+		      uint64_t samples)
 {
 	for (size_t i = 0; access->reason != DWT_REASON_OK && i < missing->count; i++)
-		missing->files[i].samples += missing->files[i].module == access->module;
+		missing->files[i].samples +=
+			missing->files[i].module == access->module ? samples : 0;
 }
 
 void warn_of_missing_files(struct missing_files *missing, uint64_t samples)

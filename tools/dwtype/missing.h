@@ -13,7 +13,8 @@ struct missing_files {
 /* For dwt_options.warn_of_missing_file; data is a struct missing_files. */
 void note_missing_file(void *data, const char *module, const char *message);
 
-void count_if_missing(struct missing_files *missing, const struct dwt_access *access);
+void count_if_missing(struct missing_files *missing, const struct dwt_access *access,
+		      uint64_t samples);
 
 /* Warns of those with 1% of the samples, and empties the list. */
 void warn_of_missing_files(struct missing_files *missing, uint64_t samples);

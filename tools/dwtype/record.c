@@ -10,6 +10,7 @@
 
 #include "perf_command.h"
 #include "record_heap.h"
+#include "record_simulate.h"
 #include "text.h"
 #include "watch.h"
 
@@ -19,12 +20,20 @@ enum {
 	OPTION_DURATION,
 	OPTION_STACK_SIZE,
 	OPTION_ALLOCATIONS,
+	OPTION_SIMULATE,
 };
 
 /* In bytes. A sample must fit in 64 KiB. */
 enum {
 	USUAL_STACK_SIZE = 8192,
 	LARGEST_STACK_SIZE = 65528,
+};
+
+/* Of the simulated last-level cache, in KiB. */
+enum {
+	SMALLEST_CACHE = 64,
+	USUAL_CACHE = 8192,
+	LARGEST_CACHE = 1 << 20,
 };
 
 /* The exit statuses of a shell or a loader that cannot run a program, and of a failed perf. */
@@ -42,6 +51,7 @@ struct record_options {
 	double seconds;	     /* 0 for no limit */
 	unsigned stack_size; /* 0 unless it was given */
 	bool notes_allocations;
+	uint64_t simulated_cache; /* in bytes; 0 to sample with perf */
 	pid_t pid;
 	char **command; /* NULL if there is none */
 };
@@ -62,6 +72,26 @@ static double parse_duration(struct argp_state *state, const char *text)
 			return number * units[i].seconds;
 	argp_error(state, "--duration takes a time such as 10, 0.5, 200ms or 2m, not '%s'", text);
 	return 0;
+}
+
+static uint64_t parse_cache_size(struct argp_state *state, const char *text)
+{
+	uint64_t size =
+		text ? parse_number(state, "--simulate", text, SMALLEST_CACHE, LARGEST_CACHE)
+		     : USUAL_CACHE;
+
+	if (size & (size - 1))
+		argp_error(state, "--simulate takes a power of two, in KiB, not %s", text);
+	return size * 1024;
+}
+
+static bool needs_perf(const struct record_options *options)
+{
+	const struct sampling_request *sampling = &options->sampling;
+
+	return options->pid || options->seconds || options->notes_allocations || sampling->event ||
+	       sampling->frequency || sampling->period || sampling->wants_stacks ||
+	       sampling->with_kernel || sampling->all_processes;
 }
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
@@ -104,6 +134,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	case OPTION_ALLOCATIONS:
 		options->notes_allocations = true;
 		break;
+	case OPTION_SIMULATE:
+		options->simulated_cache = parse_cache_size(state, text);
+		break;
 	case OPTION_KERNEL:
 		options->sampling.with_kernel = true;
 		break;
@@ -115,6 +148,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		state->next = state->argc;
 		break;
 	case ARGP_KEY_END:
+		if (options->simulated_cache && (needs_perf(options) || !options->command))
+			argp_error(state, "--simulate counts all of a COMMAND: give one, and no "
+					  "other option than --output");
 		if (!options->command && !options->pid && !options->sampling.all_processes)
 			argp_error(state, "give a COMMAND to run, --pid or --all");
 		if (options->notes_allocations && (options->pid || !options->command))
@@ -157,6 +193,10 @@ static const struct argp record_argp = {
 			  "The same, copying this much of each (default: 8192)", 0 },
 			{ "allocations", OPTION_ALLOCATIONS, NULL, 0,
 			  "Note heap blocks, and the lines that allocate them", 0 },
+			{ "simulate", OPTION_SIMULATE, "KIB", OPTION_ARG_OPTIONAL,
+			  "Count every access and miss under valgrind, without perf; KIB is the "
+			  "size of the last cache (default: 8192)",
+			  0 },
 			{ "kernel", OPTION_KERNEL, NULL, 0, "Sample the kernel's code as well", 0 },
 			{ "perf", OPTION_PERF, "PROGRAM", 0, "The perf to run (default: perf)", 0 },
 			{ 0 },
@@ -168,6 +208,7 @@ static const struct argp record_argp = {
 	       "Examples:\n"
 	       "  dwtype record -- ./server --benchmark\n"
 	       "  dwtype record -p 4242 --duration 10\n"
+	       "  dwtype record --simulate -- ./server --benchmark\n"
 	       "  sudo dwtype record -a --kernel --duration 10\n"
 	       "  dwtype record -e page-faults:u -c 1 -o faults.data -- ./server",
 };
@@ -451,7 +492,12 @@ int record_main(int argc, char **argv)
 	catch_signals();
 	if (check_workload(&options) != EXIT_SUCCESS || !begin_record_file(options.output, &file))
 		return EXIT_FAILURE;
-	if (choose_sampling(&options.sampling, file.unfinished, &event) && !caught_signal)
+	if (options.simulated_cache)
+		result = record_simulation(&(struct simulation_request){ options.command,
+									 options.simulated_cache,
+									 &caught_signal },
+					   &file);
+	else if (choose_sampling(&options.sampling, file.unfinished, &event) && !caught_signal)
 		result = record(&options, &event, &file);
 	end_record_file(&file);
 	free(event.events);

@@ -114,7 +114,9 @@ static error_t parse_input(int key, char *argument, struct argp_state *state)
 
 static const struct argp_option input_options[] = {
 	{ "input", 'i', "FILE", 0,
-	  "What perf recorded: a file, a directory, or - for a pipe (default: perf.data)", 6 },
+	  "What perf or callgrind recorded: a file, a directory, or - for a pipe (default: "
+	  "perf.data)",
+	  6 },
 	{ 0 },
 };
 
@@ -268,7 +270,7 @@ bool read_samples(struct sample_source *source,
 	struct dwt_access access = { .struct_size = sizeof(access) };
 	const struct dwt_sample *sample;
 	enum dwt_status status;
-	uint64_t samples = 0, chosen = 0;
+	uint64_t samples = 0, chosen = 0, count;
 
 	while ((status = dwt_recording_next(source->recording, &sample)) == DWT_OK) {
 		if (++samples % SAMPLES_BETWEEN_PROGRESS == 0)
@@ -280,8 +282,9 @@ bool read_samples(struct sample_source *source,
 		status = resolve(source, sample, &access);
 		if (status != DWT_OK)
 			return exit_status(source->context, status) == EXIT_SUCCESS;
-		chosen++;
-		count_if_missing(&source->missing, &access);
+		count = sample->flags & DWT_SAMPLE_COUNTED ? sample->period : 1;
+		chosen += count;
+		count_if_missing(&source->missing, &access, count);
 		status = consume(data, sample, &access);
 		if (status != DWT_OK) {
 			print_error("%s: %s", source->path, dwt_status_string(status));

@@ -32,12 +32,13 @@ struct dwt_advised_member {
 	uint64_t samples; /* of the accesses that touch it */
 	uint32_t bit_offset;
 	bool is_hot;
-	bool move_out; /* large and never sampled: better kept behind a pointer */
+	bool move_out; /* always false: a member without samples may still be in use */
 };
 
 /*
- * Only verdict is set unless it is DWT_VERDICT_CHANGE. Lines are counted for an object that starts
- * one, and a large array counts as one line. Fields may be added at the end.
+ * Only verdict and reason are set unless it is DWT_VERDICT_CHANGE. Lines are counted for sampled
+ * members only, in an object that starts one, and a large array counts as one line. Fields may be
+ * added at the end.
  */
 struct dwt_advice {
 	enum dwt_verdict verdict;
@@ -53,6 +54,10 @@ struct dwt_advice {
 	uint64_t separated;	 /* pairs of members that threads contend for, now in two lines */
 	bool separates_elements; /* aligned to a line, since threads contend for neighbouring
 				    objects */
+	const char *reason; /* why there is no advice, as a phrase; NULL for DWT_VERDICT_CHANGE */
+	/* What the new order may break, and the binary cannot rule out: a phrase for each. */
+	const char *const *hazards;
+	size_t hazard_count;
 };
 
 /*

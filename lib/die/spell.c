@@ -74,18 +74,26 @@ static enum dwt_status gather_target(struct speller *speller, Dwarf_Die *die,
 	return gather(speller, status == DWT_OK ? &type : NULL, target);
 }
 
+static bool is_vector(struct qualified *type)
+{
+	return type->tag == DW_TAG_array_type && dwi_die_has_flag(&type->die, DW_AT_GNU_vector);
+}
+
 /* Whether the type is spelled around another. Rust names its pointers itself: "&mut T". */
 static bool is_derived(struct qualified *type)
 {
+	if (is_vector(type))
+		return false;
 	if (type->tag == DW_TAG_array_type || type->tag == DW_TAG_subroutine_type ||
 	    type->tag == DW_TAG_ptr_to_member_type)
 		return true;
 	return dwi_tag_is_pointer(type->tag) && !dwarf_hasattr(&type->die, DW_AT_name);
 }
 
-static bool binds_tighter_than_pointer(const struct qualified *type)
+static bool binds_tighter_than_pointer(struct qualified *type)
 {
-	return type->tag == DW_TAG_array_type || type->tag == DW_TAG_subroutine_type;
+	return (type->tag == DW_TAG_array_type && !is_vector(type)) ||
+	       type->tag == DW_TAG_subroutine_type;
 }
 
 /* Adds a space unless the text ends where none is wanted, as after "*" or "(". */
@@ -110,15 +118,45 @@ static void append_qualifiers(struct speller *speller, unsigned qualifiers)
 			append_word(speller, qualifier_words[i].word);
 }
 
+/* The type of each half of a complex number, which gcc names and clang does not; else NULL. */
+static const char *half_of_complex(Dwarf_Die *type)
+{
+	const char *name = dwarf_tag(type) == DW_TAG_base_type ? dwarf_diename(type) : NULL;
+	uint64_t encoding, size;
+
+	if (name && strncmp(name, "complex ", strlen("complex ")) == 0)
+		return name + strlen("complex ");
+	if (!name || strcmp(name, "complex") != 0 ||
+	    dwi_die_get_number(type, DW_AT_encoding, &encoding) != DWT_OK ||
+	    encoding != DW_ATE_complex_float ||
+	    dwi_die_get_number(type, DW_AT_byte_size, &size) != DWT_OK)
+		return NULL;
+	switch (size) {
+	case 4:
+		return "_Float16";
+	case 8:
+		return "float";
+	case 16:
+		return "double";
+	default:
+		return "long double";
+	}
+}
+
 /* Appends the qualified name, or "struct {...}" and the like for a type that has none. */
 static enum dwt_status append_type_name(struct speller *speller, Dwarf_Die *type)
 {
 	const char *keyword = dwi_tag_keyword(dwarf_tag(type));
 	Dwarf_Die unit = dwi_name_cache_unit_of(speller->cache, type);
+	const char *half = half_of_complex(type);
 	enum dwt_status status;
 	size_t start;
 
 	separate(speller);
+	if (half) {
+		dwi_text_printf(speller->text, "_Complex %s", half);
+		return DWT_OK;
+	}
 	start = speller->text->chars.count;
 	status = dwi_die_append_qualified_name(speller->cache, type, speller->text);
 	if (status == DWT_NOT_FOUND) {
@@ -160,12 +198,29 @@ static enum dwt_status append_pointer_sign(struct speller *speller, struct quali
 	return DWT_OK;
 }
 
+static enum dwt_status append_vector(struct speller *speller, struct qualified *vector)
+{
+	struct qualified lane;
+	uint64_t size;
+
+	TRY(gather_target(speller, &vector->die, &lane));
+	if (!lane.tag)
+		return DWT_MALFORMED;
+	TRY(dwt_die_get_type_size(&vector->die, &size));
+	append_qualifiers(speller, vector->qualifiers | lane.qualifiers);
+	TRY(append_type_name(speller, &lane.die));
+	dwi_text_printf(speller->text, " __attribute__((vector_size(%" PRIu64 ")))", size);
+	return DWT_OK;
+}
+
 static enum dwt_status spell_before(struct speller *speller, struct qualified *type, unsigned depth)
 {
 	struct qualified target;
 
 	if (depth > DIE_MAX_DEPTH || speller->text->chars.count - speller->start > DIE_MAX_TEXT)
 		return DWT_LIMIT_EXCEEDED;
+	if (is_vector(type))
+		return append_vector(speller, type);
 	if (!is_derived(type)) {
 		append_qualifiers(speller, type->qualifiers);
 		if (type->tag)
@@ -187,14 +242,38 @@ static enum dwt_status spell_before(struct speller *speller, struct qualified *t
 	return DWT_OK;
 }
 
+struct stated_bounds {
+	bool is_stated[DIE_MAX_DIMENSIONS];
+	size_t count;
+};
+
+/* A length of 0 is stated for [0], and not for [] or an array of variable length. */
+static enum dwt_status note_bound(void *data, Dwarf_Die *child)
+{
+	struct stated_bounds *bounds = data;
+	int tag = dwarf_tag(child);
+	uint64_t number;
+
+	if ((tag == DW_TAG_subrange_type || tag == DW_TAG_enumeration_type) &&
+	    bounds->count < ARRAY_SIZE(bounds->is_stated))
+		bounds->is_stated[bounds->count++] =
+			dwi_die_get_number(child, DW_AT_count, &number) == DWT_OK
+				? number == 0
+				: dwi_die_get_number(child, DW_AT_upper_bound, &number) == DWT_OK &&
+					  (number == UINT64_MAX || number == UINT32_MAX);
+	return DWT_OK;
+}
+
 static enum dwt_status append_bounds(struct speller *speller, Dwarf_Die *array)
 {
 	uint64_t bounds[DIE_MAX_DIMENSIONS];
+	struct stated_bounds stated = { 0 };
 	size_t count;
 
 	TRY(dwt_die_get_array_bounds(array, bounds, ARRAY_SIZE(bounds), &count));
+	TRY(dwt_die_walk_children(array, note_bound, &stated));
 	for (size_t i = 0; i < count; i++) {
-		if (bounds[i])
+		if (bounds[i] || stated.is_stated[i])
 			dwi_text_printf(speller->text, "[%" PRIu64 "]", bounds[i]);
 		else
 			dwi_text_append(speller->text, "[]");

@@ -20,6 +20,7 @@ static const struct language languages[] = {
 		.name = "C",
 		.dwarf_codes = { DW_LANG_C89, DW_LANG_C, DW_LANG_C99, DW_LANG_C11, LANG_C17,
 				 LANG_C23 },
+		.declares_as_c = true,
 		.convention = CONVENTION_PLATFORM,
 	},
 	{
@@ -28,6 +29,7 @@ static const struct language languages[] = {
 				 DW_LANG_C_plus_plus_11, DW_LANG_C_plus_plus_14, LANG_CXX17,
 				 LANG_CXX20, LANG_CXX23 },
 		.source_suffixes = { ".cc", ".cpp", ".cxx", ".hpp" },
+		.declares_as_c = true,
 		.has_classes = true,
 		.has_one_definition = true,
 		.convention = CONVENTION_PLATFORM,
@@ -65,6 +67,7 @@ static const struct language languages[] = {
 /* A dwz partial unit states no language. Rules that hold for C++ also hold for what C shares. */
 static const struct language unstated = {
 	.name = "an unstated language",
+	.is_unstated = true,
 	.has_classes = true,
 	.has_one_definition = true,
 	.convention = CONVENTION_PLATFORM,

@@ -27,6 +27,8 @@ struct language {
 	const char *full_debug_option;
 
 	enum convention convention;
+	/* A struct is declared as in C. */
+	bool declares_as_c;
 	/* Types nest and have methods, and a symbol's name is mangled. */
 	bool has_classes;
 	/* A name means one type in the whole program, so any unit's definition of it will do. */
@@ -37,6 +39,8 @@ struct language {
 	bool describes_aliases;
 	/* The source cannot give a function a second name, so only the compiler's merging does. */
 	bool lacks_aliases;
+	/* The unit does not say which language it is in. */
+	bool is_unstated;
 	/* We know none of its rules, and so answer nothing. */
 	bool is_unknown;
 };

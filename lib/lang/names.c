@@ -135,6 +135,21 @@ bool dwi_name_is_standard(const char *qualified_name)
 	       dwi_starts_with(qualified_name, "__gnu_cxx::");
 }
 
+bool dwi_is_identifier_byte(char byte)
+{
+	return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') ||
+	       (byte >= '0' && byte <= '9') || byte == '_' || byte == '$' ||
+	       (unsigned char)byte >= 0x80;
+}
+
+bool dwi_name_is_identifier(const char *name, size_t length)
+{
+	for (size_t i = 0; i < length; i++)
+		if (!dwi_is_identifier_byte(name[i]))
+			return false;
+	return length && (name[0] < '0' || name[0] > '9');
+}
+
 bool dwi_name_is_vtable_pointer(const char *name)
 {
 	return name && dwi_starts_with(name, "_vptr");
@@ -187,9 +202,11 @@ void dwi_append_base_name(struct text *text, const char *base)
 
 bool dwi_path_is_foreign(const char *path)
 {
-	static const char *const starts[] = { "/usr/include/",	"/usr/lib/",	 "/usr/lib64/",
-					      "/rustc/",	"/rust/deps/",	 "/usr/src/rustc-",
-					      "/usr/share/go-", "/usr/local/go/" };
+	static const char *const starts[] = { "/usr/include/",	    "/usr/lib/",
+					      "/usr/lib64/",	    "/rustc/",
+					      "/rust/deps/",	    "/usr/src/rustc-",
+					      "/usr/share/go-",	    "/usr/local/go/",
+					      "/usr/local/include/" };
 	static const char *const parts[] = { "/include/c++/",	    "/lib/gcc/",
 					     "/lib/gcc-cross/",	    "/lib/clang/",
 					     "/lib/rustlib/",	    "/sysroot/usr/include/",

@@ -52,6 +52,12 @@ bool dwi_name_is_unit_local(const char *qualified_name);
 /* Whether the type belongs to a language's standard library. */
 bool dwi_name_is_standard(const char *qualified_name);
 
+/* Whether gcc and clang take the byte in an identifier of C or C++, as they do $ and UTF-8. */
+bool dwi_is_identifier_byte(char byte);
+
+/* Whether so many bytes have the form of an identifier of C or C++. */
+bool dwi_name_is_identifier(const char *name, size_t length);
+
 /* Whether a member that the compiler made, and so named, points to a vtable. name may be NULL. */
 bool dwi_name_is_vtable_pointer(const char *name);
 

@@ -1,23 +1,18 @@
 /* Advice on one struct: whether it can be reordered, and whether the new order is a gain. */
 #include <stdio.h>
 
-#include "lang/language.h"
-#include "lang/names.h"
 #include "profile/input.h"
 #include "profile/plan.h"
+#include "profile/safety.h"
 
 enum {
 	DEFAULT_MIN_SAMPLES = 100,
 	NOTE_CAPACITY = 32,
-	/* A cold member is worth moving out from this fraction of the struct, or a whole line. */
-	MOVE_OUT_FRACTION = 8,
 };
 
 #define DEFAULT_HOT_SHARE 0.005
 /* Where the hot members span as many lines as before, functions must touch this many fewer. */
 #define WORTHWHILE_RATIO 0.85
-/* Keeps sums of bit positions far from overflow. */
-#define LARGEST_STRUCT (UINT64_C(1) << 40)
 
 struct line_span {
 	uint64_t lines;
@@ -28,6 +23,13 @@ struct line_set {
 	VEC(uint64_t) lines;
 };
 
+static enum dwt_status withhold(struct dwt_advice *advice, enum dwt_verdict verdict,
+				const char *reason)
+{
+	*advice = (struct dwt_advice){ .verdict = verdict, .reason = reason };
+	return DWT_OK;
+}
+
 /* A flexible array, the [0] and [1] that stand for one, or a struct that ends in one. */
 static bool is_open_ended(const struct dwt_type *type)
 {
@@ -35,50 +37,6 @@ static bool is_open_ended(const struct dwt_type *type)
 		type = dwi_member_at(type, dwt_type_member_count(type) - 1).type;
 	return dwt_type_element(type) &&
 	       dwt_type_size(type) <= dwt_type_size(dwt_type_element(type));
-}
-
-/* The language of the code that uses the type, where its files tell; else NULL. */
-static const struct language *language_of(const struct group *group)
-{
-	const struct language *found = NULL;
-
-	for (size_t i = 0; i < group->cell_count && !(found && found->orders_members); i++) {
-		const struct language *language = dwi_language_of_file(group->cells[i]->key.file);
-
-		found = language ? language : found;
-	}
-	return found;
-}
-
-/* A standard library's types are not the programmer's, and rustc orders members as it likes. */
-static bool is_foreign(const struct group *group)
-{
-	const struct language *language = language_of(group);
-
-	return dwi_name_is_standard(dwt_type_name(group->public.type)) ||
-	       (language && language->orders_members);
-}
-
-/* Bases come first and are not virtual, and no members overlap or lie outside. */
-static bool is_plain(const struct arrangement *arrangement)
-{
-	uint64_t size = dwt_type_size(arrangement->type), used_bits = 0;
-
-	for (size_t i = 0; i < arrangement->count; i++) {
-		const struct placed_member *field = &arrangement->fields[i];
-		const struct dwt_member *member = &field->member;
-
-		if ((member->flags & DWT_MEMBER_VIRTUAL) || member->offset > size ||
-		    member->size > size - member->offset ||
-		    member->alignment > LARGEST_STRUCT >> 20)
-			return false;
-		if (dwi_is_leading(member) ? i && !dwi_is_leading(&field[-1].member)
-					   : dwi_field_old_bit(field) < used_bits)
-			return false;
-		if (!dwi_is_leading(member))
-			used_bits = dwi_field_old_bit(field) + dwi_field_bits(field);
-	}
-	return arrangement->count && size <= LARGEST_STRUCT;
 }
 
 /* Bit-fields that were parted by a gap stay so: threads may be writing them apart. */
@@ -91,6 +49,7 @@ static bool continues_run(const struct placed_member *field)
 static enum dwt_status form_units(struct plan *plan)
 {
 	size_t count = plan->arrangement.count;
+	struct marked_range range = dwi_marked_range(&plan->arrangement);
 	struct movable_unit *unit = NULL;
 
 	plan->units = dwi_arena_alloc(&plan->arena, count, sizeof(*plan->units));
@@ -101,20 +60,30 @@ static enum dwt_status form_units(struct plan *plan)
 	for (size_t i = 0; i < count; i++) {
 		struct placed_member *field = &plan->arrangement.fields[i];
 		const struct dwt_member *member = &field->member;
+		bool is_in_range = i > range.first && i <= range.last;
 
-		if (!unit || !continues_run(field)) {
+		field->starts_run = member->bit_size && !continues_run(field);
+		if (!unit || !(is_in_range || continues_run(field))) {
 			unit = &plan->units[plan->unit_count++];
 			unit->fields = field;
-			field->starts_run = member->bit_size != 0;
 		}
 		unit->count++;
 		unit->size = member->offset + member->size - unit->fields->member.offset;
 		unit->alignment = MAX(unit->alignment, MAX(member->alignment, field->alignment));
-		unit->is_pinned =
-			dwi_is_leading(member) || (i + 1 == count && is_open_ended(member->type));
+		unit->is_pinned = dwi_is_leading(member) || field->is_overlaid ||
+				  (i + 1 == count && is_open_ended(member->type));
 		plan->unit_of[i] = unit;
 	}
 	return DWT_OK;
+}
+
+static void pin_header(struct plan *plan)
+{
+	const struct placed_member *header = dwi_header_of(&plan->arrangement);
+
+	plan->header_units = header ? (size_t)(plan->unit_of[header->index] - plan->units) + 1 : 0;
+	for (size_t i = 0; i < plan->header_units; i++)
+		plan->units[i].is_pinned = true;
 }
 
 /* How many lines the hot ones among some uses touch. set is room to work in. */
@@ -201,19 +170,9 @@ static enum dwt_status weigh(const struct plan *plan, struct dwt_advice *advice)
 		  (after.lines <= before.lines &&
 		   after.function_lines < WORTHWHILE_RATIO * before.function_lines);
 	if (!is_gain && !advice->separated && !advice->separates_elements)
-		*advice = (struct dwt_advice){ .verdict = DWT_VERDICT_NOTHING_TO_GAIN };
+		return withhold(advice, DWT_VERDICT_NOTHING_TO_GAIN,
+				"no other order is clearly better");
 	return DWT_OK;
-}
-
-static bool is_worth_moving_out(const struct plan *plan, const struct movable_unit *unit)
-{
-	uint64_t line_size = plan->options.line_size;
-
-	/* Where threads contend, a cold member is useful as padding. */
-	return !plan->members_contend && !plan->neighbours_contend && !unit->samples &&
-	       !unit->is_pinned && unit->size >= line_size / 2 &&
-	       (unit->size >= line_size ||
-		unit->size >= plan->arrangement.size / MOVE_OUT_FRACTION);
 }
 
 static const char *note_on(struct plan *plan, const struct dwt_advised_member *member)
@@ -222,9 +181,30 @@ static const char *note_on(struct plan *plan, const struct dwt_advised_member *m
 	char note[NOTE_CAPACITY];
 
 	if (!member->samples)
-		return member->move_out ? "cold" : "";
+		return "";
 	(void)snprintf(note, sizeof(note), "%.1f%%", 100 * (double)member->samples / all);
 	return dwi_arena_copy(&plan->arena, note, strlen(note));
+}
+
+static enum dwt_status declare(const struct plan *plan, const char *const *notes,
+			       struct arena *results, struct dwt_advice *advice)
+{
+	struct text text = { 0 };
+	enum dwt_status status =
+		dwi_arrangement_declare(&plan->arrangement, plan->order, notes, &text);
+
+	if (status == DWT_OK && !text.failed)
+		advice->declaration = dwi_arena_copy(results, text.chars.items, text.chars.count);
+	dwi_text_free(&text);
+	if (status == DWT_MALFORMED)
+		return withhold(advice, DWT_VERDICT_FIXED_LAYOUT,
+				"a name in it is no identifier of C or C++");
+	if (status == DWT_UNSUPPORTED)
+		return withhold(advice, DWT_VERDICT_FIXED_LAYOUT,
+				"the type of one of its members cannot be declared");
+	if (!advice->declaration)
+		return DWT_NO_MEMORY;
+	return dwi_list_hazards(&plan->arrangement, results, advice);
 }
 
 static enum dwt_status describe(struct plan *plan, struct arena *results, struct dwt_advice *advice)
@@ -234,8 +214,6 @@ static enum dwt_status describe(struct plan *plan, struct arena *results, struct
 	const struct dwt_advised_member **pointers =
 		dwi_arena_alloc(results, count, sizeof(*pointers));
 	const char **notes = dwi_arena_alloc(&plan->arena, count, sizeof(*notes));
-	struct text text = { 0 };
-	enum dwt_status status;
 
 	if (!members || !pointers || !notes)
 		return DWT_NO_MEMORY;
@@ -249,7 +227,6 @@ static enum dwt_status describe(struct plan *plan, struct arena *results, struct
 			.samples = plan->samples_of[field->index],
 			.bit_offset = field->bit % 8,
 			.is_hot = unit->is_hot && plan->samples_of[field->index],
-			.move_out = is_worth_moving_out(plan, unit),
 		};
 		pointers[i] = &members[i];
 		notes[i] = note_on(plan, &members[i]);
@@ -258,30 +235,26 @@ static enum dwt_status describe(struct plan *plan, struct arena *results, struct
 	}
 	advice->members = pointers;
 	advice->member_count = count;
-	status = dwi_arrangement_declare(&plan->arrangement, plan->order, notes, &text);
-	if (status == DWT_OK && !text.failed)
-		advice->declaration = dwi_arena_copy(results, text.chars.items, text.chars.count);
-	dwi_text_free(&text);
-	return status == DWT_OK && !advice->declaration ? DWT_NO_MEMORY : status;
+	return declare(plan, notes, results, advice);
 }
 
-/* DWT_UNSUPPORTED stands for a fixed layout. */
 static enum dwt_status advise(struct plan *plan, struct arena *results, struct dwt_advice *advice)
 {
-	const struct dwt_type *type = plan->group->public.type;
+	const char *obstacle = dwi_obstacle_in_origin(plan->group);
 
-	if (dwt_type_kind(type) != DWT_TYPE_STRUCT || is_foreign(plan->group))
-		return DWT_UNSUPPORTED;
-	if (plan->group->counts.sums[DWT_COUNT_SAMPLES] < plan->options.min_samples) {
-		advice->verdict = DWT_VERDICT_TOO_FEW_SAMPLES;
-		return DWT_OK;
-	}
-	TRY(dwi_arrangement_init(&plan->arrangement, type, &plan->arena));
-	if (!is_plain(&plan->arrangement))
-		return DWT_UNSUPPORTED;
-	plan->arrangement.is_cxx =
-		(language_of(plan->group) && language_of(plan->group)->has_classes);
+	if (obstacle)
+		return withhold(advice, DWT_VERDICT_FIXED_LAYOUT, obstacle);
+	if (plan->group->counts.sums[DWT_COUNT_SAMPLES] < plan->options.min_samples)
+		return withhold(advice, DWT_VERDICT_TOO_FEW_SAMPLES,
+				"too few samples; record for longer");
+	TRY(dwi_arrangement_init(&plan->arrangement, plan->group->public.type, &plan->arena));
+	plan->arrangement.is_cxx = dwi_is_declared_in_cxx(plan->group);
+	dwi_find_overlaid(&plan->arrangement);
+	obstacle = dwi_obstacle_in_layout(&plan->arrangement);
+	if (obstacle)
+		return withhold(advice, DWT_VERDICT_FIXED_LAYOUT, obstacle);
 	TRY(form_units(plan));
+	pin_header(plan);
 	TRY(dwi_plan_measure(plan));
 	TRY(dwi_plan_order(plan));
 	TRY(weigh(plan, advice));
@@ -320,9 +293,7 @@ enum dwt_status dwt_advise(struct dwt_profile *profile, const struct dwt_group *
 	status = advise(&plan, &profile->results, made);
 	VEC_FREE(&plan.uses);
 	dwi_arena_free(&plan.arena);
-	if (status == DWT_UNSUPPORTED)
-		*made = (struct dwt_advice){ .verdict = DWT_VERDICT_FIXED_LAYOUT };
-	else if (status != DWT_OK)
+	if (status != DWT_OK)
 		return status;
 	*advice = made;
 	return DWT_OK;

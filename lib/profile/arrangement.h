@@ -13,6 +13,7 @@ struct placed_member {
 	uint64_t alignment; /* in this struct */
 	/* DWARF does not say whether a nested struct is packed, so its alignment may be less. */
 	bool is_unsure;
+	bool is_overlaid; /* empty and [[no_unique_address]]: at offset 0, and takes no room */
 
 	uint64_t bit;	 /* where it now starts */
 	uint64_t stated; /* the alignment that its declaration must state, or 0 */
@@ -58,9 +59,13 @@ uint64_t dwi_arrangement_place(const struct arrangement *arrangement, struct pla
 uint64_t dwi_arrangement_close(struct arrangement *arrangement, uint64_t used_bits,
 			       uint64_t alignment);
 
+/* Starts the comment after a type that stands in for one without a name. */
+#define STAND_IN_COMMENT "/* the unnamed "
+
 /*
  * Appends the declaration of a closed arrangement with its fields in that order. notes has a word
- * for each one's comment. DWT_UNSUPPORTED if it cannot be stated.
+ * for each one's comment. DWT_UNSUPPORTED if it cannot be stated, DWT_MALFORMED if a name in it
+ * is not fit for code.
  */
 enum dwt_status dwi_arrangement_declare(const struct arrangement *arrangement,
 					struct placed_member *const *order,

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "lang/names.h"
 #include "profile/arrangement.h"
 #include "profile/spot.h"
 
@@ -14,6 +15,9 @@ enum {
 /* How a type without a name is spelled, after its keyword. */
 #define NO_NAME " {...}"
 #define NO_NAMESPACE "(anonymous namespace)::"
+/* All that a type is spelled with besides identifiers. None ends a declaration or starts a comment.
+ */
+#define TYPE_PUNCTUATION " *&()[]<>,:.-"
 
 struct declaration_writer {
 	struct text *text;
@@ -21,6 +25,7 @@ struct declaration_writer {
 	unsigned depth;
 	size_t line_start; /* after the indentation */
 	unsigned paddings; /* so far, to name the next */
+	bool has_bad_name;
 };
 
 /* Where a field stands in the declaration. */
@@ -39,15 +44,23 @@ static bool starts_with(const char *text, const char *prefix)
 	return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-/* Copies text from the binary, less what no compiler would take. */
+/* Copies text from the binary, and notes if it is more than the spelling of a type. */
 static void write_spelling(struct declaration_writer *writer, const char *start, const char *end)
 {
 	for (const char *c = start; c < end; c++) {
 		if (starts_with(c, NO_NAMESPACE))
 			c += strlen(NO_NAMESPACE) - 1;
+		else if ((dwi_is_identifier_byte(*c) || strchr(TYPE_PUNCTUATION, *c)) &&
+			 !starts_with(c, "<lambda(") && !starts_with(c, "<unnamed"))
+			dwi_text_append_bytes(writer->text, c, 1);
 		else
-			dwi_text_append_bytes(writer->text, (unsigned char)*c < ' ' ? "?" : c, 1);
+			writer->has_bad_name = true;
 	}
+}
+
+static void check_identifier(struct declaration_writer *writer, const char *name, size_t length)
+{
+	writer->has_bad_name |= !dwi_name_is_identifier(name, length);
 }
 
 static void start_line(struct declaration_writer *writer)
@@ -79,7 +92,8 @@ static void write_place(struct declaration_writer *writer, const struct placed_m
 	if (field->member.bit_size)
 		dwi_text_printf(writer->text, ":%" PRIu64 " %4s", field->bit % 8, "");
 	else
-		dwi_text_printf(writer->text, " %6" PRIu64, field->member.size);
+		dwi_text_printf(writer->text, " %6" PRIu64,
+				field->is_overlaid ? 0 : field->member.size);
 	dwi_text_printf(writer->text, " %7s */\n", position.note);
 }
 
@@ -212,13 +226,25 @@ static enum dwt_status write_unnamed(struct declaration_writer *writer,
 				dwt_type_kind(element) == DWT_TYPE_UNION ? "union" : "struct");
 		return write_body(writer, field, base + field->bit / 8);
 	case DWT_TYPE_INTEGER:
-		dwi_text_printf(writer->text, "%s /* the unnamed enum */",
+		dwi_text_printf(writer->text, "%s " STAND_IN_COMMENT "enum */",
 				integer_of_size(dwt_type_size(element)));
 		return DWT_OK;
 	default:
-		dwi_text_append(writer->text, "char /* the unnamed type */");
+		dwi_text_append(writer->text, "char " STAND_IN_COMMENT "type */");
 		return DWT_OK;
 	}
+}
+
+/* Compilers do not say what the halves of a complex integer are, unless they are gcc's ints. */
+static bool is_spelled(const struct dwt_member *member)
+{
+	const struct dwt_type *element = dwi_innermost_element(member->type);
+	const char *name = dwt_type_name(element);
+
+	if (!member->declaration || (member->name && !strstr(member->declaration, member->name)))
+		return false;
+	return dwt_type_member_count(element) || !strstr(member->declaration, name) ||
+	       (strcmp(name, "complex") != 0 && strcmp(name, "__unknown__") != 0);
 }
 
 static enum dwt_status write_field(struct declaration_writer *writer,
@@ -228,8 +254,10 @@ static enum dwt_status write_field(struct declaration_writer *writer,
 	const struct dwt_member *member = &field->member;
 	const char *rest = member->declaration, *gap = rest ? strstr(rest, NO_NAME) : NULL, *bounds;
 
-	if (!rest || dwi_is_leading(member))
+	if (!rest || !is_spelled(member) || dwi_is_leading(member))
 		return DWT_UNSUPPORTED;
+	if (member->name)
+		check_identifier(writer, member->name, strlen(member->name));
 	/* No way to align an anonymous member works in both compilers and both languages. */
 	if (field->stated && !member->name) {
 		start_line(writer);
@@ -238,11 +266,13 @@ static enum dwt_status write_field(struct declaration_writer *writer,
 		dwi_text_append(writer->text, ";\n");
 	}
 	start_line(writer);
+	if (field->is_overlaid)
+		dwi_text_append(writer->text, "[[no_unique_address]] ");
 	if (gap) {
 		TRY(write_unnamed(writer, field, gap, position.base));
 		rest = gap + strlen(NO_NAME);
 	}
-	/* DWARF spells [0] as it does [], which may only come last. */
+	/* Older compilers describe [0] as they do [], which may only come last. */
 	bounds = member->size || position.may_be_flexible ? NULL : strstr(rest, "[]");
 	write_spelling(writer, rest, bounds ? bounds : rest + strlen(rest));
 	if (bounds) {
@@ -272,10 +302,13 @@ static void write_tag(struct declaration_writer *writer, const char *name)
 			end = NULL;
 		}
 	}
-	if (strchr("<{(", *start))
+	if (strchr("<{(", *start)) {
 		dwi_text_append(writer->text, "unnamed");
-	else
-		write_spelling(writer, start, end ? end : start + strlen(start));
+		return;
+	}
+	end = end ? end : start + strlen(start);
+	check_identifier(writer, start, (size_t)(end - start));
+	write_spelling(writer, start, end);
 }
 
 static void write_head(struct declaration_writer *writer, const struct arrangement *arrangement)
@@ -344,5 +377,5 @@ enum dwt_status dwi_arrangement_declare(const struct arrangement *arrangement,
 		write_tag(&writer, name);
 	}
 	dwi_text_append(text, ";\n");
-	return status;
+	return status == DWT_OK && writer.has_bad_name ? DWT_MALFORMED : status;
 }

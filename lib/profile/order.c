@@ -125,9 +125,11 @@ static void keep_bases(struct order_layout *layout)
 	struct movable_unit *unit = layout->plan->units, *end = unit + layout->plan->unit_count;
 	uint64_t bases_end = 0;
 
-	for (; unit < end && dwi_is_leading(&unit->fields->member); unit++) {
+	for (; unit < end && (unit->is_placed || dwi_is_leading(&unit->fields->member)); unit++) {
 		const struct dwt_member *base = &unit->fields->member;
 
+		if (unit->is_placed)
+			continue;
 		unit->fields->bit = 8 * base->offset;
 		commit(layout, unit, 8 * end_of_data(base));
 		bases_end = MAX(bases_end, base->offset + base->size);
@@ -140,6 +142,20 @@ static void keep_bases(struct order_layout *layout)
 		layout->used_bits = 8 * bases_end;
 		layout->next_alignment = unit->fields->alignment;
 	}
+}
+
+/* Places what is pinned to the start. */
+static void keep_start(struct order_layout *layout)
+{
+	struct plan *plan = layout->plan;
+
+	for (size_t i = 0; i < plan->unit_count; i++)
+		if (plan->units[i].fields->is_overlaid)
+			commit(layout, &plan->units[i], 0);
+	keep_bases(layout);
+	for (size_t i = 0; i < plan->header_units; i++)
+		if (!plan->units[i].is_placed)
+			commit(layout, &plan->units[i], try_unit(layout, &plan->units[i], 1));
 }
 
 /* How much the unit is used with a team; negative if it must stay away from it. */
@@ -329,7 +345,7 @@ enum dwt_status dwi_plan_order(struct plan *plan)
 			layout.spares[layout.spare_count++] = unit;
 	qsort(layout.spares, layout.spare_count, sizeof(*layout.spares), by_warmth);
 
-	keep_bases(&layout);
+	keep_start(&layout);
 	form_teams(&layout);
 	/*
 	 * A timer hardly samples a cheap read, such as of a loop's limit, yet one such member would

@@ -11,7 +11,7 @@ enum {
 	MOST_HOT_UNITS = 256
 };
 
-/* What moves as one: a member, or a run of bit-fields. */
+/* What moves as one: a member, a run of bit-fields, or a range with its markers. */
 struct movable_unit {
 	struct placed_member *fields;
 	size_t count;
@@ -20,7 +20,7 @@ struct movable_unit {
 	uint64_t samples;
 	bool is_hot;
 	size_t rank;	/* in the plan's hot, if it is hot */
-	bool is_pinned; /* a base or vtable pointer at the start, or an open array at the end */
+	bool is_pinned; /* a base, vtable pointer or header at the start, or an open end */
 	bool is_placed;
 };
 
@@ -53,6 +53,7 @@ struct plan {
 	struct arrangement arrangement;
 	struct movable_unit *units; /* in the old order */
 	size_t unit_count;
+	size_t header_units; /* so many stay first, the last of them a struct that may be cast */
 	struct movable_unit **unit_of; /* by member index */
 	uint64_t *samples_of;	       /* by member index */
 

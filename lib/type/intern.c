@@ -176,6 +176,17 @@ static void classify(const struct shape *shape, struct dwt_type *type)
 		type->holds_container |= type->members[i].type->holds_container;
 }
 
+static void note_origin(struct shape *shape, struct dwt_type *type)
+{
+	const char *file = NULL;
+	int line;
+
+	type->language = shape->language;
+	type->is_foreign = reader_of(shape)->read_declared_at(shape, &file, &line) && file &&
+			   dwi_path_is_foreign(file);
+	type->may_hide_atomic = !reader_of(shape)->records_atomic(shape);
+}
+
 static void describe(struct type_table *table, struct shape *shape, const char *name,
 		     struct dwt_type *type)
 {
@@ -191,6 +202,8 @@ static void describe(struct type_table *table, struct shape *shape, const char *
 	if (table->out_of_memory)
 		return;
 	classify(shape, type);
+	if (shape->kind == DWT_TYPE_STRUCT)
+		note_origin(shape, type);
 	type->alignment = alignment_of(shape, type);
 	type->id = ++table->type_count;
 }

@@ -57,6 +57,8 @@ struct type_reader {
 	/* In bytes, if it is declared or is not the usual one for the size or the parts; else 0. */
 	uint64_t (*read_alignment)(struct shape *shape);
 	bool (*read_declared_at)(struct shape *shape, const char **file, int *line);
+	/* Whether the format, in the version that describes this type, can say _Atomic. */
+	bool (*records_atomic)(struct shape *shape);
 
 	/* The context's copy; NULL if the type has no name. */
 	const char *(*qualified_name)(struct shape *shape);

@@ -27,6 +27,24 @@ struct Shared : virtual Right {
 	char flag;
 };
 
+struct Table {
+	long first;
+	[[no_unique_address]] Empty allocator;
+	char text[200];
+	char flag;
+};
+
+/* If `other` came first, `allocator` could not share its address. */
+struct Rivals {
+	long first;
+	[[no_unique_address]] Empty allocator;
+	char text[200];
+	Empty other;
+	char flag;
+};
+
+Table table;
+Rivals rivals;
 shop::Both both;
 AfterLeft after_left;
 AfterPlain after_plain;

@@ -9,6 +9,8 @@ struct Right {
 	int colour;
 };
 
+struct Empty {};
+
 struct Plain {
 	long weight;
 	char mark;

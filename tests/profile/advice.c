@@ -14,6 +14,7 @@ static const struct dwt_advice *expect_verdict(enum dwt_verdict verdict)
 
 	cr_assert_eq(advice->verdict, verdict, "verdict %d: %s", advice->verdict,
 		     advice->declaration ? advice->declaration : "");
+	cr_assert_eq(advice->reason == NULL, verdict == DWT_VERDICT_CHANGE);
 	return advice;
 }
 
@@ -42,7 +43,7 @@ static struct hit without_address(struct hit hit)
 	return hit;
 }
 
-Test(advice, hot_members_come_together_and_large_cold_ones_are_named)
+Test(advice, hot_members_come_together_and_no_other_is_called_cold)
 {
 	const struct dwt_advice *advice;
 
@@ -58,11 +59,11 @@ Test(advice, hot_members_come_together_and_large_cold_ones_are_named)
 		"\tuint64_t id;                            /*      0      8   60.0% */\n"
 		"\tstruct record *next;                    /*      8      8   30.0% */\n"
 		"\tint visits;                             /*     16      4   10.0% */\n"
-		"\tchar remark[60];                        /*     20     60    cold */\n"
+		"\tchar remark[60];                        /*     20     60         */\n"
 		"\tlong int born;                          /*     80      8         */\n"
-		"\tchar label[120];                        /*     88    120    cold */\n"
+		"\tchar label[120];                        /*     88    120         */\n"
 		"};\n");
-	cr_assert(advised(advice, "label")->move_out && !advised(advice, "born")->move_out);
+	cr_assert(!advised(advice, "label")->move_out);
 }
 
 Test(advice, is_silent_on_few_samples)
@@ -192,6 +193,7 @@ static void check_class(const char *compiler, const char *global, const char *na
 	alternate(hit_at(global, 0, 8), hit_at(global, flag, 1), 100);
 	advice = expect_verdict(DWT_VERDICT_CHANGE);
 	cr_assert_eq(advice->lines_after, 1);
+	cr_assert(has_hazard(advice, "default initialisers"));
 	source = format("#include \"classes.h\"\n%s"
 			"static_assert(__builtin_offsetof(%s, flag) == %" PRIu64 " && "
 			"__builtin_offsetof(%s, first) == %" PRIu64 " && sizeof(%s) == %" PRIu64
@@ -210,6 +212,10 @@ static void check_classes(const char *variant, const char *compiler)
 	check_class(compiler, "both", "Both");
 	check_class(compiler, "after_left", "AfterLeft");
 	check_class(compiler, "after_plain", "AfterPlain");
+	check_class(compiler, "table", "Table");
+	restart(NULL);
+	alternate(hit_at("rivals", 0, 8), hit_at("rivals", 209, 1), 100);
+	expect_verdict(DWT_VERDICT_FIXED_LAYOUT);
 	restart(NULL);
 	alternate(hit_at("shared", 8, 8), hit_at("shared", 216, 1), 100);
 	expect_verdict(DWT_VERDICT_FIXED_LAYOUT);

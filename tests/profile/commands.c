@@ -97,7 +97,10 @@ Test(commands, padded_counters_get_neither_finding_nor_advice)
 	cr_expect(strstr(sharing_in(recording, "text"), "No sharing found."));
 	expect_value(output_of("dwtype advise --format=json '%s'", recording), "/types/0/verdict",
 		     "nothing-to-gain");
-	cr_expect_str_empty(output_of("dwtype advise '%s'", recording));
+	expect_value(output_of("dwtype advise --format=json '%s'", recording), "/types/0/reason",
+		     "no other order is clearly better");
+	cr_expect(strstr(output_of("dwtype advise '%s'", recording),
+			 "\n// No advice: no other order"));
 }
 
 Test(commands, without_addresses_sharing_says_how_to_record)
@@ -114,12 +117,15 @@ Test(commands, without_addresses_sharing_says_how_to_record)
 
 Test(commands, the_advice_of_the_walkthrough_compiles_as_printed)
 {
-	const char *program = scratch_path("accounts"), *recording;
+	const char *program = scratch_path("accounts"), *recording, *json;
 
 	output_of("gcc -g -O2 -o '%s' '%s'", program, source_path("examples/accounts.c"));
 	recording = record("", program, "40000000");
-	expect_value(output_of("dwtype advise --format=json '%s'", recording), "/types/0/lines",
-		     "1");
+	json = output_of("dwtype advise --format=json '%s'", recording);
+	expect_value(json, "/types/0/lines", "1");
+	cr_expect(strstr(value_at(json, "/types/0/hazards/0"), "positional initialisers"));
+	cr_expect(
+		strstr(output_of("dwtype advise '%s'", recording), "// - positional initialisers"));
 	output_of(
 		"{ echo '#include <stdint.h>'; dwtype advise '%s'; "
 		"echo '_Static_assert(__builtin_offsetof(struct account, used) < 64, \"\");'; } | "

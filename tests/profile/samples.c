@@ -1,5 +1,7 @@
 #include "profile/samples.h"
 
+#include <string.h>
+
 #include "resolve/module.h"
 
 struct dwt_profile *profile;
@@ -125,4 +127,12 @@ const struct dwt_advice *advise_on_only_type(void)
 
 	MUST(dwt_advise(profile, split(NULL, DWT_BY_TYPE, 1)[0], &options, &advice));
 	return advice;
+}
+
+bool has_hazard(const struct dwt_advice *advice, const char *words)
+{
+	for (size_t i = 0; i < advice->hazard_count; i++)
+		if (strstr(advice->hazards[i], words))
+			return true;
+	return false;
 }

@@ -55,6 +55,9 @@ const struct dwt_group *const *split(const struct dwt_group *parent, enum dwt_gr
 
 const struct dwt_advice *advise_on_only_type(void);
 
+/* Whether one of the advice's hazards has those words. */
+bool has_hazard(const struct dwt_advice *advice, const char *words);
+
 static inline uint64_t samples_of(const struct dwt_group *group)
 {
 	return dwt_count(group->counts, DWT_COUNT_SAMPLES);

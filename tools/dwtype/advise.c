@@ -14,7 +14,6 @@ enum {
 	JSON_VERSION = 1,
 	/* Unless it is asked for by name, a type is hot from one in this many resolved samples. */
 	HOT_TYPE_FRACTION = 100,
-	COMMENT_WIDTH = 80,
 };
 
 struct advise_command {
@@ -23,13 +22,11 @@ struct advise_command {
 	struct dwt_profile *profile;
 };
 
-static const struct {
-	const char *name, *phrase;
-} verdicts[] = {
-	[DWT_VERDICT_CHANGE] = { "change", "" },
-	[DWT_VERDICT_NOTHING_TO_GAIN] = { "nothing-to-gain", "no other order is clearly better" },
-	[DWT_VERDICT_TOO_FEW_SAMPLES] = { "too-few-samples", "too few samples; record for longer" },
-	[DWT_VERDICT_FIXED_LAYOUT] = { "fixed-layout", "not a struct that can be reordered" },
+static const char *const verdict_names[] = {
+	[DWT_VERDICT_CHANGE] = "change",
+	[DWT_VERDICT_NOTHING_TO_GAIN] = "nothing-to-gain",
+	[DWT_VERDICT_TOO_FEW_SAMPLES] = "too-few-samples",
+	[DWT_VERDICT_FIXED_LAYOUT] = "fixed-layout",
 };
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
@@ -56,7 +53,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 
 static const struct argp_option options[] = {
 	{ "min-samples", OPTION_MIN_SAMPLES, "COUNT", 0,
-	  "Say nothing of a struct with fewer samples (default: 100)", 0 },
+	  "Give no advice on a struct with fewer samples (default: 100)", 0 },
 	{ "hot", OPTION_HOT, "PERCENT", 0,
 	  "The share of its struct's samples that makes a member hot (default: 0.5)", 0 },
 	{ 0 },
@@ -70,7 +67,7 @@ static const struct argp argp = {
 	.doc = "Suggest a member order for each hot struct, as a C declaration: members that are "
 	       "used "
 	       "together share few cache lines, and those that threads contend for share none."
-	       "\vA struct with nothing to gain is left out.\n\n"
+	       "\vA hot type that gets no advice is listed with the reason.\n\n"
 	       "Examples:\n"
 	       "  dwtype record -- ./server && dwtype advise\n"
 	       "  dwtype advise --type=account --cache-line=128",
@@ -147,13 +144,15 @@ static void add_member_json(json_object *members, const struct dwt_type *type,
 static void add_advice_json(json_object *types, const struct dwt_group *group,
 			    const struct dwt_advice *advice)
 {
-	json_object *object = add_json_object(types, NULL), *members;
+	json_object *object = add_json_object(types, NULL), *hazards, *members;
 
 	set_json_string(object, "name", dwt_type_name(group->type));
 	set_json_number(object, "samples", samples_of(group));
-	set_json_string(object, "verdict", verdicts[advice->verdict].name);
-	if (advice->verdict != DWT_VERDICT_CHANGE)
+	set_json_string(object, "verdict", verdict_names[advice->verdict]);
+	if (advice->verdict != DWT_VERDICT_CHANGE) {
+		set_json_string(object, "reason", advice->reason);
 		return;
+	}
 	set_json_number(object, "size_before", dwt_type_size(group->type));
 	set_json_number(object, "size", advice->size);
 	set_json_number(object, "lines_before", advice->lines_before);
@@ -163,33 +162,12 @@ static void add_advice_json(json_object *types, const struct dwt_group *group,
 	set_json_number(object, "separated_pairs", advice->separated);
 	set_json_flag(object, "separates_elements", advice->separates_elements);
 	set_json_string(object, "declaration", advice->declaration);
+	hazards = add_json_array(object, "hazards");
+	for (size_t i = 0; i < advice->hazard_count; i++)
+		set_json_string(hazards, NULL, advice->hazards[i]);
 	members = add_json_array(object, "members");
 	for (size_t i = 0; i < advice->member_count; i++)
 		add_member_json(members, group->type, advice->members[i]);
-}
-
-static void put_cold_members(const struct dwt_type *type, const struct dwt_advice *advice)
-{
-	uint64_t bytes = 0;
-	size_t column = 0;
-
-	for (size_t i = 0; i < advice->member_count; i++) {
-		struct dwt_member member = old_member(type, advice->members[i]);
-
-		if (!advice->members[i]->move_out)
-			continue;
-		if (!bytes)
-			column = printf("// Never sampled, and worth moving out:");
-		else
-			putchar(',');
-		if (column > COMMENT_WIDTH)
-			column = printf("\n//  ");
-		putchar(' ');
-		column += 2 + put_text(stdout, member.name ? member.name : "(anonymous)");
-		bytes += member.size;
-	}
-	if (bytes)
-		printf(" (%s bytes).\n", with_commas(bytes).text);
 }
 
 /* Line by line, since only the line ends and the indentation are not from the binary. */
@@ -207,9 +185,7 @@ static void put_declaration(const char *text)
 	}
 }
 
-/* All is C, so that it can be pasted as it is. */
-static void put_advice_text(const struct dwt_group *group, const struct dwt_advice *advice,
-			    uint64_t resolved, uint32_t line_size)
+static void put_heading(const struct dwt_group *group, uint64_t resolved)
 {
 	set_style(STYLE_BOLD);
 	fputs("// ", stdout);
@@ -217,11 +193,25 @@ static void put_advice_text(const struct dwt_group *group, const struct dwt_advi
 	printf(": %s samples, %.1f%% of those resolved\n", with_commas(samples_of(group)).text,
 	       percent_of(samples_of(group), resolved));
 	set_style(STYLE_PLAIN);
+}
+
+/* All is C, so that it can be pasted as it is. */
+static void put_advice_text(const struct dwt_group *group, const struct dwt_advice *advice,
+			    uint64_t resolved, uint32_t line_size)
+{
+	put_heading(group, resolved);
+	if (advice->verdict != DWT_VERDICT_CHANGE) {
+		printf("// No advice: %s.\n", advice->reason);
+		return;
+	}
 	printf("// Cache lines of %" PRIu32 " bytes that the hot members span: %" PRIu64
 	       " before, %" PRIu64 " after.\n",
 	       line_size, advice->lines_before, advice->lines_after);
-	printf("// Lines that a function touches, on average: %.1f before, %.1f after.\n",
+	printf("// Lines of them in one function, on average: %.1f before, %.1f after.\n",
 	       advice->function_lines_before, advice->function_lines_after);
+	puts("// Both count sampled members only, in an object that starts a line. Members "
+	     "without\n"
+	     "// samples may be in use too, so the gain may be less, or none: measure it.");
 	printf("// Size in bytes: %s before, ", with_commas(dwt_type_size(group->type)).text);
 	printf("%s after.\n", with_commas(advice->size).text);
 	if (advice->separated)
@@ -232,15 +222,24 @@ static void put_advice_text(const struct dwt_group *group, const struct dwt_advi
 		     "ones.");
 	if (advice->separated || advice->separates_elements)
 		puts("// On the heap it needs aligned_alloc(): malloc() does not align to a line.");
-	put_cold_members(group->type, advice);
+	puts("// Check before you paste:");
+	for (size_t i = 0; i < advice->hazard_count; i++)
+		printf("// - %s\n", advice->hazards[i]);
 	put_declaration(advice->declaration);
+}
+
+static bool is_hot(const struct advise_command *command, const struct dwt_group *group,
+		   uint64_t resolved)
+{
+	return command->request.source.filter.type ||
+	       samples_of(group) >= resolved / HOT_TYPE_FRACTION;
 }
 
 static enum dwt_status put_all_advice(struct advise_command *command, json_object *json_types)
 {
 	const struct dwt_group *const *types;
 	uint64_t resolved = 0;
-	size_t count, advised = 0;
+	size_t count;
 	enum dwt_status status =
 		dwt_profile_group(command->profile, NULL, DWT_BY_TYPE, &types, &count);
 
@@ -249,29 +248,24 @@ static enum dwt_status put_all_advice(struct advise_command *command, json_objec
 	for (size_t i = 0; i < count; i++) {
 		const struct dwt_advice *advice;
 
-		if (!command->request.source.filter.type &&
-		    samples_of(types[i]) < resolved / HOT_TYPE_FRACTION)
+		if (!is_hot(command, types[i], resolved))
 			break;
 		status = dwt_advise(command->profile, types[i], &command->options, &advice);
 		if (status != DWT_OK)
 			return status;
 		if (json_types) {
 			add_advice_json(json_types, types[i], advice);
-		} else if (advice->verdict == DWT_VERDICT_CHANGE) {
-			fputs(advised++ ? "\n" : "", stdout);
+		} else {
+			fputs(i ? "\n" : "", stdout);
 			put_advice_text(types[i], advice, resolved, command->options.line_size);
-		} else if (command->request.source.filter.type) {
-			print_warning("%s: %s", dwt_type_name(types[i]->type),
-				      verdicts[advice->verdict].phrase);
 		}
 	}
 	if (status == DWT_OK && !count)
 		print_warning(
 			"%s: no sample that was asked for has a type; `dwtype report` says why",
 			command->request.source.path);
-	else if (status == DWT_OK && !json_types && !advised &&
-		 !command->request.source.filter.type)
-		print_warning("no advice: each hot struct has too few samples, or nothing to gain");
+	else if (status == DWT_OK && !json_types && !is_hot(command, types[0], resolved))
+		print_warning("no advice: no type has 1%% of the resolved samples");
 	return status;
 }
 

@@ -280,6 +280,15 @@ static bool read_declared_at(struct shape *shape, const char **file, int *line)
 	return dwt_die_get_decl_file(&die, file) == DWT_OK && dwarf_decl_line(&die, line) == 0;
 }
 
+static bool records_atomic(struct shape *shape)
+{
+	Dwarf_Die die = die_of(&shape->entry);
+	Dwarf_Half version;
+
+	return dwarf_cu_info(die.cu, &version, NULL, NULL, NULL, NULL, NULL, NULL) == 0 &&
+	       version >= 5;
+}
+
 static void forget(struct type_source *source)
 {
 	struct dwarf_info *info = (struct dwarf_info *)source;
@@ -302,6 +311,7 @@ const struct type_reader dwi_dwarf_type_reader = {
 	.read_copying = dwi_dwarf_read_copying,
 	.read_alignment = read_alignment,
 	.read_declared_at = read_declared_at,
+	.records_atomic = records_atomic,
 	.qualified_name = qualified_name,
 	.spell = spell,
 	.find_definitions = dwi_dwarf_find_definitions,

@@ -1,0 +1,36 @@
+/* What a program may rely on in a struct's order: what forbids advice, stays put, or is at risk. */
+#ifndef DWT_PROFILE_SAFETY_H
+#define DWT_PROFILE_SAFETY_H
+
+#include <dwtype/advice.h>
+
+#include "profile/arrangement.h"
+#include "profile/profile.h"
+
+/* The members from the first zero-size marker to the last, by index. */
+struct marked_range {
+	size_t first, last;
+	size_t markers;
+};
+
+/* Why the group's type is not the programmer's to reorder in C or C++; NULL if it is. */
+const char *dwi_obstacle_in_origin(const struct group *group);
+
+bool dwi_is_declared_in_cxx(const struct group *group);
+
+/* Sets is_overlaid in each field. The functions below need that. */
+void dwi_find_overlaid(struct arrangement *arrangement);
+
+/* Why the members cannot be moved; NULL if they can. */
+const char *dwi_obstacle_in_layout(const struct arrangement *arrangement);
+
+struct marked_range dwi_marked_range(const struct arrangement *arrangement);
+
+/* The struct or union that the type starts with, and so may be cast to and from; else NULL. */
+const struct placed_member *dwi_header_of(const struct arrangement *arrangement);
+
+/* Sets the hazards of advice that has its declaration. */
+enum dwt_status dwi_list_hazards(const struct arrangement *arrangement, struct arena *results,
+				 struct dwt_advice *advice);
+
+#endif

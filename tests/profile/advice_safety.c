@@ -1,0 +1,132 @@
+/* Advice keeps what a program may rely on, or is withheld with the reason. */
+#include <string.h>
+
+#include "../../testdata/profile/delicate.h"
+#include "profile/samples.h"
+
+TestSuite(advice_safety, .fini = close_program);
+
+static void open_variant(const char *variant)
+{
+	close_program();
+	open_program(fixture_path("profile/delicate.%s", variant));
+}
+
+static const struct dwt_advice *advise_on(struct hit one, struct hit other)
+{
+	restart(NULL);
+	alternate(one, other, 100);
+	return advise_on_only_type();
+}
+
+#define ADVISE(name) advise_on(HIT(name, first), HIT(name, last))
+
+static void expect_withheld(const struct dwt_advice *advice, const char *words)
+{
+	cr_assert_eq(advice->verdict, DWT_VERDICT_FIXED_LAYOUT);
+	cr_expect_null(advice->declaration);
+	cr_expect(strstr(advice->reason, words), "%s", advice->reason);
+}
+
+/* The compiler checks the claims, in which the struct is `new` as advised and `old` as it was. */
+static void expect_true_of(const char *compiler, const struct dwt_advice *advice, const char *tag,
+			   const char *claims)
+{
+	const char *source;
+
+	cr_assert_eq(advice->verdict, DWT_VERDICT_CHANGE, "%s", advice->reason);
+	source = format("#include \"delicate.h\"\n"
+			"#define AT(member) __builtin_offsetof(__typeof__(new), member)\n"
+			"#define KEPT(member) __builtin_types_compatible_p("
+			"__typeof__(&old.member), __typeof__(&new.member))\n"
+			"extern struct %s old;\nvoid check(void)\n{\n%sextern struct %s new;\n"
+			"_Static_assert(sizeof(new) == %zu && %s, \"\");\n}\n",
+			tag, advice->declaration, tag, (size_t)advice->size, claims);
+	write_file(scratch_path("advice.c"), source, strlen(source));
+	output_of("%s -fsyntax-only -I'%s' '%s'", compiler, source_path("testdata/profile"),
+		  scratch_path("advice.c"));
+}
+
+static void check_types(const char *compiler)
+{
+	const struct dwt_advice *advice;
+
+	open_variant(format("%s-O2", compiler));
+	advice = ADVISE(tap);
+	expect_true_of(compiler, advice, "tap",
+		       "KEPT(gain) && KEPT(pole) && KEPT(zeros) && KEPT(lanes) && KEPT(pairs) && "
+		       "KEPT(rows) && KEPT(next) && sizeof(new.tail) == 0 && AT(last) < 64");
+	cr_expect(!has_hazard(advice, "_Atomic"));
+	cr_expect(has_hazard(advice, "volatile on a vector"));
+}
+
+Test(advice_safety, members_keep_their_types)
+{
+	check_types("gcc");
+	check_types("clang");
+}
+
+Test(advice_safety, dwarf_4_may_hide_atomic)
+{
+	open_variant("gcc-O2-dwarf4");
+	cr_expect(has_hazard(ADVISE(tap), "_Atomic"));
+}
+
+Test(advice_safety, a_marked_range_moves_as_one)
+{
+	open_variant("gcc-O2");
+	restart(NULL);
+	feed(HIT(session, count), 100);
+	alternate(HIT(session, first), HIT(session, last), 100);
+	expect_true_of("gcc", advise_on_only_type(), "session",
+		       "AT(clear_begin) == AT(state) && AT(state) < AT(count) && "
+		       "AT(count) + 8 == AT(buffer) && AT(buffer) + 100 == AT(clear_end) && "
+		       "AT(count) - AT(state) <= 8 && sizeof(new.clear_end) == 0");
+	expect_withheld(ADVISE(cleared_to_end), "marks a range");
+}
+
+Test(advice_safety, a_header_stays_first)
+{
+	open_variant("gcc-O2");
+	expect_true_of("gcc", ADVISE(derived), "derived", "AT(header) == 0 && AT(last) < 64");
+}
+
+Test(advice_safety, types_of_the_system_are_left_alone)
+{
+	struct hit first, last;
+
+	open_variant("clang-O2");
+	expect_withheld(advise_on(hit_at("status", offsetof(struct stat, st_ino), 8),
+				  hit_at("status", offsetof(struct stat, st_ctime), 8)),
+			"header of the system");
+	first = HIT(derived, first);
+	last = HIT(derived, last);
+	first.access.module = last.access.module = "/usr/lib/libother.so.1";
+	expect_withheld(advise_on(first, last), "libraries of the system");
+}
+
+/* Opens the fixture as it is once sed has edited its assembly. */
+static void open_edited(const char *script)
+{
+	const char *program = scratch_path("edited");
+
+	close_program();
+	output_of("gcc -g -dA -S -o - '%s' | sed '%s' | gcc -x assembler -o '%s' -",
+		  source_path("testdata/profile/delicate.c"), script, program);
+	open_program(program);
+}
+
+Test(advice_safety, only_identifiers_are_pasted)
+{
+	open_edited("s/\"gap_to_rename\"/\"two words\"/");
+	expect_withheld(ADVISE(derived), "no identifier");
+	open_edited("s/\"long int\"/\"long extra; long\"/");
+	expect_withheld(ADVISE(derived), "no identifier");
+}
+
+Test(advice_safety, other_languages_get_no_c)
+{
+	/* 0x16 is the code of Go. */
+	open_edited("/\\.byte.*DW_AT_language/s/0x[0-9a-f]*/0x16/");
+	expect_withheld(ADVISE(derived), "not declared in C");
+}

@@ -15,6 +15,8 @@ struct dwt_advice_options {
 	uint64_t min_samples; /* on the type; 100 by default */
 	double hot_share;     /* of the type's samples, that makes a member hot; 0.005 by default */
 	uint32_t line_size;   /* bytes in a cache line, a power of two; 64 by default */
+	/* Since 0.2. The context that resolved the samples: with it, their loops are studied. */
+	struct dwt_context *context;
 };
 
 enum dwt_verdict {
@@ -33,12 +35,39 @@ struct dwt_advised_member {
 	uint32_t bit_offset;
 	bool is_hot;
 	bool move_out; /* always false: a member without samples may still be in use */
+	bool is_used;  /* since 0.2: a hot loop accesses it, whether it has samples or not */
+};
+
+/* How a loop goes from one object to the next. */
+enum dwt_pattern {
+	DWT_PATTERN_UNKNOWN,
+	DWT_PATTERN_SWEPT,  /* through an array, one after the other */
+	DWT_PATTERN_CHASED, /* by a pointer in the last one */
+	DWT_PATTERN_RANDOM, /* by any other index or pointer, or in long strides */
+};
+
+/* Two arrays in place of one. Fields may be added at the end. */
+struct dwt_split {
+	const bool *is_hot; /* by member index */
+	const char *declarations;
+	double saving; /* as in struct dwt_prediction */
+};
+
+/* What the loops around the samples fetch. Fields may be added at the end. */
+struct dwt_prediction {
+	enum dwt_pattern pattern; /* of the loop with the most samples */
+	const char *chased;	  /* the member that this loop follows, or NULL */
+	double used_share;	  /* of the bytes fetched, from 0 to 1 */
+	double lines_before;	  /* fetched for each visit of an object, on average */
+	double lines_after;
+	double saving; /* the share of the type's line fetches that the advice saves */
+	const struct dwt_split *split; /* NULL unless it saves far more than any order */
 };
 
 /*
- * Only verdict and reason are set unless it is DWT_VERDICT_CHANGE. Lines are counted for sampled
- * members only, in an object that starts one, and a large array counts as one line. Fields may be
- * added at the end.
+ * Only verdict, reason, type and prediction are set unless it is DWT_VERDICT_CHANGE. Outside the
+ * prediction, lines are counted for sampled members only, in an object that starts one, and a large
+ * array counts as one line. Fields may be added at the end.
  */
 struct dwt_advice {
 	enum dwt_verdict verdict;
@@ -58,6 +87,12 @@ struct dwt_advice {
 	/* What the new order may break, and the binary cannot rule out: a phrase for each. */
 	const char *const *hazards;
 	size_t hazard_count;
+	const struct dwt_type *type;
+	/* NULL without a context, where threads contend, and where the loops are not understood. */
+	const struct dwt_prediction *prediction;
+	/* Structs within it that change along with it. The prediction is for all together. */
+	const struct dwt_advice *const *inner;
+	size_t inner_count;
 };
 
 /*

@@ -147,10 +147,9 @@ static uint64_t count_separated(const struct plan *plan)
 	return count;
 }
 
-static enum dwt_status weigh(const struct plan *plan, struct dwt_advice *advice)
+static enum dwt_status compare_spans(const struct plan *plan, struct dwt_advice *advice)
 {
 	struct line_span before, after;
-	bool is_gain;
 
 	TRY(measure_span(plan, false, &before));
 	TRY(measure_span(plan, true, &after));
@@ -166,13 +165,17 @@ static enum dwt_status weigh(const struct plan *plan, struct dwt_advice *advice)
 			plan->neighbours_contend &&
 			dwt_type_alignment(plan->arrangement.type) < plan->options.line_size,
 	};
-	is_gain = (after.lines < before.lines && after.function_lines <= before.function_lines) ||
-		  (after.lines <= before.lines &&
-		   after.function_lines < WORTHWHILE_RATIO * before.function_lines);
-	if (!is_gain && !advice->separated && !advice->separates_elements)
-		return withhold(advice, DWT_VERDICT_NOTHING_TO_GAIN,
-				"no other order is clearly better");
 	return DWT_OK;
+}
+
+/* Without a prediction, the lines that the sampled members span must decide. */
+static bool is_gain(const struct dwt_advice *advice)
+{
+	return advice->separated || advice->separates_elements ||
+	       (advice->lines_after < advice->lines_before &&
+		advice->function_lines_after <= advice->function_lines_before) ||
+	       (advice->lines_after <= advice->lines_before &&
+		advice->function_lines_after < WORTHWHILE_RATIO * advice->function_lines_before);
 }
 
 static const char *note_on(struct plan *plan, const struct dwt_advised_member *member)
@@ -181,7 +184,7 @@ static const char *note_on(struct plan *plan, const struct dwt_advised_member *m
 	char note[NOTE_CAPACITY];
 
 	if (!member->samples)
-		return "";
+		return member->is_used ? "used" : "";
 	(void)snprintf(note, sizeof(note), "%.1f%%", 100 * (double)member->samples / all);
 	return dwi_arena_copy(&plan->arena, note, strlen(note));
 }
@@ -227,6 +230,7 @@ static enum dwt_status describe(struct plan *plan, struct arena *results, struct
 			.samples = plan->samples_of[field->index],
 			.bit_offset = field->bit % 8,
 			.is_hot = unit->is_hot && plan->samples_of[field->index],
+			.is_used = unit->visit_rank || plan->samples_of[field->index],
 		};
 		pointers[i] = &members[i];
 		notes[i] = note_on(plan, &members[i]);
@@ -238,27 +242,54 @@ static enum dwt_status describe(struct plan *plan, struct arena *results, struct
 	return declare(plan, notes, results, advice);
 }
 
-static enum dwt_status advise(struct plan *plan, struct arena *results, struct dwt_advice *advice)
+enum dwt_status dwi_plan_describe(struct plan *plan, struct arena *results,
+				  struct dwt_advice *advice)
 {
-	const char *obstacle = dwi_obstacle_in_origin(plan->group);
+	TRY(compare_spans(plan, advice));
+	return describe(plan, results, advice);
+}
 
+enum dwt_status dwi_plan_start(struct plan *plan, const char **obstacle)
+{
+	*obstacle = dwi_obstacle_in_origin(plan->group);
+	if (*obstacle)
+		return DWT_OK;
+	TRY(dwi_arrangement_init(&plan->arrangement, plan->group->public.type, &plan->arena));
+	plan->arrangement.is_cxx = dwi_is_declared_in_cxx(plan->group);
+	dwi_find_overlaid(&plan->arrangement);
+	*obstacle = dwi_obstacle_in_layout(&plan->arrangement);
+	if (*obstacle)
+		return DWT_OK;
+	TRY(form_units(plan));
+	pin_header(plan);
+	return DWT_OK;
+}
+
+static enum dwt_status advise(struct dwt_profile *profile, struct plan *plan,
+			      struct dwt_advice *advice)
+{
+	struct arena *results = &profile->results;
+	enum dwt_status status = DWT_NOT_FOUND;
+	const char *obstacle;
+
+	TRY(dwi_plan_start(plan, &obstacle));
 	if (obstacle)
 		return withhold(advice, DWT_VERDICT_FIXED_LAYOUT, obstacle);
 	if (plan->group->counts.sums[DWT_COUNT_SAMPLES] < plan->options.min_samples)
 		return withhold(advice, DWT_VERDICT_TOO_FEW_SAMPLES,
 				"too few samples; record for longer");
-	TRY(dwi_arrangement_init(&plan->arrangement, plan->group->public.type, &plan->arena));
-	plan->arrangement.is_cxx = dwi_is_declared_in_cxx(plan->group);
-	dwi_find_overlaid(&plan->arrangement);
-	obstacle = dwi_obstacle_in_layout(&plan->arrangement);
-	if (obstacle)
-		return withhold(advice, DWT_VERDICT_FIXED_LAYOUT, obstacle);
-	TRY(form_units(plan));
-	pin_header(plan);
 	TRY(dwi_plan_measure(plan));
+	/* Where threads contend, a line that is fetched costs far less than one that is shared. */
+	if (plan->options.context && !plan->members_contend && !plan->neighbours_contend)
+		status = dwi_advise_by_fetches(profile, plan, results, advice);
+	if (status != DWT_NOT_FOUND)
+		return status;
 	TRY(dwi_plan_order(plan));
-	TRY(weigh(plan, advice));
-	return advice->verdict == DWT_VERDICT_CHANGE ? describe(plan, results, advice) : DWT_OK;
+	TRY(compare_spans(plan, advice));
+	if (!is_gain(advice))
+		return withhold(advice, DWT_VERDICT_NOTHING_TO_GAIN,
+				"no other order is clearly better");
+	return describe(plan, results, advice);
 }
 
 static enum dwt_status accept_options(const struct dwt_advice_options *theirs,
@@ -290,7 +321,8 @@ enum dwt_status dwt_advise(struct dwt_profile *profile, const struct dwt_group *
 	made = dwi_arena_alloc(&profile->results, 1, sizeof(*made));
 	if (!made)
 		return DWT_NO_MEMORY;
-	status = advise(&plan, &profile->results, made);
+	status = advise(profile, &plan, made);
+	made->type = group->type;
 	VEC_FREE(&plan.uses);
 	dwi_arena_free(&plan.arena);
 	if (status != DWT_OK)

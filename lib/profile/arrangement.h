@@ -26,6 +26,7 @@ struct arrangement {
 	size_t count;
 	bool is_packed;
 	bool is_cxx;
+	const char *suffix; /* for its name in a declaration, or NULL */
 
 	uint64_t size;
 	uint64_t stated; /* the alignment that the declaration must state, or 0 */

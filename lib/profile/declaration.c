@@ -317,6 +317,7 @@ static void write_head(struct declaration_writer *writer, const struct arrangeme
 
 	dwi_text_append(writer->text, "struct ");
 	write_tag(writer, dwt_type_name(arrangement->type));
+	dwi_text_append(writer->text, arrangement->suffix ? arrangement->suffix : "");
 	for (size_t i = 0; i < arrangement->count; i++) {
 		const char *base = dwt_type_name(arrangement->fields[i].member.type);
 
@@ -375,6 +376,7 @@ enum dwt_status dwi_arrangement_declare(const struct arrangement *arrangement,
 	if (has_typedef) {
 		dwi_text_append(text, " ");
 		write_tag(&writer, name);
+		dwi_text_append(text, arrangement->suffix ? arrangement->suffix : "");
 	}
 	dwi_text_append(text, ";\n");
 	return status == DWT_OK && writer.has_bad_name ? DWT_MALFORMED : status;

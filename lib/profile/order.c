@@ -276,7 +276,7 @@ static void gather(const struct order_layout *layout, size_t team, uint64_t room
 		add_to_bundle(layout->plan, bundle, unit);
 }
 
-static int by_falling_alignment(const void *left, const void *right)
+int dwi_by_falling_alignment(const void *left, const void *right)
 {
 	const struct movable_unit *a = *(const struct movable_unit *const *)left;
 	const struct movable_unit *b = *(const struct movable_unit *const *)right;
@@ -291,7 +291,7 @@ static int by_warmth(const void *left, const void *right)
 	const struct movable_unit *b = *(const struct movable_unit *const *)right;
 
 	ORDER_BY(COMPARE(!a->samples, !b->samples));
-	return by_falling_alignment(left, right);
+	return dwi_by_falling_alignment(left, right);
 }
 
 static void place_team(struct order_layout *layout, size_t team)
@@ -314,7 +314,7 @@ static void place_team(struct order_layout *layout, size_t team)
 		gather(layout, team, room, &bundle);
 		if (!bundle.count)
 			return;
-		qsort(bundle.units, bundle.count, sizeof(*bundle.units), by_falling_alignment);
+		qsort(bundle.units, bundle.count, sizeof(*bundle.units), dwi_by_falling_alignment);
 		for (size_t i = 0; i < bundle.count; i++) {
 			place(layout, bundle.units[i], alignment);
 			alignment = 1;
@@ -365,4 +365,20 @@ enum dwt_status dwi_plan_order(struct plan *plan)
 	dwi_arrangement_close(&plan->arrangement, layout.used_bits,
 			      plan->neighbours_contend ? plan->options.line_size : 1);
 	return DWT_OK;
+}
+
+void dwi_plan_place(struct plan *plan, struct movable_unit *const *units, size_t count)
+{
+	struct order_layout layout = { .plan = plan, .next_alignment = 1 };
+	struct movable_unit *last = &plan->units[plan->unit_count - 1];
+
+	plan->placed = 0;
+	for (size_t i = 0; i < plan->unit_count; i++)
+		plan->units[i].is_placed = false;
+	keep_start(&layout);
+	for (size_t i = 0; i < count; i++)
+		commit(&layout, units[i], try_unit(&layout, units[i], 1));
+	if (!last->is_placed)
+		commit(&layout, last, try_unit(&layout, last, 1));
+	dwi_arrangement_close(&plan->arrangement, layout.used_bits, 1);
 }

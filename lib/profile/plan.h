@@ -22,6 +22,7 @@ struct movable_unit {
 	size_t rank;	/* in the plan's hot, if it is hot */
 	bool is_pinned; /* a base, vtable pointer or header at the start, or an open end */
 	bool is_placed;
+	size_t visit_rank; /* 0 unless a visit uses it; the highest is that of the heaviest visit */
 };
 
 /* What the samples of one cell do to one member. */
@@ -75,6 +76,9 @@ static inline struct pair *dwi_pair(const struct plan *plan, const struct movabl
 	return &plan->pairs[a->rank * plan->hot_count + b->rank];
 }
 
+/* Sets the arrangement and the units, or else says why the group's type cannot be reordered. */
+enum dwt_status dwi_plan_start(struct plan *plan, const char **obstacle);
+
 /* Sets uses, each unit's heat, hot, pairs and who contends. */
 enum dwt_status dwi_plan_measure(struct plan *plan);
 
@@ -87,5 +91,19 @@ bool dwi_plan_share_line(const struct plan *plan, const struct movable_unit *a,
 
 /* Places every field, sets order and closes the arrangement. */
 enum dwt_status dwi_plan_order(struct plan *plan);
+
+/* The same with the units that are not pinned in this order. order must have its room. */
+void dwi_plan_place(struct plan *plan, struct movable_unit *const *units, size_t count);
+
+/* Compares pointers to units; equals keep their old order. */
+int dwi_by_falling_alignment(const void *left, const void *right);
+
+/* Makes advice of a plan that is placed. It is withheld if it cannot be declared. */
+enum dwt_status dwi_plan_describe(struct plan *plan, struct arena *results,
+				  struct dwt_advice *advice);
+
+/* Advice with a prediction, for a measured plan. DWT_NOT_FOUND if its loops are not understood. */
+enum dwt_status dwi_advise_by_fetches(const struct dwt_profile *profile, struct plan *plan,
+				      struct arena *results, struct dwt_advice *advice);
 
 #endif

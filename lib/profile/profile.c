@@ -123,6 +123,7 @@ static bool describe_cell(struct dwt_profile *profile, struct cell *cell,
 
 	cell->key = key_of(sample, access);
 	cell->pid = sample->pid;
+	cell->is_counted = sample->flags & DWT_SAMPLE_COUNTED;
 	cell->first_time = sample->time;
 	if (dwi_filter_passes_names(&profile->filter, access, &passes) != DWT_OK)
 		return false;
@@ -191,6 +192,9 @@ enum dwt_status dwt_profile_add(struct dwt_profile *profile, const struct dwt_sa
 	cell->several_processes |= cell->pid != sample->pid;
 	cell->first_time = MIN(cell->first_time, sample->time);
 	cell->last_time = MAX(cell->last_time, sample->time);
+	if ((access->flags & DWT_ACCESS_HAS_ADDRESS) && access->type == cell->key.type)
+		cell->starts |= UINT64_C(1)
+				<< (access->data_address - access->offset) / START_UNIT % 64;
 	by_thread = &cell->by_thread[(uint32_t)sample->tid % THREAD_SLOTS];
 	*by_thread += *by_thread < UINT8_MAX;
 	return DWT_OK;

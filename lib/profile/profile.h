@@ -17,6 +17,11 @@ enum {
 	THREAD_SLOTS = 64
 };
 
+/* The starts of objects are noted in units of this many bytes, modulo 64 units. */
+enum {
+	START_UNIT = 4
+};
+
 /* Its strings are interned, so equal ones have one address. */
 struct cell_key {
 	const struct dwt_type *type; /* NULL unless resolved */
@@ -54,9 +59,11 @@ struct cell {
 
 	/* Who made the accesses and when, for advice. */
 	bool several_processes;
+	bool is_counted; /* by a simulator */
 	int32_t pid;
 	uint64_t first_time;
 	uint64_t last_time;
+	uint64_t starts; /* a bit for each unit in which an object was seen to start */
 	struct dwt_counts counts;
 	uint8_t by_thread[THREAD_SLOTS]; /* samples, up to 255 */
 

@@ -96,6 +96,8 @@ enum dwt_status dwi_simulation_next(struct simulation *simulation, struct dwt_sa
 			.direction = is_write(event) ? DWT_DIRECTION_WRITE : DWT_DIRECTION_READ,
 			.flags = DWT_SAMPLE_COUNTED,
 			.event = event,
+			.level = event >= CALLGRIND_LAST_READ_MISSES ? DWT_LEVEL_RAM
+								     : DWT_LEVEL_UNKNOWN,
 			.period = cost->counts[event],
 		};
 		return DWT_OK;

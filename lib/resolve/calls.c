@@ -1,6 +1,7 @@
 /* The call sites that a stack returns to, and whose memory they pass. */
 #include "resolve/module_state.h"
 
+#include "code/loops.h"
 #include "lang/roles.h"
 
 enum {
@@ -25,6 +26,14 @@ enum dwt_status dwi_module_find_site_around(struct dwt_module *module, uint64_t 
 	else
 		site->reason = DWT_REASON_NO_INSTRUCTION;
 	return DWT_OK;
+}
+
+enum dwt_status dwi_module_find_loops(struct dwt_module *module, const struct function_flow *flow,
+				      struct arena *arena, struct function_loops *loops)
+{
+	struct code_sources sources = dwi_module_sources(module);
+
+	return dwi_find_loops(&sources, flow->function, arena, loops);
 }
 
 static enum dwt_status analyse_calls(struct dwt_module *module, struct cached_function *cached)

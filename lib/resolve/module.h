@@ -78,6 +78,11 @@ enum dwt_status dwi_module_find_site(struct dwt_module *module, uint64_t link_pc
 enum dwt_status dwi_module_find_site_around(struct dwt_module *module, uint64_t link_address,
 					    struct site *site);
 
+/* The loops of an analysed function, as dwi_find_loops() gives them. The flow stays valid. */
+struct function_loops;
+enum dwt_status dwi_module_find_loops(struct dwt_module *module, const struct function_flow *flow,
+				      struct arena *arena, struct function_loops *loops);
+
 /* A function, for telling whether a call went straight to it. */
 struct called_function {
 	struct dwt_module *module;

@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "text.h"
-
 static const char *const verdict_names[] = {
 	[DWT_VERDICT_CHANGE] = "change",
 	[DWT_VERDICT_NOTHING_TO_GAIN] = "nothing-to-gain",
@@ -12,12 +10,20 @@ static const char *const verdict_names[] = {
 	[DWT_VERDICT_FIXED_LAYOUT] = "fixed-layout",
 };
 
-static struct dwt_member old_member(const struct dwt_type *type,
-				    const struct dwt_advised_member *advised)
+static const struct {
+	const char *name, *phrase;
+} patterns[] = {
+	[DWT_PATTERN_UNKNOWN] = { "unknown", "are passed to its hottest function" },
+	[DWT_PATTERN_SWEPT] = { "swept", "are swept in an array" },
+	[DWT_PATTERN_CHASED] = { "chased", "are chased by pointer" },
+	[DWT_PATTERN_RANDOM] = { "random", "are visited at random" },
+};
+
+static struct dwt_member member_at(const struct dwt_type *type, size_t index)
 {
 	struct dwt_member member = { .struct_size = sizeof(member) };
 
-	dwt_type_member(type, advised->index, &member);
+	dwt_type_member(type, index, &member);
 	return member;
 }
 
@@ -37,7 +43,7 @@ static void set_json_mean(json_object *object, const char *key, double value)
 static void add_member_json(json_object *members, const struct dwt_type *type,
 			    const struct dwt_advised_member *advised)
 {
-	struct dwt_member member = old_member(type, advised);
+	struct dwt_member member = member_at(type, advised->index);
 	json_object *object = add_json_object(members, NULL);
 
 	set_json_string(object, "member", member.name);
@@ -50,22 +56,49 @@ static void add_member_json(json_object *members, const struct dwt_type *type,
 	}
 	set_json_number(object, "samples", advised->samples);
 	set_json_flag(object, "hot", advised->is_hot);
+	set_json_flag(object, "used", advised->is_used);
 	set_json_flag(object, "move_out", advised->move_out);
 }
 
-void add_advice_json(json_object *types, const struct dwt_group *group,
-		     const struct dwt_advice *advice)
+static void set_split_json(json_object *object, const struct dwt_type *type,
+			   const struct dwt_split *split)
 {
-	json_object *object = add_json_object(types, NULL), *hazards, *members;
+	json_object *hot = add_json_array(object, "hot"), *cold = add_json_array(object, "cold");
 
-	set_json_string(object, "name", dwt_type_name(group->type));
-	set_json_number(object, "samples", samples_of(group));
+	for (size_t i = 0; i < dwt_type_member_count(type); i++)
+		set_json_string(split->is_hot[i] ? hot : cold, NULL, member_at(type, i).name);
+	set_json_mean(object, "saving", split->saving);
+	set_json_string(object, "declarations", split->declarations);
+}
+
+static void set_prediction_json(json_object *object, const struct dwt_type *type,
+				const struct dwt_prediction *prediction)
+{
+	set_json_string(object, "pattern", patterns[prediction->pattern].name);
+	if (prediction->chased)
+		set_json_string(object, "chased", prediction->chased);
+	set_json_mean(object, "used_share", prediction->used_share);
+	set_json_mean(object, "fetched_lines_before", prediction->lines_before);
+	set_json_mean(object, "fetched_lines", prediction->lines_after);
+	set_json_mean(object, "saving", prediction->saving);
+	if (prediction->split)
+		set_split_json(add_json_object(object, "split"), type, prediction->split);
+}
+
+static void set_advice_json(json_object *object, uint64_t samples, const struct dwt_advice *advice)
+{
+	json_object *hazards, *members;
+
+	set_json_string(object, "name", dwt_type_name(advice->type));
+	set_json_number(object, "samples", samples);
+	if (advice->prediction)
+		set_prediction_json(object, advice->type, advice->prediction);
 	set_json_string(object, "verdict", verdict_names[advice->verdict]);
 	if (advice->verdict != DWT_VERDICT_CHANGE) {
 		set_json_string(object, "reason", advice->reason);
 		return;
 	}
-	set_json_number(object, "size_before", dwt_type_size(group->type));
+	set_json_number(object, "size_before", dwt_type_size(advice->type));
 	set_json_number(object, "size", advice->size);
 	set_json_number(object, "lines_before", advice->lines_before);
 	set_json_number(object, "lines", advice->lines_after);
@@ -79,7 +112,19 @@ void add_advice_json(json_object *types, const struct dwt_group *group,
 		set_json_string(hazards, NULL, advice->hazards[i]);
 	members = add_json_array(object, "members");
 	for (size_t i = 0; i < advice->member_count; i++)
-		add_member_json(members, group->type, advice->members[i]);
+		add_member_json(members, advice->type, advice->members[i]);
+}
+
+void add_advice_json(json_object *types, const struct dwt_group *group,
+		     const struct dwt_advice *advice)
+{
+	set_advice_json(add_json_object(types, NULL), samples_of(group), advice);
+	for (size_t i = 0; i < advice->inner_count; i++) {
+		json_object *object = add_json_object(types, NULL);
+
+		set_advice_json(object, 0, advice->inner[i]);
+		set_json_string(object, "holder", dwt_type_name(group->type));
+	}
 }
 
 /* Line by line, since only the line ends and the indentation are not from the binary. */
@@ -107,15 +152,27 @@ static void put_heading(const struct dwt_group *group, uint64_t resolved)
 	set_style(STYLE_PLAIN);
 }
 
-/* All is C, so that it can be pasted as it is. */
-void put_advice_text(const struct dwt_group *group, const struct dwt_advice *advice,
-		     uint64_t resolved, uint32_t line_size)
+static void put_pattern(const struct dwt_prediction *prediction, uint32_t line_size)
 {
-	put_heading(group, resolved);
-	if (advice->verdict != DWT_VERDICT_CHANGE) {
-		printf("// No advice: %s.\n", advice->reason);
-		return;
+	printf("// Objects %s", patterns[prediction->pattern].phrase);
+	if (prediction->chased) {
+		fputs(", through `", stdout);
+		put_text(stdout, prediction->chased);
+		putchar('`');
 	}
+	printf(".\n// A visit fetches %.2f lines of %" PRIu32 " bytes, and uses %.0f%% of them.\n",
+	       prediction->lines_before, line_size, 100 * prediction->used_share);
+}
+
+static void put_saving(const struct dwt_prediction *prediction)
+{
+	printf("// Predicted in this order: %.2f lines, and %.0f%% fewer fetches of this type.\n",
+	       prediction->lines_after, 100 * prediction->saving);
+	puts("// That saves time only where the objects miss the cache: measure it.");
+}
+
+static void put_spans(const struct dwt_advice *advice, uint32_t line_size)
+{
 	printf("// Cache lines of %" PRIu32 " bytes that the hot members span: %" PRIu64
 	       " before, %" PRIu64 " after.\n",
 	       line_size, advice->lines_before, advice->lines_after);
@@ -124,7 +181,22 @@ void put_advice_text(const struct dwt_group *group, const struct dwt_advice *adv
 	puts("// Both count sampled members only, in an object that starts a line. Members "
 	     "without\n"
 	     "// samples may be in use too, so the gain may be less, or none: measure it.");
-	printf("// Size in bytes: %s before, ", with_commas(dwt_type_size(group->type)).text);
+}
+
+static void put_hazards(const struct dwt_advice *advice)
+{
+	puts("// Check before you paste:");
+	for (size_t i = 0; i < advice->hazard_count; i++)
+		printf("// - %s\n", advice->hazards[i]);
+}
+
+static void put_change(const struct dwt_advice *advice, uint32_t line_size)
+{
+	if (advice->prediction)
+		put_saving(advice->prediction);
+	else
+		put_spans(advice, line_size);
+	printf("// Size in bytes: %s before, ", with_commas(dwt_type_size(advice->type)).text);
 	printf("%s after.\n", with_commas(advice->size).text);
 	if (advice->separated)
 		printf("// Sets apart %" PRIu64 " pair%s of members that threads contend for.\n",
@@ -134,8 +206,36 @@ void put_advice_text(const struct dwt_group *group, const struct dwt_advice *adv
 		     "ones.");
 	if (advice->separated || advice->separates_elements)
 		puts("// On the heap it needs aligned_alloc(): malloc() does not align to a line.");
-	puts("// Check before you paste:");
-	for (size_t i = 0; i < advice->hazard_count; i++)
-		printf("// - %s\n", advice->hazards[i]);
+	put_hazards(advice);
+	if (advice->inner_count)
+		puts("// The saving needs all of these declarations.");
+	for (size_t i = 0; i < advice->inner_count; i++)
+		put_declaration(advice->inner[i]->declaration);
 	put_declaration(advice->declaration);
+}
+
+static void put_split(const struct dwt_split *split)
+{
+	printf("// Predicted with an array of each of these in place of the one: %.0f%% fewer "
+	       "fetches.\n",
+	       100 * split->saving);
+	puts("// Each allocation, copy and use of the struct must then change by hand.");
+	put_declaration(split->declarations);
+}
+
+/* All is C, so that it can be pasted as it is. */
+void put_advice_text(const struct dwt_group *group, const struct dwt_advice *advice,
+		     uint64_t resolved, uint32_t line_size)
+{
+	const struct dwt_split *split = advice->prediction ? advice->prediction->split : NULL;
+
+	put_heading(group, resolved);
+	if (advice->prediction)
+		put_pattern(advice->prediction, line_size);
+	if (advice->verdict == DWT_VERDICT_CHANGE)
+		put_change(advice, line_size);
+	else
+		printf("// No %s: %s.\n", split ? "new order" : "advice", advice->reason);
+	if (split)
+		put_split(split);
 }

@@ -3,6 +3,7 @@
 #define DWT_TOOLS_ADVISE_OUTPUT_H
 
 #include "cli.h"
+#include "text.h"
 
 static inline uint64_t samples_of(const struct dwt_group *group)
 {

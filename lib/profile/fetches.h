@@ -1,0 +1,56 @@
+/* How many cache lines the visits fetch, with the members in their old or their new places. */
+#ifndef DWT_PROFILE_FETCHES_H
+#define DWT_PROFILE_FETCHES_H
+
+#include "profile/plan.h"
+#include "profile/visits.h"
+
+enum {
+	MOST_INNER_PLANS = 4,
+	MOST_STARTS = 64,
+};
+
+/* Used bytes of one member, or of a member of that if its struct may be reordered too. */
+struct used_piece {
+	const struct placed_member *field, *inner;
+	uint64_t offset, size; /* within the innermost of the two */
+};
+
+struct visit_cost {
+	const struct visit *visit;
+	VEC(struct used_piece) pieces;
+	double lines_before; /* for each visit */
+};
+
+struct fetch_model {
+	struct plan *plans[1 + MOST_INNER_PLANS]; /* the holder's first */
+	const struct placed_member *inner_fields[1 + MOST_INNER_PLANS];
+	size_t plan_count;
+	struct type_visits visits;
+	struct visit_cost costs[MOST_VISITS];
+	uint64_t line_size;
+	uint64_t starts[MOST_STARTS]; /* in a line, where objects start */
+	size_t start_count;
+};
+
+/* Sets the starts and the costs, from the plans and the visits. */
+enum dwt_status dwi_fetches_init(struct fetch_model *model);
+void dwi_fetches_free(struct fetch_model *model);
+
+struct fetch_estimate {
+	double saving; /* of all the type's fetches, from those that the visits make */
+	double lines;  /* for each visit, on average */
+	double spread; /* lines from the first used byte to the last, on average */
+};
+
+/* For the places that the plans' arrangements have now. */
+struct fetch_estimate dwi_estimate_fetches(const struct fetch_model *model);
+
+/* The same with each member in one of two arrays, of objects of these sizes. */
+struct fetch_estimate dwi_estimate_split(const struct fetch_model *model, const bool *is_hot,
+					 uint64_t hot_size, uint64_t cold_size);
+
+/* All that is known of the old layout. */
+struct dwt_prediction dwi_describe_fetches(const struct fetch_model *model);
+
+#endif

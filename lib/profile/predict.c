@@ -1,0 +1,210 @@
+/* Advice by predicted fetches: a struct, the structs within it, and the loops that visit them. */
+#include "profile/search.h"
+#include "type/member_path.h"
+
+/* As shares of the type's fetches. */
+#define WORTHWHILE_SAVING 0.08
+#define WORTHWHILE_SPLIT 0.2 /* beyond what an order saves, since it costs far more work */
+
+enum {
+	MOST_HOLDERS_SEARCHED = 4096
+};
+
+/* Counts, up to two, how often the type is or holds the other. Two if that is hard to tell. */
+static void count_within(const struct dwt_type *type, const struct dwt_type *part, unsigned *budget,
+			 size_t *count)
+{
+	type = dwi_innermost_element(type);
+	*count += type == part;
+	for (size_t i = 0; i < dwt_type_member_count(type) && *count < 2; i++) {
+		if (*budget) {
+			--*budget;
+			count_within(dwi_member_at(type, i).type, part, budget, count);
+		} else {
+			*count = 2;
+		}
+	}
+}
+
+/* An order that suits this holder might harm another sampled place that has the same struct. */
+static bool is_sampled_elsewhere(const struct dwt_profile *profile, const struct dwt_type *holder,
+				 const struct dwt_type *inner)
+{
+	VEC_FOR_EACH(cell, &profile->cells) {
+		unsigned budget = MOST_HOLDERS_SEARCHED;
+		const struct dwt_type *type = (*cell)->key.type;
+		size_t count = 0;
+
+		if (type)
+			count_within(type, inner, &budget, &count);
+		if (count > (type == holder))
+			return true;
+	}
+	return false;
+}
+
+static bool is_visited(const struct type_visits *visits, const struct dwt_member *member)
+{
+	for (const struct visit *visit = visits->items; visit < visits->items + visits->count;
+	     visit++)
+		for (size_t i = 0; i < visit->range_count; i++)
+			if (visit->ranges[i].start - member->offset < member->size)
+				return true;
+	return false;
+}
+
+static enum dwt_status add_inner_plan(struct fetch_model *model, const struct placed_member *field)
+{
+	struct plan *holder = model->plans[0];
+	struct plan *plan = dwi_arena_alloc(&holder->arena, 1, sizeof(*plan));
+	struct group *group = dwi_arena_copy(&holder->arena, holder->group, sizeof(*group));
+	enum dwt_status status;
+	const char *obstacle;
+
+	if (!plan || !group)
+		return DWT_NO_MEMORY;
+	group->public.type = field->member.type;
+	*plan = (struct plan){ .options = holder->options, .group = group };
+	status = dwi_plan_start(plan, &obstacle);
+	if (status != DWT_OK || obstacle) {
+		dwi_arena_free(&plan->arena);
+		return status;
+	}
+	model->inner_fields[model->plan_count] = field;
+	model->plans[model->plan_count++] = plan;
+	return DWT_OK;
+}
+
+static enum dwt_status add_inner_plans(const struct dwt_profile *profile, struct fetch_model *model)
+{
+	const struct plan *holder = model->plans[0];
+
+	for (size_t i = 0; i < holder->arrangement.count && model->plan_count <= MOST_INNER_PLANS;
+	     i++) {
+		const struct placed_member *field = &holder->arrangement.fields[i];
+		const struct movable_unit *unit = holder->unit_of[i];
+
+		if (dwt_type_member_count(field->member.type) > 1 && field->member.name &&
+		    !strchr(dwt_type_name(field->member.type), '{') && !unit->is_pinned &&
+		    unit->count == 1 && is_visited(&model->visits, &field->member) &&
+		    !is_sampled_elsewhere(profile, holder->arrangement.type, field->member.type))
+			TRY(add_inner_plan(model, field));
+	}
+	return DWT_OK;
+}
+
+/* The heaviest visit gives the highest rank. */
+static void rank_units(struct fetch_model *model)
+{
+	for (size_t rank = 1; rank <= model->visits.count; rank++) {
+		VEC_FOR_EACH(piece, &model->costs[model->visits.count - rank].pieces) {
+			model->plans[0]->unit_of[piece->field->index]->visit_rank = rank;
+			for (size_t i = 1; i < model->plan_count; i++)
+				if (model->inner_fields[i] == piece->field)
+					model->plans[i]->unit_of[piece->inner->index]->visit_rank =
+						rank;
+		}
+	}
+}
+
+static bool has_moved(const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->arrangement.count; i++)
+		if (plan->order[i]->index != i)
+			return true;
+	return false;
+}
+
+/* If an inner struct cannot be declared, the saving cannot be had, and all is withheld. */
+static enum dwt_status describe_inner(const struct fetch_model *model, struct arena *results,
+				      struct dwt_advice *advice)
+{
+	struct dwt_advice *made = dwi_arena_alloc(results, MOST_INNER_PLANS, sizeof(*made));
+	const struct dwt_advice **inner =
+		dwi_arena_alloc(results, MOST_INNER_PLANS, sizeof(*inner));
+
+	if (!made || !inner)
+		return DWT_NO_MEMORY;
+	advice->inner = inner;
+	for (size_t i = 1; i < model->plan_count && advice->verdict == DWT_VERDICT_CHANGE; i++) {
+		if (!has_moved(model->plans[i]))
+			continue;
+		TRY(dwi_plan_describe(model->plans[i], results, made));
+		made->type = model->plans[i]->arrangement.type;
+		if (made->verdict == DWT_VERDICT_CHANGE)
+			inner[advice->inner_count++] = made++;
+		else
+			*advice = *made;
+	}
+	return DWT_OK;
+}
+
+static const char *why_not(const struct dwt_prediction *prediction)
+{
+	if (prediction->pattern == DWT_PATTERN_CHASED && prediction->lines_before < 1.5)
+		return "no order helps, since each node of the chain costs about one line; keep "
+		       "fewer nodes, or keep them in an array";
+	return "no order is predicted to fetch clearly fewer lines";
+}
+
+static enum dwt_status choose(struct fetch_model *model, struct arena *results,
+			      struct dwt_advice *advice)
+{
+	struct dwt_prediction *prediction = dwi_arena_alloc(results, 1, sizeof(*prediction));
+	struct fetch_estimate estimate;
+	struct dwt_split *split;
+
+	if (!prediction)
+		return DWT_NO_MEMORY;
+	*prediction = dwi_describe_fetches(model);
+	/* A split keeps each inner struct as it is. */
+	for (size_t i = 1; i < model->plan_count; i++)
+		for (size_t j = 0; j < model->plans[i]->arrangement.count; j++)
+			model->plans[i]->arrangement.fields[j].bit =
+				dwi_field_old_bit(&model->plans[i]->arrangement.fields[j]);
+	TRY(dwi_search_split(model, results, &split));
+	TRY(dwi_search_order(model));
+	estimate = dwi_estimate_fetches(model);
+	*advice = (struct dwt_advice){ .verdict = DWT_VERDICT_NOTHING_TO_GAIN,
+				       .reason = why_not(prediction) };
+	if (estimate.saving >= WORTHWHILE_SAVING) {
+		TRY(dwi_plan_describe(model->plans[0], results, advice));
+		TRY(describe_inner(model, results, advice));
+	}
+	if (advice->verdict == DWT_VERDICT_CHANGE) {
+		prediction->saving = estimate.saving;
+		prediction->lines_after = estimate.lines;
+	}
+	if (split && split->saving >= prediction->saving + WORTHWHILE_SPLIT)
+		prediction->split = split;
+	advice->prediction = prediction;
+	return DWT_OK;
+}
+
+enum dwt_status dwi_advise_by_fetches(const struct dwt_profile *profile, struct plan *plan,
+				      struct arena *results, struct dwt_advice *advice)
+{
+	struct fetch_model model = { .plans = { plan }, .plan_count = 1 };
+	enum dwt_status status;
+
+	TRY(dwi_find_visits(profile, plan->group, &plan->options, &plan->arena, &model.visits));
+	if (model.visits.weight < plan->options.min_samples) {
+		*advice = (struct dwt_advice){ .verdict = DWT_VERDICT_NOTHING_TO_GAIN,
+					       .reason = "too few of the counts are misses of the "
+							 "last-level cache" };
+		return DWT_OK;
+	}
+	if (!model.visits.count || model.visits.modelled_weight < model.visits.weight / 2)
+		return DWT_NOT_FOUND;
+	status = add_inner_plans(profile, &model);
+	if (status == DWT_OK)
+		status = dwi_fetches_init(&model);
+	if (status == DWT_OK) {
+		rank_units(&model);
+		status = choose(&model, results, advice);
+	}
+	dwi_fetches_free(&model);
+	for (size_t i = 1; i < model.plan_count; i++)
+		dwi_arena_free(&model.plans[i]->arena);
+	return status;
+}

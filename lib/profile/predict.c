@@ -144,7 +144,7 @@ static const char *why_not(const struct dwt_prediction *prediction)
 	if (prediction->pattern == DWT_PATTERN_CHASED && prediction->lines_before < 1.5)
 		return "no order helps, since each node of the chain costs about one line; keep "
 		       "fewer nodes, or keep them in an array";
-	return "no order is predicted to fetch clearly fewer lines";
+	return "no other order would fetch clearly fewer lines";
 }
 
 static enum dwt_status choose(struct fetch_model *model, struct arena *results,

@@ -10,6 +10,7 @@
 /* Bringing used members closer counts a little, so that a move may prepare the next. */
 #define WORTH_OF_CLOSENESS 0.02
 #define NOT_ALLOWED (-1e9)
+#define TIE_BREAK 1e-9
 
 /* Fields placed and pieces weighed from one first order; about a second's work. */
 #define MOST_WORK 4000000
@@ -78,11 +79,15 @@ struct unit_move {
 static void try_moves(struct order_search *search, struct unit_order *order, size_t from,
 		      struct unit_move *best)
 {
+	bool is_used = order->units[from]->visit_rank;
+
 	for (size_t to = 0; to < order->count && search->work < MOST_WORK; to++) {
 		struct unit_move move = { order, from, to, 0 };
 
 		move_unit(order, from, to);
-		move.score = score(search);
+		/* Of equal moves, the one that brings a used member forward reads best. */
+		move.score =
+			score(search) - TIE_BREAK * (double)(to + (is_used ? 0 : order->count));
 		move_unit(order, to, from);
 		if (move.score > best->score)
 			*best = move;

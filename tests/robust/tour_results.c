@@ -135,7 +135,8 @@ static void note_layout_and_advice(struct tour *tour, const struct dwt_group *gr
 {
 	struct dwt_layout_options layout = { sizeof(layout), .line_size = 64, .fold_run = 3,
 					     .open_cold = true };
-	struct dwt_advice_options options = { sizeof(options), tour->sharing, .min_samples = 1 };
+	struct dwt_advice_options options = { sizeof(options), tour->sharing, .min_samples = 1,
+					      .context = tour->context };
 	const struct dwt_advice *advice;
 
 	SUCCEEDS(tour, dwt_profile_layout(tour->profile, group, &layout, note_row,

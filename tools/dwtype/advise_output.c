@@ -235,7 +235,7 @@ void put_advice_text(const struct dwt_group *group, const struct dwt_advice *adv
 	if (advice->verdict == DWT_VERDICT_CHANGE)
 		put_change(advice, line_size);
 	else
-		printf("// No %s: %s.\n", split ? "new order" : "advice", advice->reason);
+		printf("// No %s: %s.\n", split ? "reordering" : "advice", advice->reason);
 	if (split)
 		put_split(split);
 }

@@ -133,6 +133,62 @@ Test(commands, the_advice_of_the_walkthrough_compiles_as_printed)
 		recording);
 }
 
+static const char *advice_on(const char *recording, const char *type)
+{
+	return output_of("dwtype advise --format=json --type=%s '%s'", type, recording);
+}
+
+static void expect_near(const char *text, const char *pointer, double expected)
+{
+	cr_expect_float_eq(strtod(value_at(text, pointer), NULL), expected, 0.02, "%s in %s",
+			   pointer, text);
+}
+
+static const char *use_of(const char *text, const char *member)
+{
+	for (int i = 0; *value_at(text, format("/types/0/members/%d", i)); i++)
+		if (!strcmp(value_at(text, format("/types/0/members/%d/member", i)), member))
+			return value_at(text, format("/types/0/members/%d/used", i));
+	return "no such member";
+}
+
+Test(commands, predictions_are_those_that_the_source_implies)
+{
+	const char *program = scratch_path("loops"), *counts = scratch_path("counts"), *json;
+
+	require_tool("valgrind");
+	output_of("gcc -g -O2 -o '%s' '%s' && HOME='%s' dwtype record --simulate=64 -o '%s' '%s'",
+		  program, source_path("testdata/profile/loops.c"), scratch_path("."), counts,
+		  program);
+	/* 16 bytes of 64 are used, so four objects can share a line. */
+	json = advice_on(counts, "swept");
+	expect_value(json, "/types/0/pattern", "swept");
+	expect_value(json, "/types/0/verdict", "nothing-to-gain");
+	expect_value(json, "/types/0/split/hot", "[ \"x\", \"y\" ]");
+	expect_near(json, "/types/0/used_share", 0.25);
+	expect_near(json, "/types/0/split/saving", 0.75);
+	json = advice_on(counts, "chain");
+	expect_value(json, "/types/0/chased", "next");
+	expect_value(json, "/types/0/verdict", "nothing-to-gain");
+	/* One line in place of two, if the callee's member counts as the loop's. */
+	json = advice_on(counts, "entry");
+	expect_value(json, "/types/0/pattern", "random");
+	expect_near(json, "/types/0/saving", 0.5);
+	json = advice_on(counts, "pair");
+	expect_near(json, "/types/0/saving", 0.5);
+	expect_value(json, "/types/1/holder", "struct pair");
+	json = advice_on(counts, "loose");
+	expect_value(json, "/types/0/size", "32");
+	expect_near(json, "/types/0/saving", 1 - 32.0 / 48);
+	output_of("dwtype advise '%s' | gcc -Wall -Werror -fsyntax-only -x c -", counts);
+
+	/* The misses alone stand for a timer: they show nothing of a member that never waits. */
+	json = output_of("dwtype advise --format=json --type=entry --event=DLmr '%s'", counts);
+	cr_expect_str_eq(use_of(json, "first"), "true");
+	cr_expect_str_eq(use_of(json, "cheap"), "true");
+	cr_expect_str_eq(use_of(json, "rare"), "false");
+}
+
 Test(commands, bad_options_are_bad_usage)
 {
 	cr_expect_eq(run("dwtype sharing --window=0").status, 2);

@@ -1,0 +1,93 @@
+/* Loops whose use of memory is plain from the source. All arrays outgrow a cache of 64 KiB. */
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { N = 4096, ROUNDS = 20 };
+#define HOT __attribute__((noinline))
+#define NEXT(i) (((i) * 1664525 + 1013904223) & (N - 1))
+
+struct swept { long id; double x, y; char name[40]; } __attribute__((aligned(64)));
+struct chain { struct chain *next; long key; char rest[48]; } __attribute__((aligned(64)));
+struct entry { long first, cheap, rare; char gap[104]; long called; } __attribute__((aligned(64)));
+struct left { char before[56]; long a; char after[64]; };
+struct right { char before[64]; long b; char after[56]; };
+struct pair { char name[32]; struct left left; struct right right; char note[32]; }
+	 __attribute__((aligned(64)));
+struct loose { char a; long b; char c; long d; char e; long f; };
+
+struct swept swept[N];
+struct chain chain[N];
+struct entry entries[N];
+struct pair pairs[N];
+struct loose loose[N];
+
+HOT double sweep(const struct swept *all)
+{
+	double sum = 0;
+
+	for (int i = 1; i < N; i++)
+		sum += (all[i].x - all[i - 1].x) * all[i].y;
+	return sum;
+}
+
+HOT long chase(const struct chain *node)
+{
+	long sum = 0;
+
+	for (int i = 0; i < N; i++, node = node->next)
+		sum += node->key;
+	return sum;
+}
+
+__attribute__((noipa)) long callee(const struct entry *entry)
+{
+	return entry->called;
+}
+
+HOT long visit(const struct entry *all)
+{
+	long sum = 0;
+
+	for (unsigned k = 0, i = 0; k < N; k++) {
+		const struct entry *entry = &all[i = NEXT(i)];
+
+		sum += entry->first + entry->cheap + callee(entry);
+		if (sum == -1)
+			printf("%ld\n", entry->rare);
+	}
+	return sum;
+}
+
+HOT long nested(const struct pair *all)
+{
+	long sum = 0;
+
+	for (unsigned k = 0, i = 0; k < N; k++) {
+		const struct pair *pair = &all[i = NEXT(i)];
+
+		sum += pair->left.a + pair->right.b;
+	}
+	return sum;
+}
+
+HOT long shrink(const struct loose *all)
+{
+	long sum = 0;
+
+	for (int i = 0; i < N; i++)
+		sum += all[i].a + all[i].b + all[i].c + all[i].d + all[i].e + all[i].f;
+	return sum;
+}
+
+int main(int argc, char **argv)
+{
+	long sum = 0;
+
+	for (unsigned i = 0; i < N; i++)
+		chain[i].next = &chain[NEXT(i)];
+	for (long rounds = argc > 1 ? atol(argv[1]) : ROUNDS; rounds--;) {
+		sum += sweep(swept) + chase(chain) + visit(entries) + nested(pairs) + shrink(loose);
+		__asm__ volatile("" ::: "memory");
+	}
+	return sum != 0;
+}

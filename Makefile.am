@@ -8,6 +8,7 @@ AM_CFLAGS = -std=c11 -fvisibility=hidden -Wall -Wextra -Wshadow -Wstrict-prototy
 	-Wmissing-prototypes -Wvla $(WERROR)
 
 bin_PROGRAMS =
+pkglibexec_PROGRAMS =
 noinst_PROGRAMS =
 check_PROGRAMS =
 EXTRA_PROGRAMS =
@@ -19,6 +20,7 @@ EXTRA_DIST = LICENSE docs scripts testdata
 include lib/Makemodule.am
 include preload/Makemodule.am
 include tools/dwtype/Makemodule.am
+include tools/patch/Makemodule.am
 include examples/Makemodule.am
 include bench/Makemodule.am
 include tests/Makemodule.am

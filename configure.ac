@@ -38,6 +38,33 @@ AC_CHECK_HEADER([Zydis/Zydis.h], [],
 AC_CHECK_LIB([Zydis], [ZydisDecoderDecodeFull], [AC_SUBST([ZYDIS_LIBS], [-lZydis])],
 	[AC_MSG_ERROR([Zydis 4 or later is missing: install the package libzydis-dev])])
 
+dnl libclang has no pkg-config file, and Debian keeps each version in a folder of its own.
+AC_ARG_WITH([libclang],
+	[AS_HELP_STRING([--with-libclang@<:@=PREFIX@:>@],
+		[for advise --format=patch (default: if it is found)])],
+	[], [with_libclang=auto])
+AS_CASE([$with_libclang],
+	[no], [clang_prefixes=],
+	[yes|auto], [clang_prefixes="$(ls -d /usr/lib/llvm-* 2>/dev/null | sort -rV) /usr/local /usr"],
+	[clang_prefixes=$with_libclang])
+have_libclang=no
+AC_MSG_CHECKING([for libclang])
+for clang_prefix in $clang_prefixes; do
+	saved_CPPFLAGS=$CPPFLAGS saved_LIBS=$LIBS
+	LIBCLANG_CFLAGS="-I$clang_prefix/include" LIBCLANG_LIBS="-L$clang_prefix/lib -lclang"
+	CPPFLAGS="$CPPFLAGS $LIBCLANG_CFLAGS" LIBS="$LIBCLANG_LIBS $LIBS"
+	AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <clang-c/Index.h>]],
+		[[clang_File_tryGetRealPathName(0);]])], [have_libclang=$clang_prefix])
+	CPPFLAGS=$saved_CPPFLAGS LIBS=$saved_LIBS
+	test "$have_libclang" = no || break
+done
+AC_MSG_RESULT([$have_libclang])
+AS_IF([test "$have_libclang" = no && test "$with_libclang" != no && test "$with_libclang" != auto],
+	[AC_MSG_ERROR([libclang is missing: install the package libclang-dev])])
+AC_SUBST([LIBCLANG_CFLAGS])
+AC_SUBST([LIBCLANG_LIBS])
+AM_CONDITIONAL([HAVE_LIBCLANG], [test "$have_libclang" != no])
+
 PKG_CHECK_MODULES([CRITERION], [criterion], [have_criterion=yes],
 	[have_criterion=no
 	 AC_MSG_WARN([Criterion is missing: for make check, install the package libcriterion-dev])])

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "advise_output.h"
+#include "patch.h"
 #include "samples.h"
 #include "text.h"
 
@@ -21,6 +22,7 @@ struct advise_command {
 	struct analysis_request request;
 	struct dwt_advice_options options;
 	struct dwt_profile *profile;
+	struct source_patch *patch; /* for --format=patch */
 };
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
@@ -56,7 +58,7 @@ static const struct argp_option options[] = {
 static const struct argp argp = {
 	.options = options,
 	.parser = parse_option,
-	.children = analysis_children,
+	.children = advice_children,
 	.args_doc = "[RECORDING]",
 	.doc = "Suggest a member order for each hot struct, as a C declaration: members that are "
 	       "used "
@@ -84,6 +86,8 @@ static enum dwt_status add_sample(void *data, const struct dwt_sample *sample,
 	struct advise_command *command = data;
 	enum dwt_status status = command->options.sharing ? DWT_OK : start_sharing(command);
 
+	if (command->patch)
+		note_patch_source(command->patch, access);
 	if (status == DWT_OK)
 		status = dwt_sharing_add(command->options.sharing, sample, access);
 	return status == DWT_OK ? dwt_profile_add(command->profile, sample, access) : status;
@@ -116,6 +120,8 @@ static enum dwt_status put_all_advice(struct advise_command *command, json_objec
 			return status;
 		if (json_types) {
 			add_advice_json(json_types, types[i], advice);
+		} else if (command->patch) {
+			add_to_patch(command->patch, types[i]->type, advice);
 		} else {
 			fputs(i ? "\n" : "", stdout);
 			put_advice_text(types[i], advice, resolved, command->options.line_size);
@@ -162,19 +168,26 @@ static int advise(struct advise_command *command)
 	if (status != DWT_OK)
 		return print_error("%s: %s", command->request.source.path,
 				   dwt_status_string(status));
+	if (command->patch && !write_patch(command->patch))
+		return EXIT_FAILURE;
 	commit_output();
 	return EXIT_SUCCESS;
 }
 
 int advise_main(int argc, char **argv)
 {
-	struct advise_command command = { 0 };
+	struct advise_command command = { .request.offers_patch = true };
 	int status = EXIT_FAILURE;
 
 	parse_options(&argp, argc, argv, 0, &command);
+	if (command.request.is_patch)
+		command.patch = start_patch();
+	if (command.request.is_patch && !command.patch)
+		return EXIT_FAILURE;
 	if (open_samples(&command.request.source) &&
 	    begin_output(command.request.output, command.request.source.path))
 		status = advise(&command);
+	free_patch(command.patch);
 	dwt_profile_destroy(command.profile);
 	dwt_sharing_destroy(command.options.sharing);
 	close_samples(&command.request.source);

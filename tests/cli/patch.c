@@ -1,0 +1,120 @@
+/* A patched program compiles without warnings, and prints what it did before. */
+#include <unistd.h>
+
+#include "shop.h"
+
+static const char *folder;
+
+static const char *build_and_run(const char *compiler, const char *source)
+{
+	return output_of("cd %s && %s -g -O1 -Wall -Werror %s -o program && ./program", folder,
+			 compiler, source);
+}
+
+/* Returns what the program prints. */
+static const char *start_with(const char *compiler, const char *source)
+{
+	if (access(build_path("tools/patch/dwtype-patch"), X_OK) != 0)
+		skip_for_lack_of("libclang");
+	require_tool("patch");
+	folder = scratch_path("project");
+	output_of("mkdir %s && cp %s/%s %s && chmod u+w %s/*", folder,
+		  source_path("testdata/patch"), source, folder, folder);
+	return build_and_run(compiler, source);
+}
+
+static void apply(struct command_result result)
+{
+	cr_assert_eq(result.status, 0, "%s", result.err);
+	cr_assert(*result.out, "no patch: %s", result.err);
+	write_file(scratch_path("diff"), result.out, strlen(result.out));
+	output_of("cd %s && patch -p1 <%s", folder, scratch_path("diff"));
+}
+
+/* Asks for the order c, a, b, whatever advice would say. */
+static struct command_result rotate(const char *names, const char *more)
+{
+	return run("cd %s && { for name in %s; do "
+		   "printf '%%s\\0' type $name 24 3 a 0 1 b 64 2 c 128 0; done; "
+		   "printf '%%s\\0' %s; } | %s",
+		   folder, names, more, build_path("tools/patch/dwtype-patch"));
+}
+
+static void expect_text(const char *text, const char *part)
+{
+	cr_expect(strstr(text, part), "no \"%s\" in: %s", part, text);
+}
+
+Test(patch, of_c)
+{
+	const char *before = start_with("gcc -Wno-missing-braces", "moves.c"), *text;
+	struct command_result result = rotate(
+		"plain untagged inner elided cast run effects in_macro skipped guarded tail",
+		"type outer 40 3 a 0 1 b 192 2 c 256 0 type anonymous 24 3 a 0 1 '' 64 2 c 128 0");
+
+	apply(result);
+	cr_expect_str_eq(build_and_run("gcc -Wno-missing-braces", "moves.c"), before);
+	text = output_of("cat %s/moves.c", folder);
+	expect_text(text, "/* Beside c. */\n\t/* Above a. */\n\tlong a; // Beside a.\n");
+	expect_text(text, "double *c;\n\tdouble a;\n\tdouble b;\n");
+	expect_text(text, "{ .a = { .a = 7, .b = 8, .c = 9 }, .b = COUNT, .c = 11 }");
+	expect_text(result.err, "moves.c:26: this initialiser leaves out braces");
+	expect_text(result.err, "this cast relies");
+	expect_text(result.err, "covers a run of members");
+	expect_text(result.err, "no patch for effects");
+	expect_text(result.err, "no patch for in_macro");
+	expect_text(result.err, "no patch for skipped");
+	expect_text(result.err, "no patch for guarded");
+	expect_text(result.err, "no patch for tail");
+	expect_text(text, "struct anonymous { long c;");
+}
+
+Test(patch, of_cxx)
+{
+	const char *before, *text;
+	struct command_result result;
+
+	require_tool("g++");
+	before = start_with("g++ -std=c++20", "moves.cpp");
+	result = rotate("Defaults Built Listed Bound Chained Ordered", "end");
+	apply(result);
+	cr_expect_str_eq(build_and_run("g++ -std=c++20", "moves.cpp"), before);
+	text = output_of("cat %s/moves.cpp", folder);
+	expect_text(text, "long c = 3;\n\tlong a = 1;");
+	expect_text(text, ": c(7), a(n), b{ n + 1 } {}");
+	expect_text(text, "all{ 3, 1, 2 }, some = { {}, 4 }, named{ .c = 6, .a = 5 }");
+	expect_text(result.err, "no patch for Bound");
+	expect_text(result.err, "no patch for Chained");
+	expect_text(result.err, "no patch for Ordered");
+}
+
+Test(patch, follows_the_compile_commands)
+{
+	const char *database;
+
+	start_with("gcc -Wno-missing-braces", "moves.c");
+	database = format("[{\"directory\": \"%s\", \"file\": \"moves.c\", "
+			  "\"command\": \"gcc -DDEBUG -MD -c moves.c\"}]",
+			  folder);
+	write_file(format("%s/compile_commands.json", folder), database, strlen(database));
+	expect_text(rotate("skipped", "end").out, "skipped = { .a = 1, .b = 2, .c = 3 }");
+	expect_text(rotate("outer", "end").err, "its members differ");
+	cr_expect_str_eq(output_of("ls %s | wc -l | tr -d '\\n'", folder), "3");
+}
+
+Test(patch, from_a_recording)
+{
+	const char *before = start_with("gcc", "hot.c");
+	const char *advise = format("cd %s && %s advise --format=patch counts", folder,
+				    build_path("tools/dwtype/dwtype"));
+	struct command_result result;
+
+	require_tool("valgrind");
+	output_of("cd %s && %s record --simulate=64 -o counts ./program", folder,
+		  build_path("tools/dwtype/dwtype"));
+	result = run("%s", advise);
+	output_of("touch -d tomorrow %s/hot.c", folder);
+	expect_text(output_of("%s 2>&1", advise), "changed since the build");
+	apply(result);
+	cr_expect_str_eq(build_and_run("gcc", "hot.c"), before);
+}

@@ -202,6 +202,9 @@ bool write_patch(struct source_patch *patch)
 		putchar(byte);
 	if (!is_done)
 		print_error("%s failed", patch->helper);
+	else if (ftell(patch->diff) > 0)
+		print_warning("the patch cannot see files, messages or other programs that share a "
+			      "layout, nor uses through void *; run your tests");
 	return is_done;
 }
 

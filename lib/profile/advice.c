@@ -80,8 +80,11 @@ static enum dwt_status form_units(struct plan *plan)
 static void pin_header(struct plan *plan)
 {
 	const struct placed_member *header = dwi_header_of(&plan->arrangement);
+	size_t members = dwi_common_start(plan->arrangement.type, plan->sampled_types,
+					  plan->sampled_type_count);
 
-	plan->header_units = header ? (size_t)(plan->unit_of[header->index] - plan->units) + 1 : 0;
+	members = MAX(members, header ? header->index + 1 : 0);
+	plan->header_units = members ? (size_t)(plan->unit_of[members - 1] - plan->units) + 1 : 0;
 	for (size_t i = 0; i < plan->header_units; i++)
 		plan->units[i].is_pinned = true;
 }
@@ -265,6 +268,27 @@ enum dwt_status dwi_plan_start(struct plan *plan, const char **obstacle)
 	return DWT_OK;
 }
 
+static enum dwt_status list_sampled_types(const struct dwt_profile *profile, struct plan *plan)
+{
+	const struct dwt_type **types;
+	const struct cell *cell;
+	struct map seen = { 0 };
+	size_t cursor = 0;
+	bool ok = true;
+
+	while ((cell = dwi_map_next(&profile->by_hash, &cursor)))
+		for (; ok && cell; cell = cell->same_hash)
+			ok = !cell->key.type ||
+			     dwi_map_put(&seen, (uintptr_t)cell->key.type, (void *)cell->key.type);
+	types = ok ? dwi_arena_alloc(&plan->arena, seen.count, sizeof(*types)) : NULL;
+	cursor = 0;
+	for (size_t i = 0; types && i < seen.count; i++)
+		types[plan->sampled_type_count++] = dwi_map_next(&seen, &cursor);
+	plan->sampled_types = types;
+	dwi_map_free(&seen);
+	return types ? DWT_OK : DWT_NO_MEMORY;
+}
+
 static enum dwt_status advise(struct dwt_profile *profile, struct plan *plan,
 			      struct dwt_advice *advice)
 {
@@ -272,6 +296,7 @@ static enum dwt_status advise(struct dwt_profile *profile, struct plan *plan,
 	enum dwt_status status = DWT_NOT_FOUND;
 	const char *obstacle;
 
+	TRY(list_sampled_types(profile, plan));
 	TRY(dwi_plan_start(plan, &obstacle));
 	if (obstacle)
 		return withhold(advice, DWT_VERDICT_FIXED_LAYOUT, obstacle);

@@ -50,11 +50,14 @@ struct pair {
 struct plan {
 	struct dwt_advice_options options;
 	const struct group *group;
+	/* Each type that has a sample, whether the profile's filter passes it or not. */
+	const struct dwt_type *const *sampled_types;
+	size_t sampled_type_count;
 	struct arena arena;
 	struct arrangement arrangement;
 	struct movable_unit *units; /* in the old order */
 	size_t unit_count;
-	size_t header_units; /* so many stay first, the last of them a struct that may be cast */
+	size_t header_units; /* so many stay first, since they may be a header that is cast */
 	struct movable_unit **unit_of; /* by member index */
 	uint64_t *samples_of;	       /* by member index */
 

@@ -27,17 +27,14 @@ static void count_within(const struct dwt_type *type, const struct dwt_type *par
 }
 
 /* An order that suits this holder might harm another sampled place that has the same struct. */
-static bool is_sampled_elsewhere(const struct dwt_profile *profile, const struct dwt_type *holder,
-				 const struct dwt_type *inner)
+static bool is_sampled_elsewhere(const struct plan *holder, const struct dwt_type *inner)
 {
-	VEC_FOR_EACH(cell, &profile->cells) {
+	for (size_t i = 0; i < holder->sampled_type_count; i++) {
 		unsigned budget = MOST_HOLDERS_SEARCHED;
-		const struct dwt_type *type = (*cell)->key.type;
 		size_t count = 0;
 
-		if (type)
-			count_within(type, inner, &budget, &count);
-		if (count > (type == holder))
+		count_within(holder->sampled_types[i], inner, &budget, &count);
+		if (count > (holder->sampled_types[i] == holder->arrangement.type))
 			return true;
 	}
 	return false;
@@ -64,7 +61,10 @@ static enum dwt_status add_inner_plan(struct fetch_model *model, const struct pl
 	if (!plan || !group)
 		return DWT_NO_MEMORY;
 	group->public.type = field->member.type;
-	*plan = (struct plan){ .options = holder->options, .group = group };
+	*plan = (struct plan){ .options = holder->options,
+			       .group = group,
+			       .sampled_types = holder->sampled_types,
+			       .sampled_type_count = holder->sampled_type_count };
 	status = dwi_plan_start(plan, &obstacle);
 	if (status != DWT_OK || obstacle) {
 		dwi_arena_free(&plan->arena);
@@ -75,7 +75,7 @@ static enum dwt_status add_inner_plan(struct fetch_model *model, const struct pl
 	return DWT_OK;
 }
 
-static enum dwt_status add_inner_plans(const struct dwt_profile *profile, struct fetch_model *model)
+static enum dwt_status add_inner_plans(struct fetch_model *model)
 {
 	const struct plan *holder = model->plans[0];
 
@@ -87,7 +87,7 @@ static enum dwt_status add_inner_plans(const struct dwt_profile *profile, struct
 		if (dwt_type_member_count(field->member.type) > 1 && field->member.name &&
 		    !strchr(dwt_type_name(field->member.type), '{') && !unit->is_pinned &&
 		    unit->count == 1 && is_visited(&model->visits, &field->member) &&
-		    !is_sampled_elsewhere(profile, holder->arrangement.type, field->member.type))
+		    !is_sampled_elsewhere(holder, field->member.type))
 			TRY(add_inner_plan(model, field));
 	}
 	return DWT_OK;
@@ -196,7 +196,7 @@ enum dwt_status dwi_advise_by_fetches(const struct dwt_profile *profile, struct 
 	}
 	if (!model.visits.count || model.visits.modelled_weight < model.visits.weight / 2)
 		return DWT_NOT_FOUND;
-	status = add_inner_plans(profile, &model);
+	status = add_inner_plans(&model);
 	if (status == DWT_OK)
 		status = dwi_fetches_init(&model);
 	if (status == DWT_OK) {

@@ -210,6 +210,40 @@ const struct placed_member *dwi_header_of(const struct arrangement *arrangement)
 	return NULL;
 }
 
+/* One member in common is chance, unless it is all that the other has. */
+static size_t count_in_common(const struct dwt_type *type, const struct dwt_type *other)
+{
+	size_t count = 0;
+
+	if (other == type || other->kind != DWT_TYPE_STRUCT)
+		return 0;
+	for (; count < MIN(type->member_count, other->member_count); count++) {
+		struct dwt_member ours = dwi_member_at(type, count);
+		struct dwt_member theirs = dwi_member_at(other, count);
+
+		if (ours.offset != theirs.offset || ours.size != theirs.size ||
+		    dwi_compare_names(ours.name, theirs.name) != 0)
+			break;
+	}
+	return count > 1 || count == other->member_count ? count : 0;
+}
+
+size_t dwi_common_start(const struct dwt_type *type, const struct dwt_type *const *others,
+			size_t count)
+{
+	size_t most = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct dwt_type *other = others[i];
+
+		most = MAX(most, count_in_common(type, other));
+		for (size_t arm = 0; other->kind == DWT_TYPE_UNION && arm < other->member_count;
+		     arm++)
+			most = MAX(most, count_in_common(type, other->members[arm].type));
+	}
+	return most;
+}
+
 enum dwt_status dwi_list_hazards(const struct arrangement *arrangement, struct arena *results,
 				 struct dwt_advice *advice)
 {

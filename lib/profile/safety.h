@@ -29,6 +29,13 @@ struct marked_range dwi_marked_range(const struct arrangement *arrangement);
 /* The struct or union that the type starts with, and so may be cast to and from; else NULL. */
 const struct placed_member *dwi_header_of(const struct arrangement *arrangement);
 
+/*
+ * How many members at its start the type has in common with one of the others, or with an arm of
+ * one that is a union. Such a header is often written as a macro, and used through casts.
+ */
+size_t dwi_common_start(const struct dwt_type *type, const struct dwt_type *const *others,
+			size_t count);
+
 /* Sets the hazards of advice that has its declaration. */
 enum dwt_status dwi_list_hazards(const struct arrangement *arrangement, struct arena *results,
 				 struct dwt_advice *advice);

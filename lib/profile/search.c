@@ -12,7 +12,7 @@
 #define NOT_ALLOWED (-1e9)
 #define TIE_BREAK 1e-9
 
-/* Fields placed and pieces weighed from one first order; about a second's work. */
+/* Fields placed and pieces weighed from one first order. It bounds the time for a large struct. */
 #define MOST_WORK 4000000
 
 enum first_order {

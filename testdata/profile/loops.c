@@ -14,12 +14,15 @@ struct right { char before[64]; long b; char after[56]; };
 struct pair { char name[32]; struct left left; struct right right; char note[32]; }
 	 __attribute__((aligned(64)));
 struct loose { char a; long b; char c; long d; char e; long f; };
+struct object { long kind, marks; };
+struct table { long kind, marks; char gap[104]; long size; } __attribute__((aligned(64)));
 
 struct swept swept[N];
 struct chain chain[N];
 struct entry entries[N];
 struct pair pairs[N];
 struct loose loose[N];
+struct table tables[N];
 
 HOT double sweep(const struct swept *all)
 {
@@ -79,6 +82,23 @@ HOT long shrink(const struct loose *all)
 	return sum;
 }
 
+__attribute__((noipa)) long kind_of(const struct object *object)
+{
+	return object->kind;
+}
+
+HOT long measure(const struct table *all)
+{
+	long sum = kind_of((const struct object *)all);
+
+	for (unsigned k = 0, i = 0; k < N; k++) {
+		const struct table *table = &all[i = NEXT(i)];
+
+		sum += table->kind + table->size;
+	}
+	return sum;
+}
+
 int main(int argc, char **argv)
 {
 	long sum = 0;
@@ -87,6 +107,7 @@ int main(int argc, char **argv)
 		chain[i].next = &chain[NEXT(i)];
 	for (long rounds = argc > 1 ? atol(argv[1]) : ROUNDS; rounds--;) {
 		sum += sweep(swept) + chase(chain) + visit(entries) + nested(pairs) + shrink(loose);
+		sum += measure(tables);
 		__asm__ volatile("" ::: "memory");
 	}
 	return sum != 0;

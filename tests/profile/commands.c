@@ -177,6 +177,11 @@ Test(commands, predictions_are_those_that_the_source_implies)
 	json = advice_on(counts, "pair");
 	expect_near(json, "/types/0/saving", 0.5);
 	expect_value(json, "/types/1/holder", "struct pair");
+	/* It starts as struct object does, and is cast to that. */
+	json = advice_on(counts, "table");
+	expect_value(json, "/types/0/members/0/member", "kind");
+	expect_value(json, "/types/0/members/1/member", "marks");
+	expect_value(json, "/types/0/members/2/member", "size");
 	json = advice_on(counts, "loose");
 	expect_value(json, "/types/0/size", "32");
 	expect_near(json, "/types/0/saving", 1 - 32.0 / 48);

@@ -100,13 +100,6 @@ static bool is_hot(const struct advise_command *command, const struct dwt_group 
 	       samples_of(group) >= resolved / HOT_TYPE_FRACTION;
 }
 
-static void add_advice_to_patch(struct source_patch *patch, const struct dwt_advice *advice)
-{
-	add_to_patch(patch, advice->type, advice);
-	for (size_t i = 0; i < advice->inner_count; i++)
-		add_to_patch(patch, advice->inner[i]->type, advice->inner[i]);
-}
-
 static enum dwt_status put_all_advice(struct advise_command *command, json_object *json_types)
 {
 	const struct dwt_group *const *types;
@@ -128,7 +121,7 @@ static enum dwt_status put_all_advice(struct advise_command *command, json_objec
 		if (json_types) {
 			add_advice_json(json_types, types[i], advice);
 		} else if (command->patch) {
-			add_advice_to_patch(command->patch, advice);
+			add_to_patch(command->patch, advice);
 		} else {
 			fputs(i ? "\n" : "", stdout);
 			put_advice_text(types[i], advice, resolved, command->options.line_size);

@@ -128,10 +128,13 @@ static size_t rank_of(const struct dwt_type *type, const struct dwt_advice *advi
 	return rank;
 }
 
-static const char *obstacle(const struct dwt_type *type, const struct dwt_advice *advice)
+static const char *obstacle(const struct dwt_type *type, const struct dwt_advice *advice,
+			    bool is_outer)
 {
 	if (advice->separated || advice->separates_elements)
 		return "it needs alignment or padding, and so changes to how it is allocated";
+	if (is_outer && !advice->prediction)
+		return "its gain cannot be predicted";
 	if (strchr(dwt_type_name(type), '<'))
 		return "it is an instance of a template";
 	if (advice->member_count != dwt_type_member_count(type) || !rank_of(type, advice, SIZE_MAX))
@@ -139,14 +142,16 @@ static const char *obstacle(const struct dwt_type *type, const struct dwt_advice
 	return NULL;
 }
 
-void add_to_patch(struct source_patch *patch, const struct dwt_type *type,
-		  const struct dwt_advice *advice)
+static void add_type(struct source_patch *patch, const struct dwt_advice *advice, bool is_outer)
 {
+	const struct dwt_type *type = advice->type;
+
 	if (advice->verdict != DWT_VERDICT_CHANGE ||
 	    !add_if_new(&patch->types, dwt_type_name(type)))
 		return;
-	if (obstacle(type, advice)) {
-		print_warning("no patch for %s: %s", dwt_type_name(type), obstacle(type, advice));
+	if (obstacle(type, advice, is_outer)) {
+		print_warning("no patch for %s: %s", dwt_type_name(type),
+			      obstacle(type, advice, is_outer));
 		return;
 	}
 	put_field(patch, "type");
@@ -162,6 +167,13 @@ void add_to_patch(struct source_patch *patch, const struct dwt_type *type,
 		put_number_field(patch, 8 * member.offset + member.bit_offset);
 		put_number_field(patch, rank_of(type, advice, i));
 	}
+}
+
+void add_to_patch(struct source_patch *patch, const struct dwt_advice *advice)
+{
+	add_type(patch, advice, true);
+	for (size_t i = 0; i < advice->inner_count; i++)
+		add_type(patch, advice->inner[i], false);
 }
 
 static bool run_helper(struct source_patch *patch)

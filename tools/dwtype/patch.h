@@ -13,8 +13,7 @@ struct source_patch *start_patch(void);
 void note_patch_source(struct source_patch *patch, const struct dwt_access *access);
 
 /* Does nothing unless the verdict is a change. The first advice for a type stands. */
-void add_to_patch(struct source_patch *patch, const struct dwt_type *type,
-		  const struct dwt_advice *advice);
+void add_to_patch(struct source_patch *patch, const struct dwt_advice *advice);
 
 /* To standard output. Returns false after a message. */
 bool write_patch(struct source_patch *patch);

@@ -62,6 +62,9 @@ struct dwt_prediction {
 	double lines_after;
 	double saving; /* the share of the type's line fetches that the advice saves */
 	const struct dwt_split *split; /* NULL unless it saves far more than any order */
+	/* Unless 0, the advice is for this alone: the share of each object's used lines that goes.
+	 */
+	double packing;
 };
 
 /*

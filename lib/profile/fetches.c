@@ -39,7 +39,7 @@ static bool add_pieces(const struct fetch_model *model, struct visit_cost *cost,
 		const struct arrangement *inner = holder ? NULL : inner_of(model, field);
 		struct byte_range own = old_bytes(field), part;
 
-		if (MAX(range.start, own.start) >= MIN(range.end, own.end))
+		if (field->is_overlaid || MAX(range.start, own.start) >= MIN(range.end, own.end))
 			continue;
 		part = (struct byte_range){ MAX(range.start, own.start) - own.start,
 					    MIN(range.end, own.end) - own.start };

@@ -4,7 +4,8 @@
 
 /* As shares of the type's fetches. */
 #define WORTHWHILE_SAVING 0.08
-#define WORTHWHILE_SPLIT 0.2 /* beyond what an order saves, since it costs far more work */
+#define WORTHWHILE_SPLIT 0.2   /* beyond what an order saves, since it costs far more work */
+#define WORTHWHILE_PACKING 0.4 /* of the lines that all visits to an object use */
 
 enum {
 	MOST_HOLDERS_SEARCHED = 4096
@@ -139,12 +140,42 @@ static enum dwt_status describe_inner(const struct fetch_model *model, struct ar
 	return DWT_OK;
 }
 
-static const char *why_not(const struct dwt_prediction *prediction)
+static const char *why_not(const struct plan *plan, const struct dwt_prediction *prediction)
 {
+	if (plan->header_units == plan->unit_count)
+		return "all its members stay, since it may be cast to or from a struct that starts "
+		       "alike";
 	if (prediction->pattern == DWT_PATTERN_CHASED && prediction->lines_before < 1.5)
 		return "no order helps, since each node of the chain costs about one line; keep "
 		       "fewer nodes, or keep them in an array";
 	return "no other order would fetch clearly fewer lines";
+}
+
+/*
+ * A loop that uses one member of this object and another of that fetches as much in any order. But
+ * with those members together, more objects fit the cache. Sets *packing if that order is placed.
+ */
+static enum dwt_status try_packing(const struct fetch_model *model, double *packing)
+{
+	struct visit all = { .pattern = DWT_PATTERN_RANDOM, .weight = 1 };
+	struct fetch_model whole = { .plans = { model->plans[0] },
+				     .plan_count = 1,
+				     .visits = { &all, 1, 1, 1, model->visits.starts } };
+	enum dwt_status status;
+
+	if (model->plan_count > 1 || model->visits.count < 2 || !model->visits.are_of_one_loop ||
+	    model->visits.items->pattern != DWT_PATTERN_RANDOM)
+		return DWT_OK;
+	for (size_t i = 0; i < model->visits.count; i++)
+		dwi_visit_add(&all, &model->visits.items[i]);
+	status = dwi_fetches_init(&whole);
+	if (status == DWT_OK)
+		status = dwi_search_order(&whole);
+	if (status == DWT_OK && dwi_estimate_fetches(model).saving >= 0 &&
+	    dwi_estimate_fetches(&whole).saving >= WORTHWHILE_PACKING)
+		*packing = dwi_estimate_fetches(&whole).saving;
+	dwi_fetches_free(&whole);
+	return status;
 }
 
 static enum dwt_status choose(struct fetch_model *model, struct arena *results,
@@ -164,10 +195,12 @@ static enum dwt_status choose(struct fetch_model *model, struct arena *results,
 				dwi_field_old_bit(&model->plans[i]->arrangement.fields[j]);
 	TRY(dwi_search_split(model, results, &split));
 	TRY(dwi_search_order(model));
+	if (dwi_estimate_fetches(model).saving < WORTHWHILE_SAVING)
+		TRY(try_packing(model, &prediction->packing));
 	estimate = dwi_estimate_fetches(model);
 	*advice = (struct dwt_advice){ .verdict = DWT_VERDICT_NOTHING_TO_GAIN,
-				       .reason = why_not(prediction) };
-	if (estimate.saving >= WORTHWHILE_SAVING) {
+				       .reason = why_not(model->plans[0], prediction) };
+	if (estimate.saving >= WORTHWHILE_SAVING || prediction->packing > 0) {
 		TRY(dwi_plan_describe(model->plans[0], results, advice));
 		TRY(describe_inner(model, results, advice));
 	}
@@ -188,10 +221,11 @@ enum dwt_status dwi_advise_by_fetches(const struct dwt_profile *profile, struct 
 	enum dwt_status status;
 
 	TRY(dwi_find_visits(profile, plan->group, &plan->options, &plan->arena, &model.visits));
-	if (model.visits.weight < plan->options.min_samples) {
-		*advice = (struct dwt_advice){ .verdict = DWT_VERDICT_NOTHING_TO_GAIN,
-					       .reason = "too few of the counts are misses of the "
-							 "last-level cache" };
+	if (model.visits.has_few_misses) {
+		*advice = (struct dwt_advice){
+			.verdict = DWT_VERDICT_NOTHING_TO_GAIN,
+			.reason = "it has too few of the misses of the last-level cache"
+		};
 		return DWT_OK;
 	}
 	if (!model.visits.count || model.visits.modelled_weight < model.visits.weight / 2)

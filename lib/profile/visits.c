@@ -14,6 +14,7 @@ enum {
 	SAMPLED_FRACTION = 200,
 	COUNTED_FRACTION = 20,
 	FEWEST_SAMPLES = 2,
+	MISSES_FRACTION = 100,	    /* of all counted misses, that makes a type worth advice */
 	MOST_OBJECTS_IN_ROUND = 16, /* of an unrolled loop */
 };
 
@@ -140,7 +141,7 @@ static void add_range(struct visit *visit, struct byte_range range)
 		visit->is_overfull = true;
 }
 
-static void add_ranges(struct visit *visit, const struct visit *other)
+void dwi_visit_add(struct visit *visit, const struct visit *other)
 {
 	for (size_t i = 0; i < other->range_count; i++)
 		add_range(visit, other->ranges[i]);
@@ -322,7 +323,7 @@ static void join_across_calls(struct visit_search *search)
 			    callee->entry != call->callee || callee->motion.kind != MOTION_GIVEN ||
 			    callee->motion.source >= FIXED_NODE_COUNT)
 				continue;
-			add_ranges(&caller->visit, &callee->visit);
+			dwi_visit_add(&caller->visit, &callee->visit);
 			caller->visit.weight += callee->visit.weight;
 			callee->visit.weight = 0;
 		}
@@ -374,14 +375,26 @@ static enum dwt_status keep_visits(struct visit_search *search, struct arena *ar
 	if (!visits->items)
 		return DWT_NO_MEMORY;
 	VEC_SORT(&search->found, by_falling_weight);
+	visits->are_of_one_loop = true;
 	VEC_FOR_EACH(found, &search->found) {
 		if (visits->count == MOST_VISITS || (double)found->visit.weight < least ||
 		    found->visit.is_overfull)
 			continue;
 		visits->items[visits->count++] = found->visit;
 		visits->modelled_weight += found->visit.weight;
+		visits->are_of_one_loop &= found->entry == search->found.items->entry &&
+					   found->motion.loop == search->found.items->motion.loop;
 	}
 	return DWT_OK;
+}
+
+static bool has_few_misses(const struct visit_search *search, uint64_t misses)
+{
+	uint64_t all = 0;
+
+	VEC_FOR_EACH(cell, &search->profile->cells)
+		all += weight_of(*cell);
+	return misses < MAX(all / MISSES_FRACTION, search->options->min_samples);
 }
 
 enum dwt_status dwi_find_visits(const struct dwt_profile *profile, const struct group *group,
@@ -401,6 +414,7 @@ enum dwt_status dwi_find_visits(const struct dwt_profile *profile, const struct 
 		if (cell->key.member && !strchr(cell->key.member, '['))
 			visits->starts |= cell->starts;
 	}
+	visits->has_few_misses = search.is_counted && has_few_misses(&search, visits->weight);
 	status = study_functions(&search);
 	if (status == DWT_OK)
 		status = keep_visits(&search, arena, visits);

@@ -34,7 +34,12 @@ struct type_visits {
 	uint64_t weight;	  /* of all the type's samples, in a visit or not */
 	uint64_t modelled_weight; /* of those in visits */
 	uint64_t starts; /* where objects were seen to start, as in struct cell; 0 if nowhere */
+	bool are_of_one_loop;
+	bool has_few_misses; /* exact counts show that it is not what the program waits for */
 };
+
+/* Adds the bytes that the other uses. */
+void dwi_visit_add(struct visit *visit, const struct visit *other);
 
 /* Studies the functions that hold the group's samples. The visits go into the arena. */
 enum dwt_status dwi_find_visits(const struct dwt_profile *profile, const struct group *group,

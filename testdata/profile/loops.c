@@ -15,6 +15,8 @@ struct pair { char name[32]; struct left left; struct right right; char note[32]
 	 __attribute__((aligned(64)));
 struct loose { char a; long b; char c; long d; char e; long f; };
 struct object { long kind, marks; };
+struct apart { long a; char gap[112]; long b; } __attribute__((aligned(64)));
+struct warm { long c; char gap[112]; long d; } __attribute__((aligned(64)));
 struct table { long kind, marks; char gap[104]; long size; } __attribute__((aligned(64)));
 
 struct swept swept[N];
@@ -23,6 +25,8 @@ struct entry entries[N];
 struct pair pairs[N];
 struct loose loose[N];
 struct table tables[N];
+struct apart apart[N];
+struct warm warm[60];
 
 HOT double sweep(const struct swept *all)
 {
@@ -99,15 +103,39 @@ HOT long measure(const struct table *all)
 	return sum;
 }
 
-int main(int argc, char **argv)
+HOT long scatter(const struct apart *all)
 {
 	long sum = 0;
+
+	for (unsigned k = 0, i = 0; k < N; k++) {
+		i = NEXT(i);
+		sum += all[i].a + all[i * i & (N - 1)].b;
+	}
+	return sum;
+}
+
+/* These fit the cache, and miss only when they are first read. */
+HOT long stay(const struct warm *all)
+{
+	long sum = 0;
+
+	for (unsigned k = 0, i = 0; k < ROUNDS * N; k++) {
+		const struct warm *one = &all[(i = NEXT(i)) % 60];
+
+		sum += one->c + one->d;
+	}
+	return sum;
+}
+
+int main(int argc, char **argv)
+{
+	long sum = stay(warm);
 
 	for (unsigned i = 0; i < N; i++)
 		chain[i].next = &chain[NEXT(i)];
 	for (long rounds = argc > 1 ? atol(argv[1]) : ROUNDS; rounds--;) {
 		sum += sweep(swept) + chase(chain) + visit(entries) + nested(pairs) + shrink(loose);
-		sum += measure(tables);
+		sum += measure(tables) + scatter(apart);
 		__asm__ volatile("" ::: "memory");
 	}
 	return sum != 0;

@@ -182,6 +182,12 @@ Test(commands, predictions_are_those_that_the_source_implies)
 	expect_value(json, "/types/0/members/0/member", "kind");
 	expect_value(json, "/types/0/members/1/member", "marks");
 	expect_value(json, "/types/0/members/2/member", "size");
+	/* Each member is of another object, so no fetch is saved; but half the lines go. */
+	json = advice_on(counts, "apart");
+	expect_near(json, "/types/0/saving", 0);
+	expect_near(json, "/types/0/packing", 0.5);
+	cr_expect(strstr(strstr(output_of("dwtype advise '%s'", counts), "// struct warm"),
+			 "resolved\n// No advice: it has too few of the misses"));
 	json = advice_on(counts, "loose");
 	expect_value(json, "/types/0/size", "32");
 	expect_near(json, "/types/0/saving", 1 - 32.0 / 48);

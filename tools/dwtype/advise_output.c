@@ -81,6 +81,8 @@ static void set_prediction_json(json_object *object, const struct dwt_type *type
 	set_json_mean(object, "fetched_lines_before", prediction->lines_before);
 	set_json_mean(object, "fetched_lines", prediction->lines_after);
 	set_json_mean(object, "saving", prediction->saving);
+	if (prediction->packing > 0)
+		set_json_mean(object, "packing", prediction->packing);
 	if (prediction->split)
 		set_split_json(add_json_object(object, "split"), type, prediction->split);
 }
@@ -168,6 +170,10 @@ static void put_saving(const struct dwt_prediction *prediction)
 {
 	printf("// Predicted in this order: %.2f lines, and %.0f%% fewer fetches of this type.\n",
 	       prediction->lines_after, 100 * prediction->saving);
+	if (prediction->packing > 0)
+		printf("// But the used members fill %.0f%% fewer lines, so more objects fit the "
+		       "cache.\n",
+		       100 * prediction->packing);
 	puts("// That saves time only where the objects miss the cache: measure it.");
 }
 

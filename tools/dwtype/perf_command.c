@@ -66,7 +66,7 @@ struct finished_command run_command(struct command_line *line)
 	return result;
 }
 
-void show_complaint(const char *output)
+void show_complaint(const char *program, const char *output)
 {
 	for (int shown = 0; shown < MAX_COMPLAINT_LINES; shown++) {
 		char *line;
@@ -76,7 +76,7 @@ void show_complaint(const char *output)
 			return;
 		line = checked(strndup(output, strcspn(output, "\n")));
 		output += strlen(line);
-		fputs("  perf: ", stderr);
+		fprintf(stderr, "  %s: ", program);
 		put_text(stderr, line);
 		fputc('\n', stderr);
 		free(line);
@@ -213,7 +213,7 @@ static void explain_refusal(const struct sampling_request *request, const struct
 		explain_lack_of_rights(request, "");
 		return;
 	}
-	show_complaint(complaint);
+	show_complaint("perf", complaint);
 	if (strstr(complaint, "paranoid") || strcasestr(complaint, "permi"))
 		explain_lack_of_rights(request, complaint);
 	else if (request->event)

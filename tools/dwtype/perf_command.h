@@ -27,8 +27,8 @@ struct finished_command {
 
 struct finished_command run_command(struct command_line *line);
 
-/* Shows the first lines of what perf printed. */
-void show_complaint(const char *output);
+/* Shows the first lines of what the program printed. */
+void show_complaint(const char *program, const char *output);
 
 struct sampling_request {
 	const char *perf;

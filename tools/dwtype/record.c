@@ -390,7 +390,7 @@ static void make_samples_of_trace(const char *perf, struct record_file *file)
 	inject = run_command(&line);
 	if (!inject.succeeded || !read_contents(samples.unfinished, false).samples ||
 	    rename(samples.unfinished, file->unfinished) != 0)
-		show_complaint(inject.output);
+		show_complaint("perf", inject.output);
 	end_record_file(&samples);
 	free(inject.output);
 	free(line.words);

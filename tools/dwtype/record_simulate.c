@@ -65,7 +65,7 @@ static void show_log(const char *folder, pid_t pid)
 	size_t capacity = 0;
 
 	if (log && getdelim(&text, &capacity, '\0', log) > 0)
-		show_complaint(text);
+		show_complaint("valgrind", text);
 	if (log)
 		fclose(log);
 	free(text);

@@ -158,9 +158,11 @@ static const char *why_not(const struct plan *plan, const struct dwt_prediction 
 static enum dwt_status try_packing(const struct fetch_model *model, double *packing)
 {
 	struct visit all = { .pattern = DWT_PATTERN_RANDOM, .weight = 1 };
-	struct fetch_model whole = { .plans = { model->plans[0] },
-				     .plan_count = 1,
-				     .visits = { &all, 1, 1, 1, model->visits.starts } };
+	struct fetch_model whole = {
+		.plans = { model->plans[0] },
+		.plan_count = 1,
+		.visits = { .items = &all, .count = 1, .weight = 1, .starts = model->visits.starts }
+	};
 	enum dwt_status status;
 
 	if (model->plan_count > 1 || model->visits.count < 2 || !model->visits.are_of_one_loop ||

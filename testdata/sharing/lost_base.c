@@ -23,7 +23,7 @@ static void *add(void *data)
 static void *sum(void *data)
 {
 	struct job *job = data;
-	long result = 0, last = 12 * rounds;
+	long result = 0, last = 4 * rounds;
 
 	for (long i = 0; i < last; i++)
 		result += job->points[i & 7];

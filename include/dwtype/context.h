@@ -36,6 +36,8 @@ struct dwt_options {
 	 * that those samples' accesses have, and both strings live as long as the context.
 	 */
 	void (*warn_of_missing_file)(void *warn_data, const char *module, const char *message);
+	/* Since 0.2. How many threads one call may keep busy; with 0 or 1, none is started. */
+	uint32_t jobs;
 };
 
 /* options may be NULL. Fails with DWT_NO_MEMORY or DWT_INVALID_ARGUMENT. */

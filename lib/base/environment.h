@@ -17,6 +17,7 @@ struct environment {
 	struct pool strings; /* all that results point to, so that they outlive their module */
 	struct pool positions, owners, callers; /* likewise */
 	struct pool warnings;
+	const char *binary_cache; /* simpleperf's folder beside the last recording, or NULL */
 	char error[MESSAGE_CAPACITY];
 };
 

@@ -10,11 +10,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "elf/apk.h"
 #include "elf/unpack.h"
-
-enum {
-	PERF_BUILD_ID_SIZE = 20
-};
 
 static enum dwt_status fail_truncated(struct environment *env, const char *path)
 {
@@ -117,12 +114,38 @@ static enum dwt_status begin(struct environment *env, const char *path, struct e
 	return file->path ? DWT_OK : FAIL_NO_MEMORY(env);
 }
 
+enum dwt_status dwi_elf_adopt_memory(struct environment *env, const char *name, void *bytes,
+				     size_t size, struct elf_file *file)
+{
+	enum dwt_status status = begin(env, name, file);
+
+	file->buffer = bytes;
+	if (status == DWT_OK) {
+		file->elf = elf_memory(bytes, size);
+		status = read_headers(env, file, bytes, size);
+	}
+	if (status != DWT_OK)
+		dwi_elf_close(file);
+	return status;
+}
+
+static enum dwt_status open_in_apk(struct environment *env, const char *path, struct elf_file *file)
+{
+	void *bytes;
+	size_t size;
+
+	TRY(dwi_apk_read(env, path, &bytes, &size));
+	return dwi_elf_adopt_memory(env, path, bytes, size, file);
+}
+
 enum dwt_status dwi_elf_open(struct environment *env, const char *path, struct elf_file *file)
 {
 	enum dwt_status status;
 	struct stat info;
 	int fd;
 
+	if (strstr(path, APK_SEPARATOR) && access(path, F_OK) != 0)
+		return open_in_apk(env, path, file);
 	TRY(dwi_open_regular(env, path, &fd, &info));
 	status = begin(env, path, file);
 	file->fd = fd;
@@ -137,19 +160,14 @@ enum dwt_status dwi_elf_open(struct environment *env, const char *path, struct e
 enum dwt_status dwi_elf_open_memory(struct environment *env, const char *name, const void *bytes,
 				    size_t size, struct elf_file *file)
 {
-	enum dwt_status status;
+	void *copy;
 
 	if (!size)
 		return fail_unrecognised(env, name, bytes, size);
-	TRY(begin(env, name, file));
-	file->buffer = malloc(size);
-	if (!file->buffer)
+	copy = malloc(size);
+	if (!copy)
 		return FAIL_NO_MEMORY(env);
-	file->elf = elf_memory(memcpy(file->buffer, bytes, size), size);
-	status = read_headers(env, file, bytes, size);
-	if (status != DWT_OK)
-		dwi_elf_close(file);
-	return status;
+	return dwi_elf_adopt_memory(env, name, memcpy(copy, bytes, size), size, file);
 }
 
 enum dwt_status dwi_elf_open_own_vdso(struct environment *env, struct elf_file *file)

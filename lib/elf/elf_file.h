@@ -6,6 +6,10 @@
 
 #include "elf/image.h"
 
+enum {
+	PERF_BUILD_ID_SIZE = 20
+};
+
 /* A zeroed one is closed. */
 struct elf_file {
 	Elf *elf;
@@ -26,11 +30,15 @@ struct elf_section {
 	const char *name; /* never NULL */
 };
 
-/* Opens a regular file, which may be compressed as a whole. Its bytes are a private copy. */
+/* Opens a regular file, which may be compressed or in an APK. Its bytes are a private copy. */
 enum dwt_status dwi_elf_open(struct environment *env, const char *path, struct elf_file *file);
 
 enum dwt_status dwi_elf_open_memory(struct environment *env, const char *name, const void *bytes,
 				    size_t size, struct elf_file *file);
+
+/* The same for bytes from malloc(), which it takes over even on failure. */
+enum dwt_status dwi_elf_adopt_memory(struct environment *env, const char *name, void *bytes,
+				     size_t size, struct elf_file *file);
 
 enum dwt_status dwi_elf_open_own_vdso(struct environment *env, struct elf_file *file);
 

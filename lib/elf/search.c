@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <zlib.h>
 
+#include "elf/apk.h"
 #include "elf/internal.h"
 
 /* Candidates are tried in turn; once one is accepted, or memory runs out, the rest do nothing. */
@@ -218,13 +219,28 @@ static void try_module_suffixes(struct file_search *search, const char *path)
 	try_debug_dirs(search, "%.*s.ko", (int)(extension - path), path);
 }
 
+/* simpleperf keeps a file under its build ID, padded to 20 bytes, or else under its path. */
+static void try_binary_cache(struct file_search *search, const char *cache, const char *path)
+{
+	struct build_id padded = search->id;
+
+	padded.size = PERF_BUILD_ID_SIZE;
+	if (cache && search->id.size)
+		try_path(search, "%s/%s/%s", cache, dwi_build_id_text(&padded).digits,
+			 dwi_base_name(path));
+	if (cache && path[0] == '/')
+		try_path(search, "%s%s", cache, path);
+}
+
 enum dwt_status dwi_search_mapped(struct environment *env, const char *path, const char *copy,
 				  const struct build_id *expected, struct elf_file *file)
 {
 	struct file_search search;
-	bool is_at_path;
+	bool is_at_path, is_cached;
 
 	begin_search(env, expected, file, &search);
+	try_binary_cache(&search, copy ? NULL : env->binary_cache, path);
+	is_cached = search.status == DWT_OK;
 	/* A name such as [vdso] is no path. */
 	if (copy)
 		try_path(&search, "%s", copy);
@@ -232,8 +248,12 @@ enum dwt_status dwi_search_mapped(struct environment *env, const char *path, con
 		try_path(&search, "%s%s%s", search.sysroot,
 			 *search.sysroot && path[0] != '/' ? "/" : "", path);
 	try_module_suffixes(&search, path);
-	is_at_path = !copy && search.status == DWT_OK;
+	is_at_path = !copy && !is_cached && search.status == DWT_OK;
+	try_binary_cache(&search, copy ? NULL : env->options.sysroot, path);
 	try_build_id(&search);
+	/* An app's APK has its libraries stripped, and its build has them by their plain names. */
+	if (search.id.size && strstr(path, APK_SEPARATOR))
+		try_debug_dirs(&search, "%s", dwi_base_name(path));
 	try_debuginfod(&search);
 	if (search.status == DWT_OK && !is_at_path)
 		file->name = path;
@@ -353,6 +373,8 @@ enum dwt_status dwi_search_debug(struct environment *env, const struct elf_file 
 		if (search.id.size)
 			try_usual_names(&search, directory, stripped->path);
 	}
+	if (search.id.size && strstr(stripped->path, APK_SEPARATOR))
+		try_debug_dirs(&search, "%s", dwi_base_name(stripped->path));
 	if (link && stripped->name != stripped->path &&
 	    find_directory_of(stripped->name, directory))
 		try_debug_name(&search, directory, link);

@@ -133,6 +133,7 @@ void dwi_perf_close(struct perf_reader *reader)
 		dwi_perf_stream_free(stream);
 	VEC_FREE(&reader->streams);
 	VEC_FREE(&reader->info.events);
+	VEC_FREE(&reader->pieces);
 	dwi_perf_queue_free(&reader->queue);
 	dwi_map_free(&reader->events_by_id);
 	dwi_pool_free(&reader->build_ids);

@@ -52,6 +52,9 @@ struct perf_info {
 	uint32_t cache_line_size;
 	struct perf_time_conversion time_conversion;
 	struct perf_build_id kernel_build_id;
+	const char *kernel_symbols; /* simpleperf's copy of kallsyms; it lasts as the reader does */
+	bool is_from_simpleperf;
+	bool has_calls_in_chains; /* a caller is an address within its call, not the one after */
 
 	uint64_t sample_records;
 	uint64_t unreadable_records; /* too short for their fields, or of no known event */
@@ -81,6 +84,9 @@ struct perf_sample {
 
 /* How the path of the kernel's mapping starts. The name of a symbol may follow. */
 #define PERF_KERNEL_PREFIX "[kernel.kallsyms]"
+
+/* The path that all code from the compiler of Android's runtime is given. */
+#define PERF_ANDROID_JIT_PATH "[JIT app cache]"
 
 struct perf_mapping {
 	uint64_t start, size, file_offset;

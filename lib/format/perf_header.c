@@ -26,6 +26,7 @@ enum feature {
 	FEATURE_EVENT_NAMES = 12,
 	FEATURE_CACHES = 20,
 	FEATURE_DIRECTORY = 24,
+	FEATURE_SIMPLEPERF_NOTES = 129,
 };
 
 /* Bit-fields of perf_event_attr, counted from its first. */
@@ -311,7 +312,9 @@ enum dwt_status dwi_perf_read_metadata(struct perf_reader *reader, const struct 
 		reader->info.revision++;
 		return DWT_OK;
 	default:
-		return DWT_OK;
+		return dwi_is_simpleperf_record(record->type)
+			       ? dwi_simpleperf_read_record(reader, record)
+			       : DWT_OK;
 	}
 }
 
@@ -321,6 +324,7 @@ struct header_file {
 	struct perf_stream *stream;
 	uint64_t size;
 	uint64_t loaded;
+	uint64_t notes_number; /* of simpleperf's notes among the features, from 1; else 0 */
 	struct arena arena;
 };
 
@@ -388,6 +392,29 @@ static uint64_t read_feature_bits(struct reader *header)
 	return bits;
 }
 
+/* Counts the features up to simpleperf's notes, given the rest of the bitmap; 0 without them. */
+static uint64_t count_up_to_notes(uint64_t first, struct reader *header)
+{
+	uint64_t second = dwi_read_u64(header), third = dwi_read_u64(header);
+	uint64_t notes = UINT64_C(1) << FEATURE_SIMPLEPERF_NOTES % 64;
+
+	if (!(third & notes))
+		return 0;
+	return __builtin_popcountll(first) + __builtin_popcountll(second) +
+	       __builtin_popcountll(third & (2 * notes - 1));
+}
+
+static enum dwt_status load_notes(struct header_file *file, uint64_t table)
+{
+	struct perf_section entry = { table + (file->notes_number - 1) * SECTION_BYTES,
+				      SECTION_BYTES };
+	struct reader bytes;
+
+	TRY(load(file, entry, &bytes));
+	TRY(load(file, read_section(&bytes), &bytes));
+	return dwi_simpleperf_read_notes(file->reader, bytes);
+}
+
 static enum dwt_status load_features(struct header_file *file, uint64_t offset, uint64_t present)
 {
 	const uint64_t wanted = 1 << FEATURE_BUILD_ID | 1 << FEATURE_RELEASE |
@@ -408,7 +435,7 @@ static enum dwt_status load_features(struct header_file *file, uint64_t offset, 
 		TRY(load(file, section, &bytes));
 		TRY(read_feature(file->reader, feature, bytes));
 	}
-	return DWT_OK;
+	return file->notes_number ? load_notes(file, offset) : DWT_OK;
 }
 
 /* Finds the records, and reads the features that follow them. */
@@ -444,7 +471,7 @@ static enum dwt_status read_file_header(struct header_file *file)
 {
 	struct reader header;
 	struct perf_section events, data;
-	uint64_t size, entry_size;
+	uint64_t size, entry_size, features = 0;
 
 	TRY(load(file, (struct perf_section){ 0, MIN(file->size, FILE_HEADER_BYTES) }, &header));
 	dwi_read_u64(&header);
@@ -456,7 +483,11 @@ static enum dwt_status read_file_header(struct header_file *file)
 	if (header.failed || size < FEATURELESS_HEADER_BYTES || data.offset > file->size)
 		return DWT_NOT_FOUND;
 	TRY(load_events(file, events, entry_size));
-	return load_data(file, data, size < FILE_HEADER_BYTES ? 0 : read_feature_bits(&header));
+	if (size >= FILE_HEADER_BYTES) {
+		features = read_feature_bits(&header);
+		file->notes_number = count_up_to_notes(features, &header);
+	}
+	return load_data(file, data, features);
 }
 
 static enum dwt_status read_magic(struct perf_reader *reader, struct perf_stream *stream)

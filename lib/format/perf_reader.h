@@ -31,6 +31,7 @@ struct perf_reader {
 	uint64_t yielded_time;	   /* of the latest sample */
 	struct raw_record taking;  /* the last record read */
 	struct perf_stream *owing; /* its stream, if there was no memory to take it in */
+	VEC(uint8_t) pieces;	   /* of a record that simpleperf has split */
 	bool is_directory;	   /* says the header */
 };
 
@@ -39,6 +40,11 @@ enum dwt_status dwi_perf_read_header(struct perf_reader *reader);
 
 /* Takes in one of perf's own records that describes the recording; ignores any other. */
 enum dwt_status dwi_perf_read_metadata(struct perf_reader *reader, const struct raw_record *record);
+
+/* The same for one of simpleperf's own records, and for its feature of keys and values. */
+enum dwt_status dwi_simpleperf_read_record(struct perf_reader *reader,
+					   const struct raw_record *record);
+enum dwt_status dwi_simpleperf_read_notes(struct perf_reader *reader, struct reader notes);
 
 /* The build ID that the header gives for the path, or NULL. */
 const struct perf_build_id *dwi_perf_find_build_id(const struct perf_reader *reader,

@@ -8,6 +8,7 @@ enum {
 	WORD = sizeof(uint64_t),
 	BRANCH_ENTRY_WORDS = 3,
 	FILE_IDENTITY_BYTES = 24, /* of MMAP2: device and inode, or a build ID */
+	PROTECTION_ANDROID_JIT = 0x4000, /* how simpleperf marks the mappings that it makes up */
 	SHORT_FIELDS = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
 		       PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
 		       PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD,
@@ -214,6 +215,7 @@ static enum dwt_status parse_mapping(const struct perf_reader *reader, bool is_l
 {
 	struct perf_mapping *mapping = &record->mapping;
 	const struct perf_build_id *listed;
+	uint32_t protection = 0;
 
 	record->kind = PERF_KIND_MAPPING;
 	*mapping = (struct perf_mapping){ .is_data = record->misc & PERF_RECORD_MISC_MMAP_DATA };
@@ -223,8 +225,8 @@ static enum dwt_status parse_mapping(const struct perf_reader *reader, bool is_l
 	mapping->file_offset = dwi_read_u64(body);
 	if (is_long) {
 		const uint8_t *identity = dwi_read_bytes(body, FILE_IDENTITY_BYTES);
-		uint32_t protection = dwi_read_u32(body);
 
+		protection = dwi_read_u32(body);
 		mapping->is_shared = dwi_read_u32(body) & MAP_SHARED;
 		mapping->is_data |= protection && !(protection & PROT_EXEC);
 		if (identity && (record->misc & MISC_MMAP_BUILD_ID)) {
@@ -238,6 +240,10 @@ static enum dwt_status parse_mapping(const struct perf_reader *reader, bool is_l
 	mapping->path = dwi_read_string(body);
 	if (body->failed)
 		return DWT_MALFORMED;
+	if (protection & PROTECTION_ANDROID_JIT) {
+		mapping->path = PERF_ANDROID_JIT_PATH;
+		mapping->is_data = false;
+	}
 	listed = dwi_perf_find_build_id(reader, mapping->path);
 	mapping->is_id_from_header = listed && !mapping->build_id.size;
 	if (mapping->is_id_from_header)

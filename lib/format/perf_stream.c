@@ -103,7 +103,9 @@ static inline size_t take_record(struct window *window, bool big_endian, struct 
 	record->type = dwi_read_u32(&header);
 	record->misc = dwi_read_u16(&header);
 	size = dwi_read_u16(&header);
-	if (size < RECORD_HEADER_BYTES || !record->type || record->type >= RECORD_TYPE_LIMIT)
+	if (size < RECORD_HEADER_BYTES || !record->type ||
+	    (record->type >= RECORD_TYPE_LIMIT &&
+	     (!dwi_is_simpleperf_record(record->type) || record->misc)))
 		return SIZE_MAX;
 	if (size > available(window))
 		return size;

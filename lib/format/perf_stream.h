@@ -24,6 +24,19 @@ enum {
 	RECORD_HEADER_BYTES = 8,
 };
 
+/* Those of Android's simpleperf. One of over 64 KiB is cut into pieces. */
+enum {
+	RECORD_KERNEL_SYMBOLS = 32769,
+	RECORD_PIECE = 32772,
+	RECORD_PIECES_END = 32773,
+	RECORD_EVENT_IDS = 32774,
+};
+
+static inline bool dwi_is_simpleperf_record(uint32_t type)
+{
+	return type - RECORD_KERNEL_SYMBOLS < RECORD_TYPE_LIMIT;
+}
+
 struct raw_record {
 	uint32_t type;
 	uint32_t misc;

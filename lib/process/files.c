@@ -151,7 +151,8 @@ struct mapped_file *dwi_file_intern(struct dwt_context *context, struct file_nam
 
 bool dwi_is_lent_code(const char *path)
 {
-	return dwi_starts_with(path, "[vdso") || dwi_starts_with(path, "[vsyscall]");
+	return dwi_starts_with(path, "[vdso") || dwi_starts_with(path, "[vsyscall]") ||
+	       strcmp(path, PERF_ANDROID_JIT_PATH) == 0;
 }
 
 /* A module built with the kernel that was named, but not installed, lies beside it. */

@@ -53,7 +53,7 @@ struct file_opener dwi_file_opener(struct dwt_context *context);
 /* The one record of that file; NULL when out of memory. The name's strings are copied. */
 struct mapped_file *dwi_file_intern(struct dwt_context *context, struct file_name name);
 
-/* Code that the kernel lends to every process, and that no file holds. */
+/* Code that the kernel or Android's runtime lends to a process, and that no file holds. */
 bool dwi_is_lent_code(const char *path);
 
 /* Sets the file's module or its problem, and any warning. Fails only for lack of memory. */

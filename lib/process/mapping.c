@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/sized.h"
+#include "elf/apk.h"
 #include "process/context.h"
 
 static const char deleted_suffix[] = " (deleted)";
@@ -48,7 +49,7 @@ size_t dwi_length_if_undeleted(const char *path)
 }
 
 static enum dwt_status find_file(struct dwt_context *context, const struct dwt_mapping *mapping,
-				 const struct provenance *provenance, struct mapped_file **file)
+				 const struct provenance *provenance, struct mapped_region *region)
 {
 	size_t length = dwi_length_if_undeleted(mapping->path);
 	char path[PATH_MAX];
@@ -68,8 +69,10 @@ static enum dwt_status find_file(struct dwt_context *context, const struct dwt_m
 	if (mapping->path[length] && !name.build_id.size && !name.copy)
 		name.identity = IDENTITY_DELETED;
 	snprintf(path, sizeof(path), "%.*s", (int)MIN(length, sizeof(path)), mapping->path);
-	*file = dwi_file_intern(context, name);
-	return *file ? DWT_OK : FAIL_NO_MEMORY(&context->env);
+	if (region->is_executable)
+		dwi_apk_enter(&context->env, path, &region->file_offset);
+	region->file = dwi_file_intern(context, name);
+	return region->file ? DWT_OK : FAIL_NO_MEMORY(&context->env);
 }
 
 enum dwt_status dwi_process_map(struct dwt_context *context, const struct dwt_mapping *mapping,
@@ -93,7 +96,7 @@ enum dwt_status dwi_process_map(struct dwt_context *context, const struct dwt_ma
 	/* An executable stack is told even where other data mappings are not. */
 	region.is_stack &= !region.is_executable;
 	if (mapping->path && !is_anonymous(mapping, provenance))
-		TRY(find_file(context, mapping, provenance, &region.file));
+		TRY(find_file(context, mapping, provenance, &region));
 	if (region.file)
 		TRY(dwi_jit_note_mapping(&context->jit, mapping->pid, region.file->name.path,
 					 region.file->name.copy));

@@ -204,6 +204,7 @@ enum dwt_status dwi_choose_policies(struct environment *env, const struct perf_i
 		policy->is_redundant = (has_all_memory && is_spe_memory_subset(event)) ||
 				       strstr(policy->name, "mem-loads-aux");
 		policy->has_late_context = is_ibs(info, event);
+		policy->has_calls_in_chains = info->has_calls_in_chains && policy->arch;
 		policy->is_from_spe =
 			has_spe && (is_spe_memory_subset(event) || is_named(event, "memory") ||
 				    is_named(event, "instructions") || is_named(event, "branch") ||

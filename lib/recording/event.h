@@ -27,6 +27,7 @@ struct event_policy {
 	bool is_from_spe;      /* perf made it from a trace, with others for the same operations */
 	bool is_redundant;     /* a subset of another SPE event, or the mere leader of the loads */
 	bool has_late_context; /* registers, stack and callers are from well after the IP */
+	bool has_calls_in_chains; /* in place of return addresses */
 	uint64_t samples, exact_samples;
 	uint32_t seen_fields; /* enum dwt_event_fields that perf asks of any event, and few fill */
 };

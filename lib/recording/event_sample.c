@@ -113,11 +113,19 @@ static void convert_registers(struct perf_registers registers, const struct even
 		sample->register_mask = 0;
 }
 
+/* simpleperf steps back from each return address, into the last unit of the call. */
+static uint64_t return_address_of(uint64_t caller, const struct event_policy *policy)
+{
+	return policy->has_calls_in_chains
+		       ? dwi_round_up(caller + 1, policy->arch->instruction_alignment)
+		       : caller;
+}
+
 /*
  * A chain has a part for the kernel and one for the process: a marker, the IP, the callers. To a
  * sample in the kernel, the place where the process entered it is one more caller.
  */
-static bool convert_callers(struct reader chain, struct sample_storage *storage,
+static bool convert_callers(struct reader chain, const struct event_policy *policy, struct sample_storage *storage,
 			    struct dwt_sample *sample)
 {
 	uint64_t wanted =
@@ -136,7 +144,7 @@ static bool convert_callers(struct reader chain, struct sample_storage *storage,
 		else if (part == wanted && is_first)
 			is_first = false;
 		else if (part == wanted || (part == PERF_CONTEXT_USER && !is_first))
-			storage->callers.items[sample->caller_count++] = word;
+			storage->callers.items[sample->caller_count++] = return_address_of(word, policy);
 	}
 	return true;
 }
@@ -200,7 +208,7 @@ static bool convert_context(const struct perf_sample *raw, const struct event_po
 				  sample);
 	sample->stack_size = mode ? 0 : raw->stack.left;
 	sample->stack = sample->stack_size ? raw->stack.next : NULL;
-	return !raw->call_chain.left || convert_callers(raw->call_chain, storage, sample);
+	return !raw->call_chain.left || convert_callers(raw->call_chain, policy, storage, sample);
 }
 
 bool dwi_convert_sample(const struct perf_record *record, struct event_policy *policy,

@@ -72,6 +72,19 @@ static int64_t nanoseconds_of(struct statx_timestamp time)
 	return dwi_nanoseconds((struct timespec){ time.tv_sec, time.tv_nsec });
 }
 
+/* simpleperf's scripts put the device's files in a folder beside the recording. */
+static enum dwt_status find_binary_cache(struct environment *env, const char *recording)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%.*sbinary_cache", (int)(dwi_base_name(recording) - recording),
+		 recording);
+	if (access(path, X_OK) != 0)
+		return DWT_OK;
+	env->binary_cache = dwi_pool_string(&env->strings, path);
+	return env->binary_cache ? DWT_OK : FAIL_NO_MEMORY(env);
+}
+
 enum dwt_status dwi_gather_evidence(struct dwt_context *context, const char *path,
 				    struct file_evidence *evidence)
 {
@@ -82,11 +95,13 @@ enum dwt_status dwi_gather_evidence(struct dwt_context *context, const char *pat
 					    .finished = INT64_MAX,
 					    .booted = dwi_read_clock(CLOCK_REALTIME) -
 						      dwi_read_clock(CLOCK_MONOTONIC) };
+	context->env.binary_cache = NULL;
 	if (!path || statx(AT_FDCWD, path, 0, STATX_BTIME | STATX_MTIME, &info) != 0)
 		return DWT_OK;
 	evidence->finished = nanoseconds_of(info.stx_mtime);
 	evidence->created =
 		info.stx_mask & STATX_BTIME ? nanoseconds_of(info.stx_btime) : evidence->finished;
+	TRY(find_binary_cache(&context->env, path));
 	status = read_list(evidence, path);
 	if (status == DWT_OK)
 		return note_perf_maps(evidence);
@@ -215,7 +230,9 @@ enum dwt_status dwi_map_recorded_file(struct file_evidence *evidence,
 
 	if (kept)
 		return map_kept(evidence, kept, mapping);
-	if (raw->inode && *raw->path == '/' && !dwi_is_jitdump_path(raw->path))
+	if (evidence->is_from_device)
+		provenance.is_unconfirmed = !raw->build_id.size && *raw->path == '/';
+	else if (raw->inode && *raw->path == '/' && !dwi_is_jitdump_path(raw->path))
 		provenance = check_inode(evidence, raw, mapping.time);
 	return dwi_process_map(evidence->context, &mapping, &provenance);
 }

@@ -11,6 +11,7 @@ struct file_evidence {
 	/* Wall-clock times, in nanoseconds: of the recording's file, and of the last boot. */
 	int64_t created, finished, booted;
 	bool has_looked_at_time;
+	bool is_from_device; /* so its inodes and times say nothing of the files here */
 };
 
 /* path is NULL for a pipe. Fails only for lack of memory. */

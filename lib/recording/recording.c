@@ -189,10 +189,14 @@ static enum dwt_status apply_mapping(struct dwt_recording *recording,
 
 	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
 		return DWT_OK;
+	recording->evidence.is_from_device = recording->info->is_from_simpleperf;
 	if (mapping.pid != DWT_KERNEL_PID)
 		return dwi_map_recorded_file(&recording->evidence, raw, mapping);
 	if (dwi_starts_with(raw->path, PERF_KERNEL_PREFIX))
 		return map_kernel(recording, raw);
+	/* simpleperf lays one mapping, for BPF programs, under all others. */
+	if (raw->size == UINT64_MAX)
+		return DWT_OK;
 	/* Entry trampolines and BPF programs have a name and no file. */
 	if (*raw->path != '/' && *raw->path != '[')
 		mapping.path = NULL;

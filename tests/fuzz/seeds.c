@@ -42,6 +42,20 @@ Test(seeds, perf_data)
 			   format("cat %s", save_recording(make_recording(forms[i]), "perf.data")));
 }
 
+Test(seeds, android)
+{
+	static const char symbols[] = "\x19\0\0\0ffffffff81000000 T _text\n";
+	struct perf_writer *writer = make_recording(
+		(struct perf_writer){ .simpleperf_events = "cpu-clock,1,0\ncpu-cycles,0,0" });
+
+	write_simpleperf(writer, 32769, symbols, sizeof(symbols), 11);
+	write_simpleperf(writer, 32774, (uint64_t[]){ 1, 1, 7 }, 24, 100);
+	add_output("perf-data", format("cat %s", save_recording(writer, "perf.data")));
+	for (int level = 0; level <= 1; level++)
+		add_output("apk", format("zip -qj -%d - %s", level,
+					 fixture_path("robust/variety.gcc-O2-tiny")));
+}
+
 Test(seeds, callgrind)
 {
 	write_file(seed_path("callgrind"), make_callgrind_file(), strlen(make_callgrind_file()));

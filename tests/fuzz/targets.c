@@ -13,6 +13,8 @@
 #include <unistd.h>
 
 #include "arch/arch.h"
+#include "elf/apk.h"
+#include "elf/elf_file.h"
 #include "format/info.h"
 #include "format/jit_archive.h"
 #include "format/jitdump.h"
@@ -203,6 +205,18 @@ static void fuzz_resolver(const uint8_t *bytes, size_t size)
 	(sum % 4 ? tour_module : tour_samples)(&tour, store("input", bytes, size));
 }
 
+static void fuzz_apk(const uint8_t *bytes, size_t size)
+{
+	char path[PATH_MAX] = "input.apk";
+	uint64_t offset = size / 2;
+	struct elf_file file;
+
+	store(path, bytes, size);
+	dwi_apk_enter(&env, path, &offset);
+	if (dwi_elf_open(&env, path, &file) == DWT_OK)
+		dwi_elf_close(&file);
+}
+
 static void fuzz_dies(const uint8_t *bytes, size_t size)
 {
 	tour_dies(&tour, store("input", bytes, size));
@@ -213,6 +227,7 @@ static const struct target {
 	void (*run)(const uint8_t *bytes, size_t size);
 	bool is_elf;
 } targets[] = {
+	{ "apk", fuzz_apk, false },
 	{ "perf-data", fuzz_recording, false },	  { "jitdump", fuzz_jitdump, false },
 	{ "perf-map", fuzz_perf_map, false },	  { "jit-list", fuzz_jit_list, false },
 	{ "jit-images", fuzz_jit_images, false }, { "info", fuzz_info, false },

@@ -255,6 +255,26 @@ void write_words(struct perf_writer *writer, uint32_t type, const uint64_t *word
 	put_record(&writer->records, type, 0, &out);
 }
 
+void write_simpleperf(struct perf_writer *writer, uint32_t type, const void *body, size_t size,
+		      size_t piece)
+{
+	struct out whole = { .writer = writer }, part = whole;
+
+	put(&whole, type, 4);
+	put(&whole, (size + 8) >> 16, 2);
+	put(&whole, size + 8, 2);
+	put_bytes(&whole, body, size);
+	if (size + 8 <= piece)
+		dwi_text_append_bytes(&writer->records, whole.text.chars.items, size + 8);
+	for (size_t done = 0; size + 8 > piece && done < size + 8; done += piece) {
+		put_bytes(&part, whole.text.chars.items + done, MIN(piece, size + 8 - done));
+		put_record(&writer->records, 32772, 0, &part);
+	}
+	if (size + 8 > piece)
+		put_record(&writer->records, 32773, 0, &part);
+	dwi_text_free(&whole.text);
+}
+
 void write_round(struct perf_writer *writer)
 {
 	write_words(writer, 68, NULL, 0);
@@ -316,6 +336,10 @@ static struct out make_feature(const struct perf_writer *writer, unsigned featur
 		put_string(&out, "0-1");
 	}
 	put_words(&out, 1, feature == 24);
+	if (feature == 129) {
+		put_bytes(&out, "clockid\0perf\0event_type_info", 29);
+		put_bytes(&out, writer->simpleperf_events, strlen(writer->simpleperf_events) + 1);
+	}
 	return out;
 }
 
@@ -377,7 +401,8 @@ static void put_file(struct out *out, struct out *records)
 	size_t count = writer->event_count, attrs = HEADER_BYTES + 8 * count;
 	size_t feature_count = ARRAY_SIZE(features) - !writer->is_directory;
 	size_t data = attrs + count * (ATTR_BYTES + 16);
-	size_t offset = data + records->text.chars.count + 16 * feature_count;
+	size_t own_count = writer->simpleperf_events ? 2 : 0; /* features 128 and 129 */
+	size_t offset = data + records->text.chars.count + 16 * (feature_count + own_count);
 	const uint64_t header[] = { HEADER_BYTES, ATTR_BYTES + 16,	     attrs, data - attrs,
 				    data,	  records->text.chars.count, 0,	    0 };
 	struct out contents = { .writer = writer };
@@ -389,7 +414,9 @@ static void put_file(struct out *out, struct out *records)
 		bits |= 1U << features[i];
 	put_pair(out, writer->has_short_longs, bits, 0);
 	put_words(out, bits, !writer->has_short_longs);
-	put_words(out, 0, 3);
+	put(out, 0, 8);
+	put(out, own_count ? 3 : 0, 8);
+	put(out, 0, 8);
 	for (size_t i = 0; i < count; i++)
 		put(out, FIRST_ID + i, 8);
 	for (size_t i = 0; i < count; i++) {
@@ -398,8 +425,8 @@ static void put_file(struct out *out, struct out *records)
 		put(out, 8, 8);
 	}
 	put_part(out, records);
-	for (size_t i = 0; i < feature_count; i++) {
-		struct out feature = make_feature(writer, features[i]);
+	for (size_t i = 0; i < feature_count + own_count; i++) {
+		struct out feature = make_feature(writer, i < feature_count ? features[i] : 128 + i - feature_count);
 
 		put(out, offset + contents.text.chars.count, 8);
 		put(out, feature.text.chars.count, 8);

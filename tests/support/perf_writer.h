@@ -49,6 +49,7 @@ struct perf_writer {
 	enum packing packing;
 	const char *architecture; /* NULL for x86_64 */
 	const char *processor;	  /* NULL for an unknown one */
+	const char *simpleperf_events; /* if set, the file has simpleperf's notes, with this list */
 	uint32_t line_size;
 	struct written_event events[8];
 	size_t event_count;
@@ -67,6 +68,10 @@ void write_round(struct perf_writer *writer);
 
 /* Any other record, as 64-bit words. */
 void write_words(struct perf_writer *writer, uint32_t type, const uint64_t *words, size_t count);
+
+/* One of simpleperf's own records, which is not padded; in pieces if it is larger than `piece`. */
+void write_simpleperf(struct perf_writer *writer, uint32_t type, const void *body, size_t size,
+		      size_t piece);
 
 /* An entry of the header's table, in the old form that does not give the size. */
 void write_build_id(struct perf_writer *writer, uint16_t mode, const char *path, const char *id);

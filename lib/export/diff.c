@@ -73,18 +73,6 @@ static struct change *find_change(struct dwt_diff *diff, struct changes *sibling
 	return change && VEC_PUSH(&siblings->list, change) ? change : NULL;
 }
 
-static uint64_t number_in(json_object *object, const char *key)
-{
-	return json_object_get_uint64(json_object_object_get(object, key));
-}
-
-static const char *string_in(json_object *object, const char *key)
-{
-	const char *string = json_object_get_string(json_object_object_get(object, key));
-
-	return string ? string : "";
-}
-
 static void add_count(uint64_t *sum, uint64_t count)
 {
 	*sum += MIN(count, INT64_MAX - *sum);
@@ -92,7 +80,7 @@ static void add_count(uint64_t *sum, uint64_t count)
 
 /* Namesakes, such as two layouts of one type, add up; the first gives the offset and size. */
 static enum dwt_status add_figures(struct change *change, enum dwt_diff_side side,
-				   json_object *object)
+				   struct stored_figures stored)
 {
 	struct figures *figures;
 
@@ -101,26 +89,22 @@ static enum dwt_status add_figures(struct change *change, enum dwt_diff_side sid
 	figures = &change->side[side];
 	if (!figures->present)
 		*figures = (struct figures){ .present = true,
-					     .offset = number_in(object, "offset"),
-					     .size = number_in(object, "size") };
-	add_count(&figures->run_samples, number_in(object, "samples"));
-	add_count(&figures->period, number_in(object, "period"));
+					     .offset = stored.offset,
+					     .size = stored.size };
+	add_count(&figures->run_samples, stored.samples);
+	add_count(&figures->period, stored.period);
 	return DWT_OK;
 }
 
 static enum dwt_status add_type(struct dwt_diff *diff, struct change *event,
-				enum dwt_diff_side side, json_object *object)
+				enum dwt_diff_side side, const struct stored_type *stored)
 {
-	json_object *members = json_object_object_get(object, "members");
-	struct change *type = find_change(diff, &event->parts, string_in(object, "name"));
+	struct change *type = find_change(diff, &event->parts, stored->own.name);
 
-	TRY(add_figures(type, side, object));
-	for (size_t i = 0; i < json_object_array_length(members); i++) {
-		json_object *member = json_object_array_get_idx(members, i);
-
-		TRY(add_figures(find_change(diff, &type->parts, string_in(member, "member")), side,
-				member));
-	}
+	TRY(add_figures(type, side, stored->own));
+	for (size_t i = 0; i < stored->member_count; i++)
+		TRY(add_figures(find_change(diff, &type->parts, stored->members[i].name), side,
+				stored->members[i]));
 	return DWT_OK;
 }
 
@@ -150,7 +134,7 @@ static const char *name_in_other_report(const struct dwt_diff *diff, json_object
 	size_t ours = 0, theirs = 0;
 
 	for (size_t i = 0; i < json_object_array_length(events); i++)
-		ours += have_same_stem(string_in(json_object_array_get_idx(events, i), "name"),
+		ours += have_same_stem(dwi_string_in(json_object_array_get_idx(events, i), "name"),
 				       name);
 	VEC_FOR_EACH(event, &diff->events.list) {
 		if (have_same_stem((*event)->name, name)) {
@@ -162,17 +146,17 @@ static const char *name_in_other_report(const struct dwt_diff *diff, json_object
 }
 
 static enum dwt_status add_event(struct dwt_diff *diff, enum dwt_diff_side side, const char *name,
-				 json_object *object)
+				 const struct stored_report *report, json_object *object)
 {
 	json_object *types = json_object_object_get(object, "types");
 	json_object *reasons = json_object_object_get(object, "unresolved");
 	struct change *event = find_change(diff, &diff->events, name);
 	struct json_object_iter entry;
 
-	TRY(add_figures(event, side, object));
+	TRY(add_figures(event, side, dwi_stored_figures(object, "name")));
 	event->is_sampled |= !json_object_get_boolean(json_object_object_get(object, "exact"));
 	for (size_t i = 0; i < json_object_array_length(types); i++)
-		TRY(add_type(diff, event, side, json_object_array_get_idx(types, i)));
+		TRY(add_type(diff, event, side, dwi_stored_type(report, json_object_array_get_idx(types, i))));
 	json_object_object_foreachC(reasons, entry)
 	{
 		struct change *reason = find_change(diff, &event->reasons, entry.key);
@@ -187,7 +171,7 @@ static enum dwt_status add_event(struct dwt_diff *diff, enum dwt_diff_side side,
 
 static void warn_of_gaps(struct dwt_diff *diff, const char *name, json_object *report)
 {
-	uint64_t lost = MAX(number_in(report, "lost_records"), number_in(report, "lost_samples"));
+	uint64_t lost = MAX(dwi_number_in(report, "lost_records"), dwi_number_in(report, "lost_samples"));
 
 	if (json_object_get_boolean(json_object_object_get(report, "cut_short")))
 		dwi_warn(&diff->env,
@@ -223,24 +207,24 @@ static void end_run(struct change *change, enum dwt_diff_side side, double event
 }
 
 static enum dwt_status add_report(struct dwt_diff *diff, enum dwt_diff_side side, const char *name,
-				  json_object *report)
+				  const struct stored_report *report)
 {
-	json_object *events = json_object_object_get(report, "events");
+	json_object *events = json_object_object_get(report->outline, "events");
 
 	diff->names[side] = dwi_pool_string(&diff->env.strings, name);
 	if (!diff->names[side])
 		return DWT_NO_MEMORY;
-	warn_of_gaps(diff, name, report);
+	warn_of_gaps(diff, name, report->outline);
 	for (size_t i = 0; i < json_object_array_length(events); i++) {
 		json_object *event = json_object_array_get_idx(events, i);
-		const char *own = string_in(event, "name");
+		const char *own = dwi_string_in(event, "name");
 
-		if (number_in(event, "samples") > 0)
+		if (dwi_number_in(event, "samples") > 0)
 			TRY(add_event(diff, side,
 				      i < MAX_MATCHED_EVENTS
 					      ? name_in_other_report(diff, events, own)
 					      : own,
-				      event));
+				      report, event));
 	}
 	VEC_FOR_EACH(event, &diff->events.list)
 		end_run(*event, side, (double)(*event)->side[side].run_samples);
@@ -251,14 +235,17 @@ static enum dwt_status add_report(struct dwt_diff *diff, enum dwt_diff_side side
 enum dwt_status dwt_diff_add(struct dwt_diff *diff, enum dwt_diff_side side, const char *name,
 			     FILE *stream)
 {
-	json_object *report;
+	struct stored_report report;
+	enum dwt_status status;
 
 	if ((unsigned)side >= SIDES || !name || !stream)
 		return FAIL(&diff->env, DWT_INVALID_ARGUMENT,
 			    "a report needs a side, a name and a stream");
-	TRY(dwi_read_report(&diff->env, name, stream, &report));
-	diff->is_incomplete |= add_report(diff, side, name, report) != DWT_OK;
-	json_object_put(report);
+	status = dwi_read_report(&diff->env, name, stream, &report);
+	if (status == DWT_OK)
+		diff->is_incomplete |= add_report(diff, side, name, &report) != DWT_OK;
+	dwi_stored_report_free(&report);
+	TRY(status);
 	return diff->is_incomplete ? FAIL_NO_MEMORY(&diff->env) : DWT_OK;
 }
 

@@ -156,40 +156,62 @@ static void set_side(const struct dwt_diff *diff, struct writer *out, json_objec
 		dwi_json_number(out, object, "size", figures->size);
 }
 
-static void set_changes(const struct dwt_diff *diff, struct writer *out, json_object *parent,
+struct diff_writing {
+	const struct dwt_diff *diff;
+	struct writer *out;
+};
+
+static void set_changes(const struct diff_writing *writing, json_object *parent,
+			const struct changes *changes, enum diff_level level);
+
+static void add_change(const struct diff_writing *writing, json_object *list,
+		       const struct change *change, enum diff_level level)
+{
+	static const char *const name_keys[] = { "name", "name", "member", "reason" };
+	const struct dwt_diff *diff = writing->diff;
+	struct writer *out = writing->out;
+	json_object *object = dwi_json_object(out, list, NULL);
+
+	dwi_json_string(out, object, name_keys[level], *change->name ? change->name : NULL);
+	set_side(diff, out, object, change, DWT_DIFF_OLD, level);
+	set_side(diff, out, object, change, DWT_DIFF_NEW, level);
+	dwi_json_add(out, object, "change", json_object_new_int64(rounded(change->difference)));
+	dwi_json_add(out, object, "noise", json_object_new_boolean(change->is_noise));
+	set_percent(out, object, "share_change", share_difference(diff, change));
+	dwi_json_add(out, object, "share_noise", json_object_new_boolean(change->is_share_noise));
+	if (level == LEVEL_EVENT || level == LEVEL_TYPE)
+		set_changes(writing, object, &change->parts, level + 1);
+	if (level == LEVEL_EVENT)
+		set_changes(writing, object, &change->reasons, LEVEL_REASON);
+}
+
+static void add_deferred_type(const void *writing, json_object *list, const void *change)
+{
+	add_change(writing, list, change, LEVEL_TYPE);
+}
+
+static void set_changes(const struct diff_writing *writing, json_object *parent,
 			const struct changes *changes, enum diff_level level)
 {
 	static const char *const list_keys[] = { "events", "types", "members", "unresolved" };
-	static const char *const name_keys[] = { "name", "name", "member", "reason" };
-	json_object *list = dwi_json_array(out, parent, list_keys[level]);
+	json_object *list = dwi_json_array(writing->out, parent, list_keys[level]);
 
-	for (size_t i = 0; i < changes->list.count; i++) {
-		const struct change *change = changes->list.items[i];
-		json_object *object = dwi_json_object(out, list, NULL);
-
-		dwi_json_string(out, object, name_keys[level], *change->name ? change->name : NULL);
-		set_side(diff, out, object, change, DWT_DIFF_OLD, level);
-		set_side(diff, out, object, change, DWT_DIFF_NEW, level);
-		dwi_json_add(out, object, "change",
-			     json_object_new_int64(rounded(change->difference)));
-		dwi_json_add(out, object, "noise", json_object_new_boolean(change->is_noise));
-		set_percent(out, object, "share_change", share_difference(diff, change));
-		dwi_json_add(out, object, "share_noise",
-			     json_object_new_boolean(change->is_share_noise));
-		if (level == LEVEL_EVENT || level == LEVEL_TYPE)
-			set_changes(diff, out, object, &change->parts, level + 1);
-		if (level == LEVEL_EVENT)
-			set_changes(diff, out, object, &change->reasons, LEVEL_REASON);
+	VEC_FOR_EACH(change, &changes->list) {
+		if (level == LEVEL_TYPE)
+			dwi_json_defer(writing->out, list, add_deferred_type, writing, *change);
+		else
+			add_change(writing, list, *change, level);
 	}
 }
 
 void dwi_write_json_diff(const struct dwt_diff *diff, struct writer *out)
 {
+	const struct diff_writing writing = { diff, out };
 	json_object *document = json_object_new_object();
 
 	dwi_json_number(out, document, "version", DIFF_VERSION);
 	dwi_json_number(out, document, "old_runs", diff->runs[DWT_DIFF_OLD]);
 	dwi_json_number(out, document, "new_runs", diff->runs[DWT_DIFF_NEW]);
-	set_changes(diff, out, document, &diff->events, LEVEL_EVENT);
+	set_changes(&writing, document, &diff->events, LEVEL_EVENT);
 	dwi_json_put(out, document);
 }

@@ -20,6 +20,16 @@ void dwi_json_number(struct writer *out, json_object *parent, const char *key, u
 /* NULL is null. */
 void dwi_json_string(struct writer *out, json_object *parent, const char *key, const char *text);
 
+/* Appends one element to the list, for `item`. */
+typedef void element_maker(const void *data, json_object *list, const void *item);
+
+/*
+ * Appends an element that is made only when its turn comes to be written, and is freed right after,
+ * since a tree takes ten times the room of its text. The maker must not defer anything itself.
+ */
+void dwi_json_defer(struct writer *out, json_object *list, element_maker *make, const void *data,
+		    const void *item);
+
 /* Writes the document, indented, and frees it. */
 void dwi_json_put(struct writer *out, json_object *document);
 

@@ -191,6 +191,11 @@ static void add_type(const struct report *report, json_object *list, const struc
 	set_owners(report, object, type);
 }
 
+static void add_deferred_type(const void *report, json_object *list, const void *type)
+{
+	add_type(report, list, type);
+}
+
 static void add_allocation(const struct report *report, json_object *list,
 			   const struct dwt_group *group)
 {
@@ -265,7 +270,7 @@ static void add_event(const struct report *report, json_object *list,
 				dwi_samples_of(reasons.items[i]));
 	child = dwi_json_array(out, object, "types");
 	for (size_t i = 0; i < types.count; i++)
-		add_type(report, child, types.items[i]);
+		dwi_json_defer(out, child, add_deferred_type, report, types.items[i]);
 	child = dwi_json_array(out, object, "unresolved_sites");
 	for (size_t i = 0; i < reasons.count; i++)
 		add_sites(report, child, reasons.items[i]);

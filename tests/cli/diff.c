@@ -122,6 +122,21 @@ Test(diff, a_version_1_report_still_opens_and_its_fields_are_still_written)
 			   "");
 }
 
+Test(diff, json_that_is_written_type_by_type_is_laid_out_as_one_document)
+{
+	const char *outputs[] = { output_of("dwtype report --format=json %s",
+					    save_recording(record_shop(shop()), "perf.data")),
+				  diff_with("", "--format=json").out };
+	const int flags =
+		JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
+
+	for (size_t i = 0; i < sizeof(outputs) / sizeof(*outputs); i++) {
+		EXPECT_IN(outputs[i], "\"members\"");
+		cr_expect_str_eq(outputs[i], format("%s\n", json_object_to_json_string_ext(
+								     parse_json(outputs[i]), flags)));
+	}
+}
+
 /* A report of two types. Each sample stands for 1000 events. */
 static const char *run_with(const char *name, unsigned hot, unsigned other)
 {

@@ -102,3 +102,49 @@ Test(api, a_diff_reads_what_a_report_wrote_and_outlives_a_bad_one)
 	dwt_diff_destroy(diff);
 	dwt_profile_destroy(profile);
 }
+
+/* Each type is on a line of its own, and has a name that looks like JSON. */
+static char *report_of_many_types(int count, int padding, int broken)
+{
+	size_t size;
+	char *text;
+	FILE *stream = open_memstream(&text, &size);
+
+	fprintf(stream, "%*s{\"version\":1,\"samples\":1,\"events\":[{\"name\":\"]}\\\\\",", padding, "");
+	fprintf(stream, "\"samples\":1,\"unresolved\":{},\"more\":[[],{},7],\"types\":[");
+	for (int i = 0; i < count; i++)
+		fprintf(stream,
+			"%s\n{\"name\":\"\\\"],[{\xe2\x82\xac%d\",\"size\":8,\"samples\":%d,\"members\":[%s]}",
+			i ? "," : "", i, 100000 + i, i == broken ? "?" : "");
+	fprintf(stream, "]}]}\n");
+	fclose(stream);
+	return text;
+}
+
+Test(api, a_long_report_is_read_alike_wherever_its_chunks_end)
+{
+	enum { TYPES = 300, LINE_LENGTH = 70 };
+
+	for (int padding = 0; padding < LINE_LENGTH; padding++) {
+		char *sound = report_of_many_types(TYPES, padding, -1);
+		char *broken = report_of_many_types(TYPES, padding, TYPES - padding - 1);
+		FILE *file = fopen(scratch_path("diff"), "w");
+		struct dwt_diff *diff;
+		const char *text;
+
+		cr_assert_eq(dwt_diff_create(NULL, &diff), DWT_OK);
+		cr_assert_eq(add_text(diff, DWT_DIFF_OLD, broken), DWT_MALFORMED);
+		cr_assert(strstr(dwt_diff_error(diff), format("line %d: not", TYPES - padding + 1)));
+		cr_assert_eq(add_text(diff, DWT_DIFF_OLD, sound), DWT_OK);
+		cr_assert_eq(add_text(diff, DWT_DIFF_NEW, sound), DWT_OK);
+		cr_assert_eq(dwt_diff_write(diff, file), DWT_OK);
+		fclose(file);
+		text = read_file(scratch_path("diff"), NULL);
+		for (int i = 0; i < TYPES; i++)
+			cr_assert(strstr(text, format("100,%03d", i)) &&
+				  strstr(text, format("\"],[{\xe2\x82\xac%d\n", i)));
+		dwt_diff_destroy(diff);
+		free(sound);
+		free(broken);
+	}
+}

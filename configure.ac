@@ -28,6 +28,7 @@ DWT_REQUIRE([ZSTD], [libzstd], [libzstd-dev])
 DWT_REQUIRE([LZMA], [liblzma], [liblzma-dev])
 AC_CHECK_HEADER([bzlib.h], [], [AC_MSG_ERROR([libbz2 is missing; on Debian, install libbz2-dev])])
 DWT_REQUIRE([ZLIB], [zlib], [zlib1g-dev])
+DWT_REQUIRE([DEFLATE], [libdeflate], [libdeflate-dev])
 DWT_REQUIRE([JSON_C], [json-c], [libjson-c-dev])
 
 AC_SEARCH_LIBS([dlopen], [dl])

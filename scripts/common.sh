@@ -6,7 +6,7 @@ build=$(realpath -m "${BUILD_DIR:-$top/build}")
 # shellcheck disable=SC2034
 build_packages=(gcc make libc6-dev autoconf automake libtool pkg-config:pkg-config
 	libdw-dev libelf-dev libzstd-dev zlib1g-dev liblzma-dev libbz2-dev
-	libzydis-dev libjson-c-dev)
+	libdeflate-dev libzydis-dev libjson-c-dev)
 
 die() {
 	echo "${0##*/}: $*" >&2

@@ -197,6 +197,9 @@ void dwi_elf_close(struct elf_file *file)
 	dwi_elf_release_fd(file);
 	elf_end(file->elf);
 	free(file->buffer);
+	VEC_FOR_EACH(bytes, &file->unpacked)
+		free(*bytes);
+	VEC_FREE(&file->unpacked);
 	*file = (struct elf_file){ 0 };
 }
 

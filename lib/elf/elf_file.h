@@ -19,6 +19,7 @@ struct elf_file {
 	struct build_id build_id;
 	size_t section_names; /* the index of their string table */
 	void *buffer;	      /* the file's bytes, if we allocated them */
+	VEC(void *) unpacked; /* the content of sections that were compressed */
 	int fd;
 	bool has_fd;
 	bool is_mapped; /* its bytes are a mapping of the file */
@@ -59,6 +60,12 @@ Elf_Data *dwi_elf_section_data(const struct elf_section *section);
 
 /* Returns the section's pages to the system, if they can be read again. It must be unchanged. */
 void dwi_elf_release_pages(const struct elf_file *file, const struct elf_section *section);
+
+/*
+ * Unpacks the DWARF sections that zlib compressed, on up to options.jobs threads, after which they
+ * look to libelf's users as if they never were. A damaged one is left as it is.
+ */
+enum dwt_status dwi_elf_unpack_dwarf(struct environment *env, struct elf_file *file);
 
 /* The section with the file's DIEs, if it has one with content. */
 bool dwi_elf_find_debug_info(const struct elf_file *file, struct elf_section *section);

@@ -287,6 +287,52 @@ Test(files, compressed_sections_are_read_or_elfutils_is_blamed)
 	}
 }
 
+Test(files, sections_are_unpacked_to_what_they_were_by_any_number_of_threads)
+{
+	struct elf_file plain, packed;
+
+	SHELL("objcopy --compress-debug-sections=zlib %s packed", program());
+	EXPECT_OK(dwi_elf_open(&env, program(), &plain));
+	for (env.options.jobs = 0; env.options.jobs < 100; env.options.jobs += 1 + env.options.jobs) {
+		EXPECT_OK(dwi_elf_open(&env, scratch_path("packed"), &packed));
+		EXPECT_OK(dwi_elf_unpack_dwarf(&env, &packed));
+		cr_assert_geq(packed.unpacked.count, 4);
+		FOR_EACH_NAME(name, ".debug_info", ".debug_abbrev", ".debug_line", ".debug_str") {
+			struct elf_section expected, actual;
+
+			cr_assert(dwi_elf_find_section(&plain, name, &expected));
+			cr_assert(dwi_elf_find_section(&packed, name, &actual));
+			cr_assert_eq(actual.header.sh_size, expected.header.sh_size);
+			cr_assert_arr_eq(dwi_elf_section_data(&actual)->d_buf,
+					 dwi_elf_section_data(&expected)->d_buf,
+					 expected.header.sh_size);
+		}
+		dwi_elf_close(&packed);
+	}
+	dwi_elf_close(&plain);
+}
+
+Test(files, a_damaged_compressed_section_is_named)
+{
+	/* In the size that the header promises, low and high, and in the stream. */
+	static const int places[] = { 8, 13, 40 };
+	struct elf_section section;
+	struct elf_file file;
+
+	env.options.jobs = 2;
+	SHELL("objcopy --compress-debug-sections=zlib %s packed", program());
+	EXPECT_OK(dwi_elf_open(&env, scratch_path("packed"), &file));
+	cr_assert(dwi_elf_find_debug_info(&file, &section));
+	dwi_elf_close(&file);
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+		const char *name = format("damaged%zu", i);
+
+		SHELL("cp packed %s && printf xy | dd of=%s bs=1 seek=%ju conv=notrunc 2>&1", name,
+		      name, (uintmax_t)section.header.sh_offset + places[i]);
+		expect_problem(name, "compressed section .debug_info is damaged");
+	}
+}
+
 Test(files, open_images_hold_no_descriptors)
 {
 	struct rlimit limit;

@@ -1,7 +1,7 @@
 # Builds, in the current folder and without configure, what scripts/fuzz and scripts/check-threads
 # run. They set `top`, CC and SANITIZE.
 
-packages := libdw libelf libzstd zlib liblzma json-c criterion
+packages := libdw libelf libzstd zlib libdeflate liblzma json-c criterion
 CPPFLAGS := -D_GNU_SOURCE -DPACKAGE_VERSION='"0"' -I$(top)/include -I$(top)/lib \
 	-I$(top)/tests $(shell pkg-config --cflags $(packages))
 CFLAGS := -std=c11 -g1 -fno-omit-frame-pointer -MMD -MP

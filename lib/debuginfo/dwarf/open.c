@@ -39,9 +39,9 @@ static enum dwt_status fail_damaged(struct environment *env, const struct elf_fi
 		    file->path, dwarf_errmsg(-1));
 }
 
-static enum dwt_status begin_dwarf(struct environment *env, const struct elf_file *file,
-				   Dwarf **dwarf)
+static enum dwt_status begin_dwarf(struct environment *env, struct elf_file *file, Dwarf **dwarf)
 {
+	TRY(dwi_elf_unpack_dwarf(env, file));
 	*dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 	TRY(check_unpacked(env, file));
 	return *dwarf ? DWT_OK : fail_damaged(env, file);
@@ -98,7 +98,7 @@ static enum dwt_status check_some_unit(struct dwarf_info *info, const struct elf
 
 static enum dwt_status load_dwarf(struct dwarf_info *info)
 {
-	const struct elf_file *file = dwi_debug_file(info->image);
+	struct elf_file *file = dwi_debug_file(info->image);
 
 	TRY(begin_dwarf(info->image->env, file, &info->dwarf));
 	TRY(attach_alt(info, file));

@@ -48,6 +48,17 @@ function array(    i) {
 	print "}"
 }
 
+# N structs of eight members, each with a function that writes them all.
+function types(    i, j) {
+	for (i = 0; i < size; i++) {
+		printf "struct type%d { long m0, m1, m2, m3, m4, m5, m6, m7; };\n", i
+		printf "void fill%d(register struct type%d *object) {", i, i
+		for (j = 0; j < 8; j++)
+			printf " object->m%d = 1;", j
+		print " }"
+	}
+}
+
 BEGIN {
 	if (shape == "instructions")
 		instructions()
@@ -57,6 +68,8 @@ BEGIN {
 		members()
 	else if (shape == "array")
 		array()
+	else if (shape == "types")
+		types()
 	else
 		exit 2
 }

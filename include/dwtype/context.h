@@ -38,6 +38,11 @@ struct dwt_options {
 	void (*warn_of_missing_file)(void *warn_data, const char *module, const char *message);
 	/* Since 0.2. How many threads one call may keep busy; with 0 or 1, none is started. */
 	uint32_t jobs;
+	/*
+	 * Since 0.2. Folders with indexes, which dwt_module_write_index() makes; ends with NULL. A
+	 * build that has one there is answered from it, and needs neither DWARF nor its own file.
+	 */
+	const char *const *index_dirs;
 };
 
 /* options may be NULL. Fails with DWT_NO_MEMORY or DWT_INVALID_ARGUMENT. */

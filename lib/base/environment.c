@@ -37,8 +37,9 @@ enum dwt_status dwi_environment_init(struct environment *env, const struct dwt_o
 	*env = (struct environment){ 0 };
 	if (options)
 		TRY(SIZED_READ(options, ours));
-	if (!own_list(env, &ours->debug_dirs) || !own_string(env, &ours->sysroot) ||
-	    !own_string(env, &ours->build_id_cache) || !own_string(env, &ours->vmlinux))
+	if (!own_list(env, &ours->debug_dirs) || !own_list(env, &ours->index_dirs) ||
+	    !own_string(env, &ours->sysroot) || !own_string(env, &ours->build_id_cache) ||
+	    !own_string(env, &ours->vmlinux))
 		return DWT_NO_MEMORY;
 	return DWT_OK;
 }

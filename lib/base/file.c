@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/magic.h>
 #include <linux/openat2.h>
 #include <stdio.h>
@@ -105,4 +106,37 @@ void dwi_view_close(struct file_view *view)
 	if (view->bytes)
 		munmap(view->bytes, view->size);
 	*view = (struct file_view){ 0 };
+}
+
+enum dwt_status dwi_fail_to_write(struct environment *env, const char *path)
+{
+	return FAIL(env, errno == ENOMEM ? DWT_NO_MEMORY : DWT_IO_ERROR,
+		    "%s: %s; check the directory's permissions and free space", path,
+		    strerror(errno));
+}
+
+enum dwt_status dwi_replace_file(struct environment *env, const char *path, mode_t mode,
+				 void (*write)(void *data, FILE *file), void *data)
+{
+	char temporary[PATH_MAX + 32];
+	enum dwt_status status;
+	bool is_whole;
+	FILE *file;
+	int fd;
+
+	/* mkstemp() would leave the file to its owner alone, whatever the mode and the umask. */
+	snprintf(temporary, sizeof(temporary), "%s.%x%x", path, (unsigned)gettid(),
+		 (unsigned)dwi_read_clock(CLOCK_REALTIME));
+	fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	if (fd < 0)
+		return dwi_fail_to_write(env, path);
+	file = fdopen(fd, "w");
+	if (file)
+		write(data, file);
+	is_whole = file && fflush(file) == 0 && !ferror(file) && fsync(fd) == 0;
+	if ((file ? fclose(file) : close(fd)) == 0 && is_whole && rename(temporary, path) == 0)
+		return DWT_OK;
+	status = dwi_fail_to_write(env, path);
+	unlink(temporary);
+	return status;
 }

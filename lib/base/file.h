@@ -1,7 +1,8 @@
-/* Opening paths that come from untrusted input. */
+/* Opening paths that come from untrusted input, and replacing files. */
 #ifndef DWT_BASE_FILE_H
 #define DWT_BASE_FILE_H
 
+#include <stdio.h>
 #include <sys/stat.h>
 #include <time.h>
 
@@ -32,6 +33,13 @@ struct file_view {
 /* Replaces the view, only if this succeeds. */
 enum dwt_status dwi_view_file(struct environment *env, const char *path, struct file_view *view);
 void dwi_view_close(struct file_view *view);
+
+/* Has `write` fill a new file, which takes the path only if all of it is safely stored. */
+enum dwt_status dwi_replace_file(struct environment *env, const char *path, mode_t mode,
+				 void (*write)(void *data, FILE *file), void *data);
+
+/* Fails for errno's reason, after a change to the file at path did. */
+enum dwt_status dwi_fail_to_write(struct environment *env, const char *path);
 
 /* A name under which an open file can be opened again. */
 struct descriptor_path {

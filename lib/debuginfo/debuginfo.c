@@ -43,7 +43,9 @@ enum dwt_status dwi_debuginfo_open(struct image *image, struct type_table *types
 	*debuginfo = NULL;
 	if (!VEC_RESERVE(&types->sources, types->sources.count + 1))
 		return FAIL_NO_MEMORY(image->env);
-	if (!image->is_code_alone)
+	if (image->file.index_tables.left)
+		TRY(dwi_index_format.open(image, debuginfo));
+	else if (!image->is_code_alone)
 		TRY(open_format(image, debuginfo, &problem));
 	dwi_image_release_descriptors(image);
 	if (!*debuginfo)
@@ -79,7 +81,7 @@ void dwi_debuginfo_close(struct debuginfo *debuginfo)
 
 struct type_source *dwi_debuginfo_types(struct debuginfo *debuginfo)
 {
-	return debuginfo->format ? &debuginfo->types : NULL;
+	return debuginfo->format && debuginfo->format->find_declaration ? &debuginfo->types : NULL;
 }
 
 struct image *dwi_debuginfo_image(const struct debuginfo *debuginfo)
@@ -148,7 +150,7 @@ enum dwt_status dwi_find_global(struct debuginfo *debuginfo, const struct debug_
 enum dwt_status dwi_find_declaration(struct debuginfo *debuginfo, const struct debug_entry *near,
 				     const char *symbol, struct debug_entry *entry)
 {
-	if (!debuginfo->format)
+	if (!dwi_debuginfo_types(debuginfo))
 		return DWT_NOT_FOUND;
 	return debuginfo->format->find_declaration(debuginfo, near, symbol, entry);
 }

@@ -20,7 +20,7 @@ void dwi_debuginfo_close(struct debuginfo *debuginfo);
 
 struct image *dwi_debuginfo_image(const struct debuginfo *debuginfo);
 
-/* NULL without usable debug information. */
+/* NULL without debug information that an analysis can use. */
 struct type_source *dwi_debuginfo_types(struct debuginfo *debuginfo);
 
 /* Why there is no usable debug information: the file, the cause and the remedy. Else NULL. */

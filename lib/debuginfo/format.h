@@ -88,7 +88,7 @@ struct debug_format {
 			       struct embedding *embeddings, size_t capacity);
 };
 
-extern const struct debug_format dwi_dwarf_format;
+extern const struct debug_format dwi_dwarf_format, dwi_index_format;
 
 static inline struct debuginfo *debuginfo_of(const struct debug_entry *entry)
 {

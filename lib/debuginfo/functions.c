@@ -119,6 +119,9 @@ enum dwt_status dwi_find_function(struct debuginfo *debuginfo, uint64_t address,
 
 	if (!dwi_is_live_code(debuginfo->image, address, address + 1))
 		return DWT_NOT_FOUND;
+	/* It has the outcome of all these ways. */
+	if (debuginfo->format == &dwi_index_format)
+		return find_described(debuginfo, address, function);
 	*function = debuginfo->image->is_code_alone ? &debuginfo->only_function
 						    : dwi_known_function(debuginfo, address);
 	if (*function)

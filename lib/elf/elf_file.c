@@ -321,6 +321,15 @@ struct build_id dwi_build_id(const void *bytes, size_t size)
 	return id;
 }
 
+struct build_id dwi_unpadded_build_id(const struct build_id *id)
+{
+	size_t size = id->size;
+
+	while (size && !id->bytes[size - 1])
+		size--;
+	return dwi_build_id(id->bytes, MIN(id->size, size <= 8 ? 8 : size <= 16 ? 16 : id->size));
+}
+
 bool dwi_build_id_matches(const struct build_id *expected, const struct build_id *actual)
 {
 	if (!actual->size ||

@@ -4,6 +4,7 @@
 
 #include <gelf.h>
 
+#include "base/reader.h"
 #include "elf/image.h"
 
 enum {
@@ -17,9 +18,10 @@ struct elf_file {
 	const char *name; /* likewise: the same or, for a copy, the path of the original */
 	GElf_Ehdr header;
 	struct build_id build_id;
-	size_t section_names; /* the index of their string table */
-	void *buffer;	      /* the file's bytes, if we allocated them */
-	VEC(void *) unpacked; /* the content of sections that were compressed */
+	size_t section_names;	    /* the index of their string table */
+	void *buffer;		    /* the file's bytes, if we allocated them */
+	struct reader index_tables; /* empty unless it is an index that has been checked */
+	VEC(void *) unpacked;	    /* the content of sections that were compressed */
 	int fd;
 	bool has_fd;
 	bool is_mapped; /* its bytes are a mapping of the file */
@@ -99,6 +101,9 @@ struct build_id_text dwi_build_id_text(const struct build_id *id);
 
 /* An ID too long to be real gives an unknown one. */
 struct build_id dwi_build_id(const void *bytes, size_t size);
+
+/* The ID without the zeros that older perf pads a shorter one with. */
+struct build_id dwi_unpadded_build_id(const struct build_id *id);
 
 /* Whether `actual` is `expected`, which perf may have padded with zeros, or cut, to 20 bytes. */
 bool dwi_build_id_matches(const struct build_id *expected, const struct build_id *actual);

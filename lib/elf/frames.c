@@ -35,7 +35,14 @@ enum dwt_status dwi_open_frames(struct image *image)
 	while (dwi_elf_next_section(&image->file, &section))
 		if (dwi_starts_with(section.name, ".gcc_except_table"))
 			image->frames->has_exception_tables = true;
+	if (image->file.index_tables.left)
+		image->frames->own_dwarf = dwarf_begin_elf(image->file.elf, DWARF_C_READ, NULL);
 	return DWT_OK;
+}
+
+Dwarf_CFI *dwi_debug_frame(const struct image *image)
+{
+	return dwarf_getcfi(image->dwarf ? image->dwarf : image->frames->own_dwarf);
 }
 
 void dwi_free_frames(struct image *image)
@@ -45,6 +52,7 @@ void dwi_free_frames(struct image *image)
 	dwi_forget_frame_rules(image->frames);
 	if (image->frames->eh_frame)
 		dwarf_cfi_end(image->frames->eh_frame);
+	dwarf_end(image->frames->own_dwarf);
 	VEC_FREE(&image->frames->entries);
 	free(image->frames);
 	image->frames = NULL;
@@ -70,7 +78,7 @@ enum dwt_status dwi_image_find_cfa(struct image *image, uint64_t pc, unsigned *d
 	TRY(dwi_open_frames(image));
 	frames = image->frames;
 	if (!dwi_range_holds(frames->row, pc) && !read_row(frames, frames->eh_frame, pc) &&
-	    !read_row(frames, dwarf_getcfi(image->dwarf), pc))
+	    !read_row(frames, dwi_debug_frame(image), pc))
 		return DWT_NOT_FOUND;
 	*dwarf_register = frames->row_register;
 	*offset = frames->row_offset;

@@ -1,4 +1,5 @@
 /* Opening and closing images. */
+#include "elf/index_file.h"
 #include "elf/internal.h"
 #include "lang/kernel.h"
 
@@ -51,6 +52,25 @@ static enum dwt_status find_debug_file(struct image *image, bool may_search)
 				   &image->info.debug_problem);
 }
 
+/* An index takes the place of the file that it was made of, under that file's name. */
+static enum dwt_status prefer_index(struct environment *env, struct elf_file *file)
+{
+	struct elf_file index;
+	enum dwt_status status;
+
+	if (file->index_tables.left)
+		return DWT_OK;
+	if (dwi_is_index_file(file))
+		return dwi_check_index_file(env, file, &file->index_tables);
+	status = dwi_search_index(env, &file->build_id, &index);
+	if (status != DWT_OK)
+		return status == DWT_NOT_FOUND ? DWT_OK : status;
+	index.name = file->name;
+	dwi_elf_close(file);
+	*file = index;
+	return DWT_OK;
+}
+
 static enum dwt_status load(struct image *image, enum origin origin)
 {
 	struct elf_file *file = &image->file;
@@ -74,6 +94,8 @@ static enum dwt_status load(struct image *image, enum origin origin)
 	if (type == ET_REL)
 		TRY(dwi_link_file(image, file, origin == FROM_MEMORY));
 	TRY(dwi_read_layout(image));
+	if (file->index_tables.left)
+		return DWT_OK;
 	return find_debug_file(image, origin == FROM_FILE || file->build_id.size);
 }
 
@@ -96,7 +118,9 @@ static enum dwt_status create(struct environment *env, struct elf_file *file, en
 	}
 	image->env = env;
 	image->file = *file;
-	status = load(image, origin);
+	status = prefer_index(env, &image->file);
+	if (status == DWT_OK)
+		status = load(image, origin);
 	if (status == DWT_OK)
 		*result = image;
 	else

@@ -17,6 +17,7 @@ struct build_id {
 	uint8_t bytes[64];
 };
 
+#define COMMENTARY_SECTION ".info"
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 
 struct image_info {

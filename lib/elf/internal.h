@@ -201,6 +201,7 @@ struct frame_entry {
 
 struct frame_index {
 	struct Dwarf_CFI_s *eh_frame;
+	struct Dwarf *own_dwarf; /* of an index, for its .debug_frame */
 	bool has_exception_tables;
 	VEC(struct frame_entry) entries; /* the FDEs of .eh_frame */
 	bool has_entries;
@@ -211,6 +212,7 @@ struct frame_index {
 };
 
 enum dwt_status dwi_open_frames(struct image *image);
+struct Dwarf_CFI_s *dwi_debug_frame(const struct image *image);
 enum dwt_status dwi_index_frames(struct image *image);
 void dwi_forget_frame_rules(struct frame_index *frames);
 void dwi_free_frames(struct image *image);

@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include "elf/apk.h"
+#include "elf/index_file.h"
 #include "elf/internal.h"
 
 /* Candidates are tried in turn; once one is accepted, or memory runs out, the rest do nothing. */
@@ -147,26 +148,20 @@ static void try_digits(struct file_search *search, const char *digits)
 			 cached_names[i]);
 }
 
-/* The sizes of build IDs that are shorter than the 20 bytes to which older perf pads them. */
-static size_t unpadded_size(const struct build_id *id)
-{
-	size_t size = id->size;
-
-	while (size && !id->bytes[size - 1])
-		size--;
-	if (size <= 8)
-		return MIN(id->size, 8);
-	return size <= 16 ? MIN(id->size, 16) : id->size;
-}
-
 static void try_build_id(struct file_search *search)
 {
-	struct build_id unpadded = dwi_build_id(search->id.bytes, unpadded_size(&search->id));
+	struct build_id unpadded = dwi_unpadded_build_id(&search->id);
 
 	if (search->id.size)
 		try_digits(search, dwi_build_id_text(&search->id).digits);
 	if (unpadded.size != search->id.size)
 		try_digits(search, dwi_build_id_text(&unpadded).digits);
+}
+
+static void try_index(struct file_search *search)
+{
+	if (search->status == DWT_NOT_FOUND)
+		search->status = dwi_search_index(search->env, &search->id, search->file);
 }
 
 static void try_debuginfod(struct file_search *search)
@@ -254,6 +249,7 @@ enum dwt_status dwi_search_mapped(struct environment *env, const char *path, con
 	/* An app's APK has its libraries stripped, and its build has them by their plain names. */
 	if (search.id.size && strstr(path, APK_SEPARATOR))
 		try_debug_dirs(&search, "%s", dwi_base_name(path));
+	try_index(&search);
 	try_debuginfod(&search);
 	if (search.status == DWT_OK && !is_at_path)
 		file->name = path;
@@ -292,6 +288,7 @@ enum dwt_status dwi_search_kernel(struct environment *env, const char *release,
 	try_release(&search, release);
 	if (search.id.size)
 		try_debug_dirs(&search, "vmlinux");
+	try_index(&search);
 	try_debuginfod(&search);
 	if (!release || !*release)
 		release = "RELEASE";

@@ -3,11 +3,10 @@
  * zlib, which takes three times as long as libdeflate.
  */
 #include <libdeflate.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 
+#include "base/thread.h"
 #include "elf/elf_file.h"
 
 enum {
@@ -16,10 +15,9 @@ enum {
 };
 
 static const char *const section_names[] = {
-	".debug_info",	   ".debug_types",    ".debug_loclists", ".debug_loc",
-	".debug_str",	   ".debug_line",     ".debug_rnglists", ".debug_ranges",
-	".debug_abbrev",   ".debug_line_str", ".debug_addr",	 ".debug_str_offsets",
-	".debug_frame",	   ".debug_macro",
+	".debug_info", ".debug_types",	     ".debug_loclists", ".debug_loc",	 ".debug_str",
+	".debug_line", ".debug_rnglists",    ".debug_ranges",	".debug_abbrev", ".debug_line_str",
+	".debug_addr", ".debug_str_offsets", ".debug_frame",	".debug_macro",
 };
 
 struct packed_section {
@@ -97,16 +95,11 @@ static void *work_off(void *data)
 static void unpack_all(struct section_queue *queue, size_t jobs)
 {
 	pthread_t threads[ARRAY_SIZE(section_names)];
-	sigset_t all, blocked;
 	size_t started = 0;
 
-	/* The program's signals are for its own threads. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &blocked);
 	while (started + 1 < MIN(jobs, queue->count) &&
-	       pthread_create(&threads[started], NULL, work_off, queue) == 0)
+	       dwi_start_thread(&threads[started], work_off, queue))
 		started++;
-	pthread_sigmask(SIG_SETMASK, &blocked, NULL);
 	work_off(queue);
 	while (started)
 		pthread_join(threads[--started], NULL);

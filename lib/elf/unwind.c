@@ -42,7 +42,7 @@ static enum dwt_status find_rules(struct image *image, uint64_t pc, Dwarf_Frame 
 	if (*rules)
 		return DWT_OK;
 	if (dwarf_cfi_addrframe(frames->eh_frame, pc, rules) != 0 &&
-	    dwarf_cfi_addrframe(dwarf_getcfi(image->dwarf), pc, rules) != 0)
+	    dwarf_cfi_addrframe(dwi_debug_frame(image), pc, rules) != 0)
 		return DWT_NOT_FOUND;
 	if (frames->rules.count >= MAX_KEPT_RULES)
 		dwi_forget_frame_rules(frames);

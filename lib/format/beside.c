@@ -1,8 +1,6 @@
 #include "format/beside.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -34,11 +32,17 @@ enum dwt_status dwi_stamp_recording(struct environment *env, const char *recordi
 	return DWT_OK;
 }
 
-static enum dwt_status fail_to_write(struct environment *env, const char *path)
+struct stamped_content {
+	void (*write)(const void *data, FILE *file, struct recording_stamp stamp);
+	const void *data;
+	struct recording_stamp stamp;
+};
+
+static void write_stamped(void *data, FILE *file)
 {
-	return FAIL(env, errno == ENOMEM ? DWT_NO_MEMORY : DWT_IO_ERROR,
-		    "%s: %s; check the directory's permissions and free space", path,
-		    strerror(errno));
+	const struct stamped_content *content = data;
+
+	content->write(content->data, file, content->stamp);
 }
 
 enum dwt_status dwi_save_beside(struct environment *env, const char *recording, const char *suffix,
@@ -46,28 +50,12 @@ enum dwt_status dwi_save_beside(struct environment *env, const char *recording, 
 					      struct recording_stamp stamp),
 				const void *data)
 {
-	char path[PATH_MAX], temporary[PATH_MAX];
-	struct recording_stamp stamp;
-	enum dwt_status status;
-	bool is_whole;
-	FILE *file;
-	int fd;
+	struct stamped_content content = { .write = write, .data = data };
+	char path[PATH_MAX];
 
 	TRY(dwi_name_beside(env, recording, suffix, path));
 	if (!write)
-		return unlink(path) == 0 || errno == ENOENT ? DWT_OK : fail_to_write(env, path);
-	TRY(dwi_stamp_recording(env, recording, &stamp));
-	TRY(dwi_name_beside(env, path, ".XXXXXX", temporary));
-	fd = mkostemp(temporary, O_CLOEXEC);
-	if (fd < 0)
-		return fail_to_write(env, path);
-	file = fdopen(fd, "w");
-	if (file)
-		write(data, file, stamp);
-	is_whole = file && fflush(file) == 0 && !ferror(file) && fsync(fd) == 0;
-	if ((file ? fclose(file) : close(fd)) == 0 && is_whole && rename(temporary, path) == 0)
-		return DWT_OK;
-	status = fail_to_write(env, path);
-	unlink(temporary);
-	return status;
+		return unlink(path) == 0 || errno == ENOENT ? DWT_OK : dwi_fail_to_write(env, path);
+	TRY(dwi_stamp_recording(env, recording, &content.stamp));
+	return dwi_replace_file(env, path, 0600, write_stamped, &content);
 }

@@ -84,6 +84,14 @@ const struct language *dwi_language_of_dwarf(int code)
 	return code < 0 ? &unstated : &unknown;
 }
 
+const struct language *dwi_language_named(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(languages); i++)
+		if (strcmp(languages[i].name, name) == 0)
+			return &languages[i];
+	return strcmp(unstated.name, name) == 0 ? &unstated : &unknown;
+}
+
 const char *dwi_language_dwarf_name(int code)
 {
 #define DWARF_ONE_KNOWN_DW_LANG(name, value) { value, #name },

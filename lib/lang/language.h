@@ -48,6 +48,9 @@ struct language {
 /* The row for a DW_LANG_ value, or for -1 where a unit states none. Never NULL. */
 const struct language *dwi_language_of_dwarf(int code);
 
+/* The row of that name. Never NULL. */
+const struct language *dwi_language_named(const char *name);
+
 /* DWARF's name for a DW_LANG_ value, such as "Ada95"; NULL if it has none. */
 const char *dwi_language_dwarf_name(int code);
 

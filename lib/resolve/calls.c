@@ -1,7 +1,6 @@
 /* The call sites that a stack returns to, and whose memory they pass. */
 #include "resolve/module_state.h"
 
-#include "code/loops.h"
 #include "lang/roles.h"
 
 enum {
@@ -28,22 +27,11 @@ enum dwt_status dwi_module_find_site_around(struct dwt_module *module, uint64_t 
 	return DWT_OK;
 }
 
-enum dwt_status dwi_module_find_loops(struct dwt_module *module, const struct function_flow *flow,
-				      struct arena *arena, struct function_loops *loops)
-{
-	struct code_sources sources = dwi_module_sources(module);
-
-	return dwi_find_loops(&sources, flow->function, arena, loops);
-}
-
 static enum dwt_status analyse_calls(struct dwt_module *module, struct cached_function *cached)
 {
-	struct code_sources sources = dwi_module_sources(module);
-
 	if (cached->has_calls)
 		return DWT_OK;
-	if (dwi_flow_analyse_calls(&sources, cached->flow.function, &cached->calls) ==
-		    DWT_NO_MEMORY ||
+	if (dwi_make_calls(module, cached->flow.function, &cached->calls) == DWT_NO_MEMORY ||
 	    !dwi_module_charge(module, cached->calls.arena.total)) {
 		dwi_arena_free(&cached->calls.arena);
 		return FAIL_NO_MEMORY(module->resolver->env);

@@ -78,7 +78,7 @@ enum dwt_status dwt_commentary_open(struct dwt_module *module, struct dwt_commen
 	enum dwt_status status;
 
 	*commentary = NULL;
-	TRY(dwi_image_find_section(image, ".info", &section));
+	TRY(dwi_image_find_section(image, COMMENTARY_SECTION, &section));
 	opened = calloc(1, sizeof(*opened));
 	if (!opened)
 		return FAIL_NO_MEMORY(env);

@@ -216,20 +216,6 @@ struct code_sources dwi_module_sources(struct dwt_module *module)
 				      module };
 }
 
-static enum dwt_reason reason_of_failure(enum dwt_status status)
-{
-	switch (status) {
-	case DWT_OK:
-		return DWT_REASON_OK;
-	case DWT_NOT_FOUND:
-		return DWT_REASON_NO_INSTRUCTION;
-	case DWT_LIMIT_EXCEEDED:
-		return DWT_REASON_TOO_COMPLEX;
-	default:
-		return DWT_REASON_BAD_DEBUG_INFO;
-	}
-}
-
 static bool index_pieces(struct dwt_module *module, struct cached_function *cached)
 {
 	struct function_flow *flow = &cached->flow;
@@ -267,7 +253,6 @@ static enum dwt_status analyse(struct dwt_module *module, const struct function 
 			       struct cached_function **result)
 {
 	struct resolver *resolver = module->resolver;
-	struct code_sources sources = dwi_module_sources(module);
 	size_t limit = resolver->env->options.cache_limit;
 	struct cached_function *cached;
 	enum dwt_status status;
@@ -277,8 +262,7 @@ static enum dwt_status analyse(struct dwt_module *module, const struct function 
 	cached = calloc(1, sizeof(*cached));
 	if (!cached)
 		return FAIL_NO_MEMORY(resolver->env);
-	status = dwi_flow_analyse(&sources, function, &cached->flow);
-	cached->failure = reason_of_failure(status);
+	status = dwi_make_flow(module, function, &cached->flow, &cached->failure);
 	if (status == DWT_NO_MEMORY ||
 	    !dwi_module_charge(module, sizeof(*cached) + cached->flow.arena.total) ||
 	    !dwi_map_put(&module->analyses, (uintptr_t)function, cached)) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/sized.h"
+#include "debuginfo/index/index.h"
 #include "resolve/module_state.h"
 
 const char *dwt_module_build_id(const struct dwt_module *module)
@@ -50,6 +51,11 @@ enum dwt_status dwt_module_explain(struct dwt_module *module, uint64_t link_pc, 
 	TRY(dwi_module_find_site(module, link_pc, &site));
 	if (!site.step || operand >= site.step->access_count)
 		return DWT_NOT_FOUND;
+	if (dwi_debuginfo_index(module->debuginfo))
+		return FAIL(module->resolver->env, DWT_UNSUPPORTED,
+			    "%s: an index has answers without their reasons; ask the debug "
+			    "information instead",
+			    module->info->location);
 	TRY(dwi_find_function(module->debuginfo, link_pc, &function));
 	status = dwi_flow_explain(&sources, function, link_pc, operand, &lines);
 	if (status == DWT_OK && !lines.chars.count)

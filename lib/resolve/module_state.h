@@ -70,4 +70,16 @@ bool dwi_module_charge(struct dwt_module *module, size_t bytes);
 enum dwt_status dwi_module_analyse(struct dwt_module *module, uint64_t link_pc,
 				   const struct function_flow **flow, enum dwt_reason *reason);
 
+/* analyses.c */
+
+enum dwt_reason dwi_reason_of_failure(enum dwt_status status);
+
+/* Fails only for lack of memory. After any other failure the flow is empty. */
+enum dwt_status dwi_make_flow(struct dwt_module *module, const struct function *function,
+			      struct function_flow *flow, enum dwt_reason *failure);
+
+/* The caller frees calls->arena, even if this fails. */
+enum dwt_status dwi_make_calls(struct dwt_module *module, const struct function *function,
+			       struct function_calls *calls);
+
 #endif

@@ -49,11 +49,31 @@ static void append_word(struct text *key, uint64_t word)
 }
 
 /* A scalar counts by kind and size alone, which saves spelling each pointer in each unit. */
+static uint64_t identity_of_scalar(uint64_t size, uint8_t shape_kind)
+{
+	return (size << 8 | shape_kind) << 1 | 1;
+}
+
 static uint64_t identity_of_part(struct shape *shape)
 {
 	if (dwi_shape_is_aggregate(dwi_shape_without_arrays(shape)))
 		return (uintptr_t)dwi_shape_intern(shape);
-	return (shape->size << 8 | shape->kind) << 1 | 1;
+	return identity_of_scalar(shape->size, shape->kind);
+}
+
+static bool is_aggregate(const struct dwt_type *type)
+{
+	return type->shape_kind == DWT_TYPE_STRUCT || type->shape_kind == DWT_TYPE_UNION;
+}
+
+static uint64_t identity_of_type(const struct dwt_type *type)
+{
+	const struct dwt_type *innermost = type;
+
+	while (innermost->element)
+		innermost = innermost->element;
+	return is_aggregate(innermost) ? (uintptr_t)type
+				       : identity_of_scalar(type->size, type->shape_kind);
 }
 
 static size_t all_fields(const struct shape *shape)
@@ -61,43 +81,119 @@ static size_t all_fields(const struct shape *shape)
 	return (size_t)shape->field_count + shape->virtual_base_count;
 }
 
-/* Every part must be interned already, as they share table->key. */
-static void build_key(struct type_table *table, struct shape *shape, const char *name)
+/* Virtual bases read offset 0, so they are a type's first members and a shape's last fields. */
+static const struct field *field_of_member(const struct shape *shape, size_t index)
+{
+	return &shape->fields[index < shape->virtual_base_count
+				      ? shape->field_count + index
+				      : index - shape->virtual_base_count];
+}
+
+static void begin_key(struct text *key, const struct dwt_type *outline)
+{
+	dwi_text_truncate(key, 0);
+	append_word(key, (uintptr_t)outline->name);
+	append_word(key, outline->size << 8 | outline->shape_kind);
+	append_word(key, (uintptr_t)outline->element);
+}
+
+static void append_member(struct text *key, const struct dwt_member *member, uint64_t identity)
+{
+	append_word(key, member->offset << 8 | member->bit_offset);
+	append_word(key, identity ^ (uint64_t)member->bit_size << 48);
+	/* Each compiler has its own name for a vtable pointer. */
+	if (member->name &&
+	    !(member->flags & DWT_MEMBER_ARTIFICIAL && dwi_name_is_vtable_pointer(member->name)))
+		dwi_text_append(key, member->name);
+	dwi_text_append_bytes(key, "", 1);
+}
+
+/* A record of the pool is its key, padded, and then the type. */
+static const struct dwt_type *find_by_key(struct type_table *table)
 {
 	struct text *key = &table->key;
+	const char *record;
 
-	dwi_text_truncate(key, 0);
-	append_word(key, (uintptr_t)name);
-	append_word(key, shape->size << 8 | shape->kind);
-	if (shape->kind == DWT_TYPE_ARRAY)
-		append_word(key, (uintptr_t)shape->target->interned);
-	for (size_t i = 0; i < all_fields(shape); i++) {
-		const struct field *field = &shape->fields[i];
-
-		append_word(key, field->offset << 8 | field->bit_offset);
-		append_word(key, identity_of_part(field->shape) ^ (uint64_t)field->bit_size << 48);
-		/* Each compiler has its own name for a vtable pointer. */
-		if (field->name && !(field->flags & DWT_MEMBER_ARTIFICIAL &&
-				     dwi_name_is_vtable_pointer(field->name)))
-			dwi_text_append(key, field->name);
-		dwi_text_append_bytes(key, "", 1);
-	}
 	while (key->chars.count % sizeof(uint64_t) && !key->failed)
 		dwi_text_append_bytes(key, "", 1);
+	record = key->failed ? NULL
+			     : dwi_pool_find(&table->types, key->chars.items, key->chars.count);
+	return record ? (const struct dwt_type *)(record + key->chars.count) : NULL;
+}
+
+static struct dwt_member place_of(const struct field *field)
+{
+	return (struct dwt_member){ .name = field->name,
+				    .offset = field->offset,
+				    .size = field->size,
+				    .bit_offset = field->bit_offset,
+				    .bit_size = field->bit_size,
+				    .flags = field->flags };
+}
+
+/* Every part must be interned already, as they share table->key. */
+static const struct dwt_type *find_by_shape(struct shape *shape, const struct dwt_type *outline)
+{
+	struct type_table *table = table_of(shape);
+
+	begin_key(&table->key, outline);
+	for (size_t i = 0; i < all_fields(shape); i++) {
+		const struct field *field = field_of_member(shape, i);
+		struct dwt_member member = place_of(field);
+
+		append_member(&table->key, &member, identity_of_part(field->shape));
+	}
+	return find_by_key(table);
+}
+
+static void classify(struct dwt_type *type)
+{
+	type->kind = type->shape_kind <= DWT_TYPE_UNION ? type->shape_kind : DWT_TYPE_OTHER;
+	type->library_role = is_aggregate(type) ? dwi_library_role(type->name) : 0;
+	type->is_own &= !type->library_role;
+	type->holds_container =
+		dwi_type_is_container(type) || (type->element && type->element->holds_container);
+	type->height = type->element ? type->element->height + 1 : 0;
+	for (size_t i = 0; i < type->member_count; i++) {
+		type->holds_container |= type->members[i].type->holds_container;
+		type->height = MAX(type->height, type->members[i].type->height + 1);
+	}
+}
+
+const struct dwt_type *dwi_intern_type(struct type_table *table, const struct dwt_type *draft)
+{
+	struct text *key = &table->key;
+	struct dwt_type type = *draft;
+	const struct dwt_type *known;
+	const char *record = NULL;
+	size_t key_size;
+
+	begin_key(key, draft);
+	for (size_t i = 0; i < draft->member_count; i++)
+		append_member(key, &draft->members[i], identity_of_type(draft->members[i].type));
+	known = find_by_key(table);
+	if (known)
+		return known;
+	classify(&type);
+	if (type.member_count)
+		type.members = dwi_pool_copy(&table->types, draft->members,
+					     type.member_count * sizeof(*type.members));
+	type.id = ++table->type_count;
+	key_size = key->chars.count;
+	dwi_text_append_bytes(key, (const char *)&type, sizeof(type));
+	if (!key->failed && (type.members || !type.member_count))
+		record = dwi_pool_add(&table->types, key->chars.items, key_size, key->chars.count);
+	if (!record)
+		dwi_text_free(key);
+	return record ? (const struct dwt_type *)(record + key_size) : NULL;
 }
 
 static void describe_member(const struct field *field, const struct member_notes *notes,
 			    struct dwt_member *member)
 {
-	*member = (struct dwt_member){
-		.name = dwi_types_string(table_of(field->shape), field->name),
-		.type = dwi_shape_intern(field->shape),
-		.offset = field->offset,
-		.size = field->size,
-		.bit_offset = field->bit_offset,
-		.bit_size = field->bit_size,
-		.flags = field->flags,
-	};
+	*member = place_of(field);
+	member->name = dwi_types_string(table_of(field->shape), field->name);
+	member->type = dwi_shape_intern(field->shape);
 	if (!member->type)
 		return;
 	member->declaration = notes->declaration ? notes->declaration : member->type->name;
@@ -107,26 +203,25 @@ static void describe_member(const struct field *field, const struct member_notes
 static void describe_members(struct shape *shape, struct dwt_type *type)
 {
 	struct type_table *table = table_of(shape);
-	size_t count = all_fields(shape), first_virtual = shape->field_count, declared = 0;
-	struct dwt_member *members = dwi_arena_alloc(&table->types.arena, count, sizeof(*members));
+	size_t count = all_fields(shape), declared = 0;
+	struct dwt_member *members = calloc(count, sizeof(*members));
 	struct member_notes *notes;
 
 	for (size_t i = 0; i < count; i++)
 		declared = MAX(declared, shape->fields[i].order + 1);
 	notes = dwi_types_alloc(table, declared, sizeof(*notes));
+	type->members = members;
 	if (!members || !notes) {
 		table->out_of_memory = true;
 		return;
 	}
 	if (!shape->is_raw_storage)
 		reader_of(shape)->read_member_notes(shape, notes, declared);
-	/* Virtual bases read offset 0, so they come first. */
 	for (size_t i = 0; i < count; i++) {
-		const struct field *field = &shape->fields[(first_virtual + i) % count];
+		const struct field *field = field_of_member(shape, i);
 
 		describe_member(field, &notes[field->order], &members[i]);
 	}
-	type->members = members;
 	type->member_count = count;
 }
 
@@ -164,18 +259,6 @@ static uint64_t alignment_of(struct shape *shape, const struct dwt_type *type)
 					     : dwi_natural_alignment(type->size, LARGEST_SCALAR);
 }
 
-static void classify(const struct shape *shape, struct dwt_type *type)
-{
-	if (dwi_shape_is_aggregate(shape)) {
-		type->library_role = dwi_library_role(type->name);
-		type->is_own = !type->library_role && (shape->name || shape->typedef_name);
-	}
-	type->holds_container =
-		dwi_type_is_container(type) || (type->element && type->element->holds_container);
-	for (size_t i = 0; i < type->member_count; i++)
-		type->holds_container |= type->members[i].type->holds_container;
-}
-
 static void note_origin(struct shape *shape, struct dwt_type *type)
 {
 	const char *file = NULL;
@@ -187,61 +270,50 @@ static void note_origin(struct shape *shape, struct dwt_type *type)
 	type->may_hide_atomic = !reader_of(shape)->records_atomic(shape);
 }
 
-static void describe(struct type_table *table, struct shape *shape, const char *name,
-		     struct dwt_type *type)
+/* Adds to the outline what only the first of the equal shapes is asked. */
+static const struct dwt_type *describe(struct shape *shape, struct dwt_type type)
 {
-	*type = (struct dwt_type){
-		.name = name,
-		.plain_name = dwi_types_string(table, shape->name),
-		.element = shape->kind == DWT_TYPE_ARRAY ? shape->target->interned : NULL,
-		.size = shape->size,
-		.kind = shape->kind <= DWT_TYPE_UNION ? shape->kind : DWT_TYPE_OTHER,
-	};
+	struct type_table *table = table_of(shape);
+	const struct dwt_type *interned = NULL;
+
+	type.plain_name = dwi_types_string(table, shape->name);
+	type.is_own = dwi_shape_is_aggregate(shape) && (shape->name || shape->typedef_name);
+	type.is_declaration = shape->is_declaration;
+	type.has_variants = shape->has_variants;
 	if (all_fields(shape))
-		describe_members(shape, type);
-	if (table->out_of_memory)
-		return;
-	classify(shape, type);
-	if (shape->kind == DWT_TYPE_STRUCT)
-		note_origin(shape, type);
-	type->alignment = alignment_of(shape, type);
-	type->id = ++table->type_count;
+		describe_members(shape, &type);
+	if (!table->out_of_memory) {
+		if (shape->kind == DWT_TYPE_STRUCT)
+			note_origin(shape, &type);
+		type.alignment = alignment_of(shape, &type);
+		interned = dwi_intern_type(table, &type);
+	}
+	free((void *)type.members);
+	table->out_of_memory |= !interned;
+	return interned;
 }
 
 const struct dwt_type *dwi_shape_intern(struct shape *shape)
 {
 	struct type_table *table = table_of(shape);
 	struct text spelling = { 0 };
-	struct dwt_type *type;
-	const char *name;
-	size_t key_size;
-	char *record;
+	struct dwt_type outline;
 
 	if (shape->interned)
 		return shape->interned;
 	dwi_shape_load(shape);
+	outline = (struct dwt_type){ .size = shape->size, .shape_kind = shape->kind };
 	if (shape->kind == DWT_TYPE_ARRAY)
-		dwi_shape_intern(shape->target);
+		outline.element = dwi_shape_intern(shape->target);
 	for (size_t i = 0; i < all_fields(shape); i++)
 		identity_of_part(shape->fields[i].shape);
 	append_name(&spelling, shape);
-	name = dwi_types_text(table, &spelling);
+	outline.name = dwi_types_text(table, &spelling);
 	if (table->out_of_memory)
 		return NULL;
-
-	build_key(table, shape, name);
-	key_size = table->key.chars.count;
-	record = table->key.failed ? NULL
-				   : dwi_pool_intern(&table->types, table->key.chars.items,
-						     key_size, key_size + sizeof(*type));
-	if (!record) {
-		table->out_of_memory = true;
-		return NULL;
-	}
-	type = (struct dwt_type *)(record + key_size);
-	if (!type->id)
-		describe(table, shape, name, type);
-	shape->interned = type->id ? type : NULL;
+	shape->interned = find_by_shape(shape, &outline);
+	if (!shape->interned)
+		shape->interned = describe(shape, outline);
 	return shape->interned;
 }
 

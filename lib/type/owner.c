@@ -11,10 +11,16 @@ enum {
 };
 
 struct owner_record {
+	struct owner_key {
+		const void *fields[5]; /* those before the name */
+		/* 0 for a plain owner; else 1 plus its part, where no part stands for an array */
+		uint64_t variant;
+	} key;
 	struct dwt_owner owner;
-	/* Of a plain owner: the same for each part or, if it is no container, as an array. */
-	const struct dwt_owner *variants[DWT_PART_HEADER + 1];
 };
+
+_Static_assert(sizeof(((struct owner_key *)0)->fields) == offsetof(struct dwt_owner, name),
+	       "the key has all fields before the name");
 
 const char *dwt_part_name(enum dwt_part part)
 {
@@ -47,14 +53,54 @@ static const char *name_of(struct environment *env, const struct dwt_owner *owne
 	return keep_name(env, &text);
 }
 
+static const char *name_of_variant(struct environment *env, const struct dwt_owner *variant)
+{
+	size_t length = strlen(variant->name);
+	struct text name = { 0 };
+
+	if (variant->part != DWT_PART_NONE || (length && variant->name[length - 1] == ']'))
+		return variant->name;
+	dwi_text_printf(&name, "%s[]", variant->name);
+	return keep_name(env, &name);
+}
+
+static const struct dwt_owner *intern(struct environment *env, struct dwt_owner owner,
+				      bool is_variant)
+{
+	struct owner_record draft = { .key.variant = is_variant ? 1 + owner.part : 0,
+				      .owner = owner };
+	struct owner_record *record;
+
+	memcpy(draft.key.fields, &owner, sizeof(draft.key.fields));
+	record = dwi_pool_find(&env->owners, &draft.key, sizeof(draft.key));
+	if (record)
+		return &record->owner;
+	draft.owner.name = is_variant ? name_of_variant(env, &owner) : name_of(env, &owner);
+	if (draft.owner.name)
+		record = dwi_pool_add(&env->owners, &draft, sizeof(draft.key), sizeof(draft));
+	return record ? &record->owner : NULL;
+}
+
 const struct dwt_owner *dwi_intern_owner(struct environment *env, struct dwt_owner fields)
 {
-	struct owner_record *record = dwi_pool_intern(
-		&env->owners, &fields, offsetof(struct dwt_owner, name), sizeof(*record));
+	fields.part = DWT_PART_NONE;
+	return intern(env, fields, false);
+}
 
-	if (record && !record->owner.name)
-		record->owner.name = name_of(env, &fields);
-	return record && record->owner.name ? &record->owner : NULL;
+const struct dwt_owner *dwi_owner_variant(struct environment *env, const struct dwt_owner *plain,
+					  enum dwt_part part)
+{
+	struct dwt_owner variant = *plain;
+
+	variant.part = part;
+	return intern(env, variant, true);
+}
+
+bool dwi_owner_is_variant(const struct dwt_owner *owner)
+{
+	const char *record = (const char *)owner - offsetof(struct owner_record, owner);
+
+	return ((const struct owner_record *)record)->key.variant;
 }
 
 /* Whether the path enters the element that a node or a block of counts holds. */
@@ -109,31 +155,12 @@ static enum dwt_part part_of(struct lead lead, const struct dwt_type *type, cons
 									: DWT_PART_ELEMENTS;
 }
 
-static const struct dwt_owner *make_variant(struct environment *env, const struct dwt_owner *plain,
-					    enum dwt_part part)
-{
-	struct dwt_owner *variant = dwi_arena_copy(&env->owners.arena, plain, sizeof(*plain));
-	struct text name = { 0 };
-
-	if (!variant)
-		return NULL;
-	variant->part = part;
-	if (part == DWT_PART_NONE && plain->name[strlen(plain->name) - 1] != ']') {
-		dwi_text_printf(&name, "%s[]", plain->name);
-		variant->name = keep_name(env, &name);
-	}
-	return variant->name ? variant : NULL;
-}
-
 const struct dwt_owner *dwi_owner_of_lead(struct environment *env, struct lead lead,
 					  const struct dwt_type *type, const char *member)
 {
-	struct owner_record *record = (struct owner_record *)lead.owner;
 	enum dwt_part part = lead.owner->container ? part_of(lead, type, member) : DWT_PART_NONE;
 
 	if (part == DWT_PART_NONE && !lead.is_array)
 		return lead.owner;
-	if (!record->variants[part])
-		record->variants[part] = make_variant(env, lead.owner, part);
-	return record->variants[part];
+	return dwi_owner_variant(env, lead.owner, part);
 }

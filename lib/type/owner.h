@@ -37,6 +37,11 @@ static inline struct lead dwi_extend_lead(struct lead outer, struct lead inner)
 /* The plain owner with the fields up to `container`, which must last. NULL when out of memory. */
 const struct dwt_owner *dwi_intern_owner(struct environment *env, struct dwt_owner fields);
 
+/* The same owner for one part of its container or, with DWT_PART_NONE, as an array. */
+const struct dwt_owner *dwi_owner_variant(struct environment *env, const struct dwt_owner *plain,
+					  enum dwt_part part);
+bool dwi_owner_is_variant(const struct dwt_owner *owner);
+
 /* The owner of an access to that member of that type. NULL when out of memory. */
 const struct dwt_owner *dwi_owner_of_lead(struct environment *env, struct lead lead,
 					  const struct dwt_type *type, const char *member);

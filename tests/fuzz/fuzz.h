@@ -10,4 +10,7 @@ size_t LLVMFuzzerMutate(uint8_t *bytes, size_t size, size_t capacity);
 /* Changes a few bytes within the sections of an ELF file, and now and then a header. */
 void mutate_elf(uint8_t *bytes, size_t size, uint64_t seed);
 
+/* Makes the index of the file "program" in the current folder, with tables from the input. */
+void write_index_of_input(const uint8_t *bytes, size_t size);
+
 #endif

@@ -12,7 +12,7 @@ tours := $(call objects,lib/*/*.c lib/*/*/*.c tests/robust/tour*.c)
 inputs := $(call objects,tests/robust/inputs.c tests/format/jit_bytes.c \
 	tests/support/support.c tests/support/perf_writer.c)
 
-fuzzer: $(tours) tests/fuzz/targets.o tests/fuzz/mutate_elf.o
+fuzzer: $(tours) tests/fuzz/targets.o tests/fuzz/index.o tests/fuzz/mutate_elf.o
 	$(CC) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LDLIBS)
 
 write-seeds: tests/fuzz/seeds.o

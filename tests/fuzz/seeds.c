@@ -2,7 +2,10 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
+#include "elf/index_file.h"
+#include "elf/internal.h"
 #include "format/heap_layout.h"
+#include "format/tables.h"
 #include "robust/inputs.h"
 #include "support/support.h"
 
@@ -54,6 +57,43 @@ Test(seeds, android)
 	for (int level = 0; level <= 1; level++)
 		add_output("apk", format("zip -qj -%d - %s", level,
 					 fixture_path("robust/variety.gcc-O2-tiny")));
+}
+
+/* A table can only be listed from its end, and its records must come by rising key. */
+static void list_records(struct tables *tables, unsigned table, uint64_t key, struct text *seed)
+{
+	struct table_record record;
+
+	if (dwi_table_find(tables, table, key, &record) != DWT_OK)
+		return;
+	list_records(tables, table, record.key - 1, seed);
+	cr_assert_eq(dwi_table_find(tables, table, key, &record), DWT_OK);
+	dwi_append_number(seed, table);
+	dwi_append_number(seed, record.key);
+	dwi_append_number(seed, record.bytes.left);
+	dwi_text_append_bytes(seed, (const char *)record.bytes.next, record.bytes.left);
+}
+
+Test(seeds, index)
+{
+	const char *path = fixture_path("robust/variety.gcc-O2-tiny");
+	struct environment env = { .options.index_dirs =
+					   (const char *[]){ scratch_path(""), NULL } };
+	struct tables tables = { 0 };
+	struct text seed = { 0 };
+	struct image *image;
+
+	make_index(path, scratch_path(""));
+	cr_assert_eq(dwi_image_open(&env, path, &image), DWT_OK);
+	tables.bytes = image->file.index_tables;
+	write_file(seed_path("index"), tables.bytes.next, tables.bytes.left);
+	for (unsigned table = 0; table < MAX_TABLES; table++)
+		list_records(&tables, table, UINT64_MAX, &seed);
+	write_file(format("%s-records", seed_path("index")), seed.chars.items, seed.chars.count);
+	dwi_text_free(&seed);
+	dwi_tables_close(&tables);
+	dwi_image_close(image);
+	dwi_environment_free(&env);
 }
 
 Test(seeds, callgrind)

@@ -217,6 +217,14 @@ static void fuzz_apk(const uint8_t *bytes, size_t size)
 		dwi_elf_close(&file);
 }
 
+static void fuzz_index(const uint8_t *bytes, size_t size)
+{
+	write_index_of_input(bytes, size);
+	tour.options.index_dirs = (const char *[]){ ".", NULL };
+	tour_module(&tour, "program");
+	tour_samples(&tour, "program");
+}
+
 static void fuzz_dies(const uint8_t *bytes, size_t size)
 {
 	tour_dies(&tour, store("input", bytes, size));
@@ -228,6 +236,7 @@ static const struct target {
 	bool is_elf;
 } targets[] = {
 	{ "apk", fuzz_apk, false },
+	{ "index", fuzz_index, false },
 	{ "perf-data", fuzz_recording, false },	  { "jitdump", fuzz_jitdump, false },
 	{ "perf-map", fuzz_perf_map, false },	  { "jit-list", fuzz_jit_list, false },
 	{ "jit-images", fuzz_jit_images, false }, { "info", fuzz_info, false },

@@ -193,6 +193,29 @@ Test(allocation, samples_profile_sharing_and_advice)
 			     "advice 0: struct job");
 }
 
+static const char *index_folders[2];
+
+static void tour_indexing(struct tour *tour, const char *path)
+{
+	struct dwt_module *module;
+
+	begin_tour(tour);
+	if (SUCCEEDS(tour, dwt_module_open(tour->context, path, &module)) &&
+	    SUCCEEDS(tour, dwt_module_write_index(tour->context, module, index_folders[0])))
+		note(tour, "indexed");
+	end_tour(tour);
+}
+
+Test(allocation, writing_and_reading_an_index)
+{
+	const char *path = fixture_path("robust/variety.gcc-O2-tiny");
+
+	index_folders[0] = scratch_path("");
+	fail_each_allocation(tour_indexing, path, "indexed");
+	options.index_dirs = index_folders;
+	fail_each_allocation(tour_module, path, " slot[][] of job");
+}
+
 Test(allocation, die_helpers)
 {
 	fail_each_allocation(tour_dies, fixture_path("robust/classes.clang-O2-tiny"),

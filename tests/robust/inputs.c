@@ -1,5 +1,6 @@
 #include "robust/inputs.h"
 
+#include <criterion/criterion.h>
 #include <string.h>
 
 #include "support/support.h"
@@ -182,4 +183,16 @@ const char *make_sysroot(void)
 	write_file(format("%s" JITDUMP_NAME, root), dump.data, dump.size);
 	write_file(format("%s" PERF_MAP_NAME, root), make_perf_map(), strlen(make_perf_map()));
 	return root;
+}
+
+void make_index(const char *path, const char *folder)
+{
+	struct dwt_context *context;
+	struct dwt_module *module;
+
+	cr_assert_eq(dwt_context_create(NULL, &context), DWT_OK);
+	cr_assert_eq(dwt_module_open(context, path, &module), DWT_OK);
+	cr_assert_eq(dwt_module_write_index(context, module, folder), DWT_OK, "%s",
+		     dwt_context_error(context));
+	dwt_context_destroy(context);
 }

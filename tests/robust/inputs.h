@@ -29,4 +29,7 @@ void make_jit_memory(struct bytes *memory, enum dwt_jit_layout layout, bool is_a
 /* A folder in the scratch one, with PROGRAM_NAME, the jitdump and the perf map. */
 const char *make_sysroot(void);
 
+/* Writes the index of an ELF file into the folder. */
+void make_index(const char *path, const char *folder);
+
 #endif

@@ -33,8 +33,11 @@ static void check_request(const struct annotator *annotator, struct argp_state *
 		return;
 	if (annotator->listing.argument_count == 0)
 		argp_error(state, "name the ELF file to annotate, or a recording with -i");
-	if (annotator->top || annotator->shows_all || source->has_skid || has_filter(source))
+	if (annotator->top || annotator->shows_all || has_filter(source))
 		argp_error(state, "options that choose samples need a recording: add -i FILE");
+	if (source->skid && annotator->listing.printer.format == ROWS_TEXT)
+		argp_error(state, "without a recording, --skid makes a table for samples to join: "
+				  "add --format=csv");
 }
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
@@ -243,6 +246,7 @@ int annotate_main(int argc, char **argv)
 	parse_options(&argp, argc, argv, 0, &annotator);
 	if (annotator.source.path)
 		return annotate_recording(&annotator);
+	annotator.listing.printer.skid = annotator.source.skid;
 	*cache_limit = *cache_limit == SIZE_MAX ? DEFAULT_CACHE_LIMIT : *cache_limit;
 	if (open_listing(&annotator.listing) && has_debug_info(&annotator.listing))
 		status = annotate_file(&annotator);

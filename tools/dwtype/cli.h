@@ -19,6 +19,7 @@ int report_main(int argc, char **argv);
 int diff_main(int argc, char **argv);
 int resolve_main(int argc, char **argv);
 int annotate_main(int argc, char **argv);
+int index_main(int argc, char **argv);
 int sharing_main(int argc, char **argv);
 int advise_main(int argc, char **argv);
 
@@ -72,6 +73,8 @@ struct context_options {
 	struct dwt_options library;
 	const char **debug_dirs;
 	size_t debug_dir_count;
+	const char **index_dirs;
+	size_t index_dir_count;
 };
 
 /* --debug-dir and its like. The input is a struct context_options: zero, or defaults. */

@@ -127,6 +127,20 @@ static enum dwt_status put_instruction_text(const struct disassembly *disassembl
 	return DWT_OK;
 }
 
+/* Every instruction gets one row, so that each sample of a join finds its answer or its reason. */
+static enum dwt_status put_skidded(const struct disassembly *disassembly, uint64_t link_pc)
+{
+	struct dwt_sample sample = { .struct_size = sizeof(sample),
+				     .ip = link_pc,
+				     .skid = disassembly->printer.skid };
+	struct dwt_access access = { .struct_size = sizeof(access) };
+	enum dwt_status status = dwt_module_backtrack(disassembly->module, 0, &sample, &access);
+
+	if (status == DWT_OK)
+		put_rows(&disassembly->printer, link_pc, &access, 1);
+	return status;
+}
+
 static enum dwt_status put_instruction(struct disassembly *disassembly, uint64_t link_pc,
 				       uint64_t total)
 {
@@ -135,6 +149,8 @@ static enum dwt_status put_instruction(struct disassembly *disassembly, uint64_t
 	size_t count;
 	bool has_operand;
 
+	if (disassembly->printer.skid)
+		return put_skidded(disassembly, link_pc);
 	accesses[0] = (struct dwt_access){ .struct_size = sizeof(*accesses) };
 	status = dwt_module_resolve(disassembly->module, link_pc, accesses, DWT_MAX_ACCESSES,
 				    &count);

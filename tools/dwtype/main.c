@@ -18,6 +18,7 @@ static const struct command commands[] = {
 	{ "diff", diff_main, "Compare two JSON reports, by type and member" },
 	{ "annotate", annotate_main, "List what each instruction of a program accesses" },
 	{ "resolve", resolve_main, "Turn instruction addresses into types and members" },
+	{ "index", index_main, "Store a build's answers, for hosts without debug information" },
 };
 
 static void print_help(FILE *stream)

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli.h"
 
@@ -10,6 +11,7 @@
 
 enum {
 	OPTION_DEBUG_DIR = 256,
+	OPTION_INDEX_DIR,
 	OPTION_SYSROOT,
 	OPTION_BUILD_ID_CACHE,
 	OPTION_VMLINUX,
@@ -108,6 +110,12 @@ static error_t parse_context_option(int key, char *argument, struct argp_state *
 	case OPTION_DEBUG_DIR:
 		APPEND(options->debug_dirs, options->debug_dir_count, argument);
 		return 0;
+	case OPTION_INDEX_DIR:
+		if (access(argument, X_OK) != 0)
+			exit(print_error("%s: %s; name the folder that `dwtype index` wrote to",
+					 argument, strerror(errno)));
+		APPEND(options->index_dirs, options->index_dir_count, argument);
+		return 0;
 	case OPTION_SYSROOT:
 		options->library.sysroot = argument;
 		return 0;
@@ -136,6 +144,8 @@ static const struct argp_option context_options[] = {
 	{ .doc = "Debug information:", .group = 8 },
 	{ "debug-dir", OPTION_DEBUG_DIR, "DIR", 0,
 	  "Look for detached debug files here, before /usr/lib/debug; may be repeated", 0 },
+	{ "index-dir", OPTION_INDEX_DIR, "DIR", 0,
+	  "Answer from the files that `dwtype index` wrote here; may be repeated", 0 },
 	{ "sysroot", OPTION_SYSROOT, "DIR", 0, "Look for the recorded paths below DIR", 0 },
 	{ "build-id-cache", OPTION_BUILD_ID_CACHE, "DIR", 0,
 	  "perf's copies of recorded files (default: ~/.debug)", 0 },
@@ -162,14 +172,17 @@ struct dwt_context *create_context(struct context_options *options)
 	APPEND(options->debug_dirs, options->debug_dir_count, NULL);
 	library.struct_size = sizeof(library);
 	library.debug_dirs = options->debug_dirs;
+	if (options->index_dir_count)
+		APPEND(options->index_dirs, options->index_dir_count, NULL);
+	library.index_dirs = options->index_dirs;
 	library.warn = pass_on_warning;
 	if (!library.build_id_cache)
 		library.build_id_cache = perf_cache;
 	status = dwt_context_create(&library, &context);
 	free(perf_cache);
 	free(options->debug_dirs);
-	options->debug_dirs = NULL;
-	options->debug_dir_count = 0;
+	free(options->index_dirs);
+	*options = (struct context_options){ .library = options->library };
 	if (status != DWT_OK)
 		exit(print_error("%s", dwt_status_string(status)));
 	return context;

@@ -140,7 +140,7 @@ static void put_json_extras(const struct dwt_access *access, size_t operand, siz
 }
 
 static void put_csv_cells(const struct row_printer *printer, const struct row_cell *cells,
-			  size_t operand)
+			  size_t operand, uint64_t access_pc)
 {
 	put_csv(printer->build_id);
 	for (int column = 0; column < COLUMN_COUNT; column++) {
@@ -151,6 +151,8 @@ static void put_csv_cells(const struct row_printer *printer, const struct row_ce
 			put_csv(cells[column].text);
 	}
 	printf(",%zu", operand);
+	if (printer->skid)
+		printf(",0x%" PRIx64, access_pc);
 	if (printer->has_samples) {
 		putchar(',');
 		put_csv(printer->module);
@@ -243,7 +245,8 @@ void begin_rows(const struct row_printer *printer)
 	fputs("build_id", stdout);
 	for (int column = 0; column < COLUMN_COUNT; column++)
 		printf(",%s", column_names[column]);
-	puts(printer->has_samples ? ",operand,module,samples" : ",operand");
+	printf(",operand%s%s\n", printer->skid ? ",access_pc" : "",
+	       printer->has_samples ? ",module,samples" : "");
 }
 
 void put_rows(const struct row_printer *printer, uint64_t pc, const struct dwt_access *accesses,
@@ -263,6 +266,8 @@ void put_rows(const struct row_printer *printer, uint64_t pc, const struct dwt_a
 		case ROWS_JSONL:
 			put_json_cells(cells);
 			put_json_extras(&accesses[i], i, count);
+			if (printer->skid)
+				printf(",\"access_pc\":\"0x%" PRIx64 "\"", accesses[i].link_pc);
 			if (printer->has_samples) {
 				fputs(",\"module\":", stdout);
 				put_json_string(printer->module);
@@ -271,7 +276,7 @@ void put_rows(const struct row_printer *printer, uint64_t pc, const struct dwt_a
 			puts("}");
 			break;
 		case ROWS_CSV:
-			put_csv_cells(printer, cells, i);
+			put_csv_cells(printer, cells, i, accesses[i].link_pc);
 			break;
 		}
 	}
@@ -291,7 +296,7 @@ void put_bad_address_row(const struct row_printer *printer)
 		puts("}");
 		break;
 	case ROWS_CSV:
-		put_csv_cells(printer, cells, 0);
+		put_csv_cells(printer, cells, 0, 0);
 		break;
 	}
 }

@@ -15,6 +15,8 @@ enum row_format {
 struct row_printer {
 	enum row_format format;
 	const char *build_id; /* for CSV; may be NULL */
+	/* If set, a row is for a sample at its pc, and also tells where the access is. */
+	enum dwt_skid skid;
 
 	/* For a recording. The samples of an instruction go to its first row. */
 	bool has_samples;

@@ -1,4 +1,4 @@
-/* A better order for the members of a hot struct. */
+/* How the hot loops use a type, and a better layout for it. */
 #ifndef DWTYPE_ADVICE_H
 #define DWTYPE_ADVICE_H
 
@@ -46,11 +46,42 @@ enum dwt_pattern {
 	DWT_PATTERN_RANDOM, /* by any other index or pointer, or in long strides */
 };
 
-/* Two arrays in place of one. Fields may be added at the end. */
+/* Since 0.2. What the loops around a type's samples do with it. Fields may be added at the end. */
+struct dwt_usage {
+	double studied_share; /* of the samples: those in functions whose loops were looked at */
+	/* Of the samples: those in loops that go from object to object. Below 0.5, the rest is 0.
+	 */
+	double visited_share;
+	enum dwt_pattern pattern; /* of the loop with the most samples */
+	double pattern_share;	  /* of the samples: those in loops with that pattern */
+	const char *chased;	  /* the member that this loop follows, or NULL */
+	double used_share;	  /* of the bytes fetched */
+	double lines;		  /* fetched for each visit of an object, on average */
+};
+
+/*
+ * Since 0.2. Studies the functions that hold the group's samples, each once for all groups. options
+ * must have the context. The result lives as long as the group, and lets dwt_profile_layout() tell
+ * used members from cold ones. Fails only with DWT_NO_MEMORY or DWT_INVALID_ARGUMENT.
+ */
+DWT_API enum dwt_status dwt_profile_usage(struct dwt_profile *profile,
+					  const struct dwt_group *group,
+					  const struct dwt_advice_options *options,
+					  const struct dwt_usage **usage);
+
+/* Several arrays in place of one. Fields may be added at the end. */
 struct dwt_split {
 	const bool *is_hot; /* by member index */
 	const char *declarations;
 	double saving; /* as in struct dwt_prediction */
+};
+
+/* Since 0.2. Objects that are made to start at better places. Fields may be added at the end. */
+struct dwt_alignment {
+	uint64_t alignment;   /* for the struct and for each allocation of it */
+	uint64_t size;	      /* with the padding that this adds */
+	double saving;	      /* as in struct dwt_prediction, together with the advised order */
+	bool are_starts_seen; /* else no sample has an address, and they may be aligned already */
 };
 
 /* What the loops around the samples fetch. Fields may be added at the end. */
@@ -65,6 +96,15 @@ struct dwt_prediction {
 	/* Unless 0, the advice is for this alone: the share of each object's used lines that goes.
 	 */
 	double packing;
+
+	/* Since 0.2. Each of these two is NULL unless it saves clearly more than the above. */
+	const struct dwt_split *arrays; /* one for each member; the used ones count as hot */
+	const struct dwt_alignment *alignment;
+	/* With split or arrays: those that access the type, or were seen to allocate it. */
+	const struct dwt_position *const *source_lines;
+	size_t source_line_count;
+	bool has_all_functions; /* were searched for these; else the sampled ones were */
+	bool is_in_node;	/* of a container, whose link or key counts as fetched too */
 };
 
 /*
@@ -96,6 +136,11 @@ struct dwt_advice {
 	/* Structs within it that change along with it. The prediction is for all together. */
 	const struct dwt_advice *const *inner;
 	size_t inner_count;
+	/*
+	 * Since 0.2. Of the times that threads were seen to meet in a line of this type, the share
+	 * that its padding and alignment end. 0 if they were not seen, as without addresses.
+	 */
+	double sharing_saving;
 };
 
 /*

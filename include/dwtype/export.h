@@ -66,6 +66,12 @@ struct dwt_report_options {
 	uint32_t top_sites; /* source lines for each member; 0 for all */
 	size_t columns;	    /* of text; 0 for 120 */
 	enum dwt_view view;
+
+	/*
+	 * Since 0.2. The context that resolved the samples. With it, text, JSON and HTML say how
+	 * the loops visit each hot type, and which members they use.
+	 */
+	struct dwt_context *context;
 };
 
 /*

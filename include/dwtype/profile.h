@@ -212,12 +212,16 @@ struct dwt_row {
 	const struct dwt_group *group;
 	/* Since 0.2. It is no member, but stands for accesses to a union that no one arm claims. */
 	bool is_whole;
+	bool is_used; /* since 0.2, given a usage: a hot loop accesses it, with samples or without
+		       */
 };
 
 enum dwt_layout_flags {
 	/* Do not open a standard container, and skip the levels of wrappers with one member. */
 	DWT_LAYOUT_FOLD_WRAPPERS = 1 << 0,
 };
+
+struct dwt_usage;
 
 /* Zero is the default of every field. */
 struct dwt_layout_options {
@@ -230,6 +234,8 @@ struct dwt_layout_options {
 	/* Open up cold nested members too. Arrays are opened only if they are not cold. */
 	bool open_cold;
 	uint64_t flags; /* since 0.2: enum dwt_layout_flags */
+	/* Since 0.2. From dwt_profile_usage() for this group: no member that it uses is cold. */
+	const struct dwt_usage *usage;
 };
 
 /*

@@ -79,6 +79,7 @@ static const char html_map_style[] =
 	"  outline: 1px solid var(--rule); vertical-align: -1px }\n"
 	".legend i:not([class]) { background: var(--cold) }\n"
 	".legend i:not(:first-child), .hottest a { margin-left: 10px }\n"
+	".cell.used, i.used { box-shadow: inset 0 -4px var(--link) }\n"
 	"a.cell, i.hot { color: #1d232b; background: hsl(calc(50 - 44 * var(--heat)) 95%\n"
 	"  calc(86% - 24% * var(--heat))) }\n"
 	".hottest a { display: inline-block }\n"

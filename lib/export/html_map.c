@@ -57,20 +57,22 @@ static void put_cell(const struct sheet *sheet, const struct layout_rows *layout
 	double left = MAX(block->start, line_start),
 	       right = MIN(block->end, line_start + line_bits);
 	double share = dwi_share_of(row->group, sheet->group);
-	const char *text = dwi_describe_row(sheet->report, row);
+	const char *text = dwi_describe_row(sheet->report, layout, row);
+	bool is_used = dwi_is_used_unseen(row, sheet->group);
 
 	if (row->group)
 		dwi_printf(out, "<a href=\"#%s-%zu\"", sheet->id, block->row);
 	else
 		dwi_put(out, "<span");
 	dwi_printf(out,
-		   " class=\"cell\" style=\"left:%.3f%%;width:%.3f%%;--heat:%.2f;z-index:%.0f\" "
+		   " class=\"cell%s\" style=\"left:%.3f%%;width:%.3f%%;--heat:%.2f;z-index:%.0f\" "
 		   "title=\"",
-		   dwi_percent(left - line_start, line_bits), dwi_percent(right - left, line_bits),
-		   sqrt(dwi_percent(share, hottest) / 100), ceil(share));
+		   is_used ? " used" : "", dwi_percent(left - line_start, line_bits),
+		   dwi_percent(right - left, line_bits), sqrt(dwi_percent(share, hottest) / 100),
+		   ceil(share));
 	dwi_put_html(out, *row->path ? row->path : text);
-	dwi_printf(out, ": offset %" PRIu64 ", size %" PRIu64 ", %.1f%%\">", row->offset, row->size,
-		   share);
+	dwi_printf(out, ": offset %" PRIu64 ", size %" PRIu64 ", %.1f%%%s\">", row->offset,
+		   row->size, share, is_used ? ", " USED_UNSEEN : "");
 	if (dwi_percent(right - left, line_bits) >= NARROWEST_LABEL)
 		dwi_put_html(out, row->name ? row->name : row->path);
 	dwi_put_line(out, row->group ? "</a>" : "</span>");
@@ -85,7 +87,7 @@ static void put_hot_name(const struct sheet *sheet, const struct layout_rows *la
 
 	dwi_printf(out, " <a href=\"#%s-%zu\"><i class=\"hot\" style=\"--heat:%.2f\"></i>",
 		   sheet->id, index, sqrt(dwi_percent(share, hottest) / 100));
-	dwi_put_code(out, *row->path ? row->path : dwi_describe_row(sheet->report, row));
+	dwi_put_code(out, *row->path ? row->path : dwi_describe_row(sheet->report, layout, row));
 	dwi_printf(out, " at %" PRIu64 ", %.1f%%</a>", row->offset, share);
 }
 
@@ -115,10 +117,10 @@ static void put_legend(const struct sheet *sheet, const struct layout_rows *layo
 	uint64_t above = UINT64_MAX;
 
 	dwi_printf(out,
-		   "<p class=\"legend\"><i class=\"unused\"></i>unused <i></i>no samples "
+		   "<p class=\"legend\"><i class=\"unused\"></i>padding <i></i>no samples %s"
 		   "<i class=\"scale\"></i>up to %.1f%% of the type's samples</p>\n"
 		   "<p class=\"hottest\">Hottest:",
-		   hottest);
+		   layout->usage ? "<i class=\"used\"></i>" USED_UNSEEN " " : "", hottest);
 	for (unsigned named = 0; named < HOTTEST_NAMED && above;) {
 		uint64_t most = 0;
 

@@ -21,8 +21,11 @@ static void close_table(struct writer *out)
 	dwi_put_line(out, "</tbody></table></div>");
 }
 
-static void put_layout_row(const struct sheet *sheet, const struct dwt_row *row, size_t index)
+static void put_layout_row(const struct sheet *sheet, const struct layout_rows *layout,
+			   size_t index)
 {
+	const struct dwt_row *row = &layout->rows[index];
+	const char *text = dwi_describe_row(sheet->report, layout, row);
 	struct writer *out = sheet->report->out;
 	bool has_place = row->kind != DWT_ROW_CLOSE && row->kind != DWT_ROW_CACHE_LINE;
 	const struct dwt_group *group = has_place ? row->group : NULL;
@@ -38,18 +41,20 @@ static void put_layout_row(const struct sheet *sheet, const struct dwt_row *row,
 	dwi_put_number_cell(out, has_place ? row->size : 0);
 	dwi_printf(out, "<td class=\"name\" style=\"padding-left:%" PRIu32 "px\">",
 		   16 + 16 * row->depth);
-	dwi_put_name_with_sites(sheet->report, dwi_describe_row(sheet->report, row), group);
+	if (dwi_is_used_unseen(row, sheet->group))
+		text = dwi_format(out, "%s /* " USED_UNSEEN " */", text);
+	dwi_put_name_with_sites(sheet->report, text, group);
 	dwi_put_line(out, "</td></tr>");
 }
 
-static void put_members(const struct sheet *sheet)
+static void put_members(const struct sheet *sheet, const struct dwt_usage *usage)
 {
-	struct layout_rows layout = dwi_lay_out(sheet->report, sheet->group, FOLD_RUN);
+	struct layout_rows layout = dwi_lay_out(sheet->report, sheet->group, usage, FOLD_RUN);
 
 	dwi_put_heat_map(sheet, &layout);
 	open_table(sheet, "<th>Offset</th><th>Size</th><th class=\"name\">Member</th>");
 	for (size_t i = 0; i < layout.count; i++)
-		put_layout_row(sheet, &layout.rows[i], i);
+		put_layout_row(sheet, &layout, i);
 	close_table(sheet->report->out);
 }
 
@@ -115,12 +120,19 @@ static void put_owners(const struct sheet *sheet)
 void dwi_put_type_sheet(const struct sheet *sheet)
 {
 	struct groups variables = dwi_variables_of_scalar(sheet->report, sheet->group);
+	const struct dwt_usage *usage = dwi_usage_of(sheet->report, sheet->group);
 
 	put_owners(sheet);
+	if (usage) {
+		dwi_put(sheet->report->out, "<p>");
+		dwi_put_html(sheet->report->out, dwi_describe_pattern(sheet->report, usage));
+		dwi_printf(sheet->report->out, " %s</p>\n",
+			   dwi_describe_fetching(sheet->report, usage));
+	}
 	if (variables.count)
 		put_parts(sheet, variables, "Variable, or pointer to it", name_variable);
 	else
-		put_members(sheet);
+		put_members(sheet, usage);
 }
 
 void dwi_put_owner_sheet(const struct sheet *sheet)

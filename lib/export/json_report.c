@@ -175,6 +175,30 @@ static void set_owners(const struct report *report, json_object *object,
 			add_owner(report, list, owners.items[i]);
 }
 
+static void set_usage(const struct report *report, json_object *object,
+		      const struct dwt_group *type)
+{
+	struct writer *out = report->out;
+	const struct dwt_usage *usage = dwi_usage_of(report, type);
+	struct layout_rows layout;
+	json_object *used;
+
+	if (!usage)
+		return;
+	layout = dwi_lay_out(report, type, usage, 0);
+	dwi_json_string(out, object, "pattern", dwi_pattern_name(usage));
+	if (usage->chased)
+		dwi_json_string(out, object, "chased", usage->chased);
+	if (report->summary.cache_line_size)
+		set_unless_zero(out, object, "used_percent",
+				(uint64_t)(100 * usage->used_share + 0.5));
+	used = dwi_json_array(out, object, "used");
+	for (size_t i = 0; i < layout.count; i++)
+		if (layout.rows[i].is_used && layout.rows[i].kind == DWT_ROW_MEMBER &&
+		    *layout.rows[i].path)
+			dwi_json_string(out, used, NULL, layout.rows[i].path);
+}
+
 static void add_type(const struct report *report, json_object *list, const struct dwt_group *type)
 {
 	struct writer *out = report->out;
@@ -184,6 +208,7 @@ static void add_type(const struct report *report, json_object *list, const struc
 	dwi_json_string(out, object, "name", dwt_type_name(type->type));
 	dwi_json_number(out, object, "size", dwt_type_size(type->type));
 	set_counts(out, object, type);
+	set_usage(report, object, type);
 	member_list = dwi_json_array(out, object, "members");
 	for (size_t i = 0; i < members.count; i++)
 		add_member(report, member_list, members.items[i]);

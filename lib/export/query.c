@@ -3,6 +3,10 @@
 
 #include "export/report.h"
 
+/* The loops of a type are studied from this share of its event, and this many samples. */
+#define HOT_TYPE_PERCENT 1
+#define FEWEST_STUDIED_SAMPLES 10
+
 struct groups dwi_split(const struct report *report, const struct dwt_group *parent,
 			enum dwt_group_by by)
 {
@@ -189,6 +193,24 @@ double dwi_mean_latency(const struct dwt_counts *counts)
 	return weighted ? (double)dwt_count(counts, DWT_COUNT_WEIGHT) / (double)weighted : 0;
 }
 
+const struct dwt_usage *dwi_usage_of(const struct report *report, const struct dwt_group *type)
+{
+	const struct dwt_advice_options options = { .struct_size = sizeof(options),
+						    .line_size = report->summary.cache_line_size,
+						    .context = report->context };
+	const struct dwt_usage *usage = NULL;
+	const struct dwt_group *event = NULL;
+
+	VEC_FOR_EACH(each, &report->events)
+		if (each->group && each->group->event == type->event)
+			event = each->group;
+	if (report->context && dwi_share_of(type, event) >= HOT_TYPE_PERCENT &&
+	    dwi_samples_of(type) >= FEWEST_STUDIED_SAMPLES)
+		dwi_check_memory(report->out, dwt_profile_usage(report->profile, type, &options,
+								&usage) != DWT_NO_MEMORY);
+	return usage && usage->studied_share >= 0.5 ? usage : NULL;
+}
+
 struct kept_rows {
 	struct arena *strings;
 	VEC(struct dwt_row) rows;
@@ -217,7 +239,7 @@ static enum dwt_status keep_row(void *data, const struct dwt_row *row)
 }
 
 struct layout_rows dwi_lay_out(const struct report *report, const struct dwt_group *type,
-			       uint32_t fold_run)
+			       const struct dwt_usage *usage, uint32_t fold_run)
 {
 	const struct dwt_layout_options options = {
 		.struct_size = sizeof(options),
@@ -226,9 +248,10 @@ struct layout_rows dwi_lay_out(const struct report *report, const struct dwt_gro
 		.fold_run = report->unfolded ? 0 : fold_run,
 		.open_cold = report->unfolded,
 		.flags = report->unfolded ? 0 : DWT_LAYOUT_FOLD_WRAPPERS,
+		.usage = usage,
 	};
 	struct kept_rows kept = { .strings = &report->out->strings };
-	struct layout_rows layout = { 0 };
+	struct layout_rows layout = { .usage = usage };
 
 	if (dwt_profile_layout(report->profile, type, &options, keep_row, &kept) == DWT_OK)
 		layout.rows = dwi_arena_copy(kept.strings, kept.rows.items,

@@ -72,6 +72,7 @@ static enum dwt_status prepare(struct report *report, const struct dwt_report_op
 	report->by_line = options->flags & DWT_EXPORT_BY_LINE;
 	report->has_stacks = options->flags & DWT_EXPORT_STACKS;
 	report->view = options->view;
+	report->context = options->context;
 	if (options->flags & DWT_EXPORT_SOURCE)
 		TRY(dwt_sources_create(&report->sources));
 

@@ -2,6 +2,7 @@
 #ifndef DWT_EXPORT_REPORT_H
 #define DWT_EXPORT_REPORT_H
 
+#include <dwtype/advice.h>
 #include <dwtype/backtrack.h>
 
 #include "base/vec.h"
@@ -35,6 +36,7 @@ struct report {
 	bool has_stacks;
 	enum dwt_view view;
 	struct dwt_sources *sources; /* NULL to show no source text */
+	struct dwt_context *context; /* NULL to study no loops */
 };
 
 /* Each writes the whole report. */
@@ -100,11 +102,15 @@ struct groups dwi_variables_of_scalar(const struct report *report, const struct 
 struct layout_rows {
 	struct dwt_row *rows;
 	size_t count;
+	const struct dwt_usage *usage; /* NULL unless the type is hot, and its loops are known */
 };
 
-/* fold_run is as in struct dwt_layout_options. */
+/* What the loops do with a type; NULL as in struct layout_rows. */
+const struct dwt_usage *dwi_usage_of(const struct report *report, const struct dwt_group *type);
+
+/* usage may be NULL. fold_run is as in struct dwt_layout_options. */
 struct layout_rows dwi_lay_out(const struct report *report, const struct dwt_group *type,
-			       uint32_t fold_run);
+			       const struct dwt_usage *usage, uint32_t fold_run);
 
 /* words.c. The same holds for what these return. */
 
@@ -164,7 +170,19 @@ const char *dwi_code_name(const struct report *report, const struct dwt_group *s
 const char *dwi_describe_levels(const struct report *report, const struct dwt_counts *counts);
 
 /* The row as a line of C, such as "int flags:3;" or a comment. */
-const char *dwi_describe_row(const struct report *report, const struct dwt_row *row);
+const char *dwi_describe_row(const struct report *report, const struct layout_rows *layout,
+			     const struct dwt_row *row);
+
+/* Whether a hot loop accesses the member, and it has next to none of the type's samples. */
+bool dwi_is_used_unseen(const struct dwt_row *row, const struct dwt_group *type);
+#define USED_UNSEEN "used, does not wait"
+
+/* Such as "swept"; NULL if the loops show no pattern. usage may be NULL. */
+const char *dwi_pattern_name(const struct dwt_usage *usage);
+
+/* A sentence each. The second, on the share of fetched bytes that is used, is "" if not known. */
+const char *dwi_describe_pattern(const struct report *report, const struct dwt_usage *usage);
+const char *dwi_describe_fetching(const struct report *report, const struct dwt_usage *usage);
 
 enum {
 	MOST_NOTES = 16

@@ -33,7 +33,7 @@ static void put_place(struct writer *out, const struct dwt_row *row)
 }
 
 static void put_row(const struct text_section *section, const struct dwt_group *type,
-		    const struct dwt_row *row, size_t width)
+		    const struct layout_rows *layout, const struct dwt_row *row, size_t width)
 {
 	struct writer *out = section->report->out;
 	/* The rows inside an open one have the samples, and the column should add up. */
@@ -41,7 +41,7 @@ static void put_row(const struct text_section *section, const struct dwt_group *
 		row->kind == DWT_ROW_OPEN || row->kind == DWT_ROW_CLOSE ? NULL : row->group;
 	double share = dwi_share_of(group, type);
 	bool is_hot = group && row->kind != DWT_ROW_FOLDED && share >= section->report->cutoff;
-	const char *text = dwi_describe_row(section->report, row);
+	const char *text = dwi_describe_row(section->report, layout, row);
 	size_t used = row_indent(row);
 
 	dwi_put_counts(section, group, type);
@@ -57,6 +57,8 @@ static void put_row(const struct text_section *section, const struct dwt_group *
 	}
 	if (row->kind == DWT_ROW_MEMBER && row->covered)
 		dwi_printf(out, " +%s wide", dwi_with_commas(out, row->covered));
+	if (dwi_is_used_unseen(row, type))
+		dwi_put(out, " " USED_UNSEEN);
 	dwi_put(out, "\n");
 	if (is_hot)
 		dwi_put_details(section, group, type,
@@ -71,7 +73,7 @@ static size_t declaration_width(const struct text_section *section,
 	size_t room = MAX(out->columns, margins + 24) - margins;
 
 	for (size_t i = 0; i < layout->count; i++) {
-		const char *text = dwi_describe_row(section->report, &layout->rows[i]);
+		const char *text = dwi_describe_row(section->report, layout, &layout->rows[i]);
 
 		if (has_place(&layout->rows[i]))
 			width = MAX(width, row_indent(&layout->rows[i]) + dwi_columns(out, text));
@@ -100,10 +102,11 @@ static void put_totals(const struct text_section *section, const struct dwt_grou
 	dwi_put(out, "\n");
 }
 
-void dwi_put_layout(const struct text_section *section, const struct dwt_group *type)
+void dwi_put_layout(const struct text_section *section, const struct dwt_group *type,
+		    const struct dwt_usage *usage)
 {
 	struct writer *out = section->report->out;
-	struct layout_rows layout = dwi_lay_out(section->report, type, FOLD_RUN);
+	struct layout_rows layout = dwi_lay_out(section->report, type, usage, FOLD_RUN);
 	size_t width = declaration_width(section, &layout);
 
 	dwi_set_style(out, STYLE_DIM);
@@ -114,7 +117,7 @@ void dwi_put_layout(const struct text_section *section, const struct dwt_group *
 	dwi_put_shortened(out, dwt_type_name(type->type), width + PLACE_WIDTH - 2);
 	dwi_put_line(out, " {");
 	for (size_t i = 0; i < layout.count; i++)
-		put_row(section, type, &layout.rows[i], width);
+		put_row(section, type, &layout, &layout.rows[i], width);
 	put_totals(section, type);
 }
 

@@ -207,10 +207,23 @@ static void put_heading(const struct text_section *section, const struct dwt_gro
 	dwi_put(out, "\n");
 }
 
+static void put_usage(const struct report *report, const struct dwt_usage *usage)
+{
+	const char *lines[] = { dwi_describe_pattern(report, usage),
+				dwi_describe_fetching(report, usage) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(lines) && *lines[i]; i++) {
+		dwi_put(report->out, "  ");
+		dwi_put_text(report->out, lines[i]);
+		dwi_put(report->out, "\n");
+	}
+}
+
 static void put_type(const struct text_section *section, const struct dwt_group *type)
 {
 	struct writer *out = section->report->out;
 	struct named_parts owners = { dwi_split(section->report, type, DWT_BY_OWNER), OWNERS };
+	const struct dwt_usage *usage = dwi_usage_of(section->report, type);
 	ptrdiff_t room = (ptrdiff_t)out->columns;
 
 	if (owners.groups.count > 1 || (owners.groups.count && owners.groups.items[0]->owner)) {
@@ -219,8 +232,10 @@ static void put_type(const struct text_section *section, const struct dwt_group 
 			dwi_put(out, "\n");
 		dwi_set_style(out, STYLE_PLAIN);
 	}
+	if (usage)
+		put_usage(section->report, usage);
 	if (dwt_type_member_count(type->type) > 0)
-		dwi_put_layout(section, type);
+		dwi_put_layout(section, type, usage);
 	else
 		dwi_put_scalar(section, type);
 }

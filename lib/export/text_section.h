@@ -36,7 +36,8 @@ void dwi_put_details(const struct text_section *section, const struct dwt_group 
 		     const struct dwt_group *whole, int indent);
 
 /* text_layout.c: the inside of a struct or union, and of any other type. */
-void dwi_put_layout(const struct text_section *section, const struct dwt_group *type);
+void dwi_put_layout(const struct text_section *section, const struct dwt_group *type,
+		    const struct dwt_usage *usage);
 void dwi_put_scalar(const struct text_section *section, const struct dwt_group *type);
 
 /* text_ranking.c: a table of the hottest in the report's view, and then each one's details. */

@@ -311,7 +311,8 @@ static const char *describe_gap(struct writer *out, const struct dwt_row *row)
 	return dwi_format(out, "%s*/", text);
 }
 
-const char *dwi_describe_row(const struct report *report, const struct dwt_row *row)
+const char *dwi_describe_row(const struct report *report, const struct layout_rows *layout,
+			     const struct dwt_row *row)
 {
 	struct writer *out = report->out;
 	const char *base = row->flags & DWT_MEMBER_VIRTUAL ? "/* virtual base */ "
@@ -330,7 +331,8 @@ const char *dwi_describe_row(const struct report *report, const struct dwt_row *
 		return dwi_format(out, "/* --- cache line %" PRIu64 " (%" PRIu64 " bytes) --- */",
 				  row->offset / report->summary.cache_line_size, row->offset);
 	case DWT_ROW_FOLDED:
-		return dwi_format(out, "/* %" PRIu64 " cold members */", row->folded);
+		return dwi_format(out, "/* %" PRIu64 " cold members%s */", row->folded,
+				  layout->usage ? "" : ", by samples alone");
 	default:
 		if (row->is_whole)
 			return "/* no one member */";
@@ -338,4 +340,44 @@ const char *dwi_describe_row(const struct report *report, const struct dwt_row *
 			return dwi_format(out, "%s:%" PRIu32 ";", row->declaration, row->bit_size);
 		return dwi_format(out, "%s%s;", base, row->declaration ? row->declaration : "");
 	}
+}
+
+bool dwi_is_used_unseen(const struct dwt_row *row, const struct dwt_group *type)
+{
+	return row->is_used && row->kind == DWT_ROW_MEMBER &&
+	       dwi_percent((double)(dwi_samples_of(row->group) + row->covered),
+			   (double)dwi_samples_of(type)) < 1;
+}
+
+const char *dwi_pattern_name(const struct dwt_usage *usage)
+{
+	static const char *const names[] = { [DWT_PATTERN_UNKNOWN] = "unknown",
+					     [DWT_PATTERN_SWEPT] = "swept",
+					     [DWT_PATTERN_CHASED] = "chased",
+					     [DWT_PATTERN_RANDOM] = "random" };
+
+	return usage && usage->pattern_share > 0 ? names[usage->pattern] : NULL;
+}
+
+const char *dwi_describe_pattern(const struct report *report, const struct dwt_usage *usage)
+{
+	static const char *const phrases[] = { [DWT_PATTERN_UNKNOWN] = "passed in by callers",
+					       [DWT_PATTERN_SWEPT] = "swept in an array",
+					       [DWT_PATTERN_CHASED] = "chased by pointer",
+					       [DWT_PATTERN_RANDOM] = "visited at random" };
+
+	if (!dwi_pattern_name(usage))
+		return "Pattern: none; few samples are in loops over such objects.";
+	return dwi_format(report->out, "Pattern: %s%s%s, in %.0f%% of its samples.",
+			  phrases[usage->pattern], usage->chased ? " through " : "",
+			  usage->chased ? usage->chased : "", 100 * usage->pattern_share);
+}
+
+const char *dwi_describe_fetching(const struct report *report, const struct dwt_usage *usage)
+{
+	if (!report->summary.cache_line_size || usage->lines == 0)
+		return "";
+	return dwi_format(report->out,
+			  "A visit fetches %.2f lines, and uses %.0f%% of their bytes.",
+			  usage->lines, 100 * usage->used_share);
 }

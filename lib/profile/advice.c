@@ -1,9 +1,10 @@
 /* Advice on one struct: whether it can be reordered, and whether the new order is a gain. */
 #include <stdio.h>
 
+#include "profile/fetches.h"
 #include "profile/input.h"
-#include "profile/plan.h"
 #include "profile/safety.h"
+#include "profile/study.h"
 
 enum {
 	DEFAULT_MIN_SAMPLES = 100,
@@ -150,6 +151,18 @@ static uint64_t count_separated(const struct plan *plan)
 	return count;
 }
 
+/* A pair that no longer shares a line no longer meets. */
+static double predict_sharing(const struct plan *plan, const struct dwt_advice *advice)
+{
+	uint64_t ended = advice->separates_elements ? plan->neighbour_encounters : 0;
+
+	for (size_t a = 0; advice->separated && a < plan->hot_count; a++)
+		for (size_t b = 0; b < a; b++)
+			if (!dwi_plan_share_line(plan, plan->hot[a], plan->hot[b], true))
+				ended += dwi_pair(plan, plan->hot[a], plan->hot[b])->encounters;
+	return ended ? (double)ended / (double)plan->encounters : 0;
+}
+
 static enum dwt_status compare_spans(const struct plan *plan, struct dwt_advice *advice)
 {
 	struct line_span before, after;
@@ -168,6 +181,7 @@ static enum dwt_status compare_spans(const struct plan *plan, struct dwt_advice 
 			plan->neighbours_contend &&
 			dwt_type_alignment(plan->arrangement.type) < plan->options.line_size,
 	};
+	advice->sharing_saving = predict_sharing(plan, advice);
 	return DWT_OK;
 }
 
@@ -233,7 +247,8 @@ static enum dwt_status describe(struct plan *plan, struct arena *results, struct
 			.samples = plan->samples_of[field->index],
 			.bit_offset = field->bit % 8,
 			.is_hot = unit->is_hot && plan->samples_of[field->index],
-			.is_used = unit->visit_rank || plan->samples_of[field->index],
+			.is_used =
+				unit->is_used || unit->visit_rank || plan->samples_of[field->index],
 		};
 		pointers[i] = &members[i];
 		notes[i] = note_on(plan, &members[i]);
@@ -268,27 +283,6 @@ enum dwt_status dwi_plan_start(struct plan *plan, const char **obstacle)
 	return DWT_OK;
 }
 
-static enum dwt_status list_sampled_types(const struct dwt_profile *profile, struct plan *plan)
-{
-	const struct dwt_type **types;
-	const struct cell *cell;
-	struct map seen = { 0 };
-	size_t cursor = 0;
-	bool ok = true;
-
-	while ((cell = dwi_map_next(&profile->by_hash, &cursor)))
-		for (; ok && cell; cell = cell->same_hash)
-			ok = !cell->key.type ||
-			     dwi_map_put(&seen, (uintptr_t)cell->key.type, (void *)cell->key.type);
-	types = ok ? dwi_arena_alloc(&plan->arena, seen.count, sizeof(*types)) : NULL;
-	cursor = 0;
-	for (size_t i = 0; types && i < seen.count; i++)
-		types[plan->sampled_type_count++] = dwi_map_next(&seen, &cursor);
-	plan->sampled_types = types;
-	dwi_map_free(&seen);
-	return types ? DWT_OK : DWT_NO_MEMORY;
-}
-
 static enum dwt_status advise(struct dwt_profile *profile, struct plan *plan,
 			      struct dwt_advice *advice)
 {
@@ -296,7 +290,7 @@ static enum dwt_status advise(struct dwt_profile *profile, struct plan *plan,
 	enum dwt_status status = DWT_NOT_FOUND;
 	const char *obstacle;
 
-	TRY(list_sampled_types(profile, plan));
+	TRY(dwi_sampled_types(profile, &plan->sampled_types, &plan->sampled_type_count));
 	TRY(dwi_plan_start(plan, &obstacle));
 	if (obstacle)
 		return withhold(advice, DWT_VERDICT_FIXED_LAYOUT, obstacle);
@@ -304,6 +298,10 @@ static enum dwt_status advise(struct dwt_profile *profile, struct plan *plan,
 		return withhold(advice, DWT_VERDICT_TOO_FEW_SAMPLES,
 				"too few samples; record for longer");
 	TRY(dwi_plan_measure(plan));
+	if (plan->contends_in_library)
+		return withhold(
+			advice, DWT_VERDICT_FIXED_LAYOUT,
+			"threads contend for it within a library's type; see `dwtype sharing`");
 	/* Where threads contend, a line that is fetched costs far less than one that is shared. */
 	if (plan->options.context && !plan->members_contend && !plan->neighbours_contend)
 		status = dwi_advise_by_fetches(profile, plan, results, advice);
@@ -354,4 +352,51 @@ enum dwt_status dwt_advise(struct dwt_profile *profile, const struct dwt_group *
 		return status;
 	*advice = made;
 	return DWT_OK;
+}
+
+/* The plan only lends its arrangement to the model, so any type will do. */
+static enum dwt_status measure_usage(struct dwt_profile *profile, struct plan *plan,
+				     struct fetch_model *model, struct type_usage *usage)
+{
+	const struct type_visits *visits = &model->visits;
+
+	TRY(dwi_find_visits(profile, plan->group, &plan->options, &profile->results,
+			    &model->visits));
+	if (dwi_visits_suffice(visits)) {
+		TRY(dwi_arrangement_init(&plan->arrangement, usage->type, &plan->arena));
+		TRY(dwi_fetches_init(model));
+		usage->public = dwi_describe_fetches(model);
+	}
+	usage->public.studied_share =
+		(double)visits->studied_weight / (double)MAX(visits->weight, 1);
+	usage->public.visited_share =
+		(double)visits->modelled_weight / (double)MAX(visits->weight, 1);
+	usage->uses = visits->uses;
+	usage->use_count = visits->use_count;
+	return DWT_OK;
+}
+
+enum dwt_status dwt_profile_usage(struct dwt_profile *profile, const struct dwt_group *group,
+				  const struct dwt_advice_options *options,
+				  const struct dwt_usage **usage)
+{
+	struct plan plan = { .group = dwi_group_of(group) };
+	struct fetch_model model = { .plans = { &plan }, .plan_count = 1 };
+	struct type_usage *made;
+	enum dwt_status status;
+
+	*usage = NULL;
+	TRY(accept_options(options, &plan.options));
+	if (!group || !group->type || !plan.options.context)
+		return DWT_INVALID_ARGUMENT;
+	made = dwi_arena_alloc(&profile->results, 1, sizeof(*made));
+	if (!made)
+		return DWT_NO_MEMORY;
+	made->type = group->type;
+	status = measure_usage(profile, &plan, &model, made);
+	dwi_fetches_free(&model);
+	dwi_arena_free(&plan.arena);
+	if (status == DWT_OK)
+		*usage = &made->public;
+	return status;
 }

@@ -363,7 +363,7 @@ enum dwt_status dwi_arrangement_declare(const struct arrangement *arrangement,
 	const char *name = dwt_type_name(arrangement->type);
 	/* In C, a name without a keyword is a typedef's. */
 	bool has_typedef = !strpbrk(name, " :<") && !arrangement->is_cxx;
-	struct declaration_writer writer = { .text = text };
+	struct declaration_writer writer = { .text = text, .line_start = text->chars.count };
 	enum dwt_status status;
 
 	dwi_text_append(text, has_typedef ? "typedef " : "");

@@ -8,9 +8,13 @@
 enum {
 	MOST_INNER_PLANS = 4,
 	MOST_STARTS = 64,
+	ARRAY_STARTS = 2, /* a large one starts a line, or malloc() starts it just after */
 };
 
-/* Used bytes of one member, or of a member of that if its struct may be reordered too. */
+/*
+ * Used bytes of one member, or of a member of that if its struct may be reordered too. They have no
+ * field if the type has no members.
+ */
 struct used_piece {
 	const struct placed_member *field, *inner;
 	uint64_t offset, size; /* within the innermost of the two */
@@ -19,7 +23,8 @@ struct used_piece {
 struct visit_cost {
 	const struct visit *visit;
 	VEC(struct used_piece) pieces;
-	double lines_before; /* for each visit */
+	double lines_before;		     /* for each visit */
+	double lines_in_array[ARRAY_STARTS]; /* the same, if an array starts at each of those */
 };
 
 struct fetch_model {
@@ -50,7 +55,14 @@ struct fetch_estimate dwi_estimate_fetches(const struct fetch_model *model);
 struct fetch_estimate dwi_estimate_split(const struct fetch_model *model, const bool *is_hot,
 					 uint64_t hot_size, uint64_t cold_size);
 
-/* All that is known of the old layout. */
-struct dwt_prediction dwi_describe_fetches(const struct fetch_model *model);
+/* The same with an array for each member. */
+struct fetch_estimate dwi_estimate_arrays(const struct fetch_model *model);
+
+/* With the members in their old or new places, in objects that start at multiples of alignment. */
+struct fetch_estimate dwi_estimate_aligned(const struct fetch_model *model, bool is_new,
+					   uint64_t alignment);
+
+/* All that is known of the old layout, from visits that suffice. */
+struct dwt_usage dwi_describe_fetches(const struct fetch_model *model);
 
 #endif

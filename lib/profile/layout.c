@@ -1,7 +1,7 @@
 /* The layout view: a type's rows in pahole's manner, with samples laid over them. */
 #include "base/sized.h"
 #include "base/text.h"
-#include "profile/profile.h"
+#include "profile/visits.h"
 #include "type/wrappers.h"
 
 /* Nested types can multiply rows without end; past this many, cold members stay closed. */
@@ -9,11 +9,11 @@ enum {
 	MOST_COLD_ROWS = 100000
 };
 
-/* A cell on its way down the type. */
+/* A cell, or a use by a hot loop, on its way down the type. */
 struct item {
 	/* 2 * N + 1 for member N of the level at hand, and 2 * N for the room before it. */
 	uint64_t slot;
-	const struct cell *cell;
+	const struct cell *cell; /* NULL for a use */
 	struct spot spot;
 };
 
@@ -32,6 +32,7 @@ struct layout_view {
 	struct dwt_profile *profile;
 	const struct dwt_group *group;
 	struct dwt_layout_options options;
+	const struct type_usage *usage;
 	enum dwt_status (*visit)(void *data, const struct dwt_row *row);
 	void *data;
 	VEC(struct wide_coverage) coverage;
@@ -50,6 +51,7 @@ struct layout_level {
 };
 
 static const struct dwt_counts no_counts;
+static const struct type_usage no_usage;
 
 static enum dwt_status show_members(struct layout_view *view, struct layout_level *level);
 
@@ -94,11 +96,28 @@ static struct items take(struct items *items, uint64_t last_slot)
 	return taken;
 }
 
+/* Whether a use starts among the items, or a wide one reaches the offset. */
+static bool is_used(const struct layout_view *view, struct items items, uint64_t offset)
+{
+	const struct used_spot *uses = view->usage->uses;
+
+	for (const struct item *item = items.next; item < items.end; item++)
+		if (!item->cell)
+			return true;
+	for (size_t i = 0; i < view->usage->use_count; i++)
+		if (offset > uses[i].spot.start.offset &&
+		    offset - uses[i].spot.start.offset < uses[i].width)
+			return true;
+	return false;
+}
+
 static bool is_cold(const struct layout_view *view, struct items items, uint64_t offset)
 {
 	uint64_t samples = covered_at(view, offset);
 	uint64_t all = dwt_count(view->group->counts, DWT_COUNT_SAMPLES);
 
+	if (is_used(view, items, offset))
+		return false;
 	for (const struct item *item = items.next; item < items.end; item++)
 		samples += item->cell->counts.sums[DWT_COUNT_SAMPLES];
 	return !samples || (double)samples < view->options.cold_share * (double)all;
@@ -106,18 +125,21 @@ static bool is_cold(const struct layout_view *view, struct items items, uint64_t
 
 static enum dwt_status count_row(struct layout_view *view, struct dwt_row *row, struct items items)
 {
-	size_t count = items.end - items.next;
+	size_t count = 0;
 	const struct cell **cells;
 	struct group *group;
 
 	row->counts = &no_counts;
+	for (const struct item *item = items.next; item < items.end; item++)
+		count += item->cell != NULL;
 	if (!count)
 		return DWT_OK;
 	cells = dwi_arena_alloc(&view->profile->results, count, sizeof(*cells));
 	if (!cells)
 		return DWT_NO_MEMORY;
-	for (size_t i = 0; i < count; i++)
-		cells[i] = items.next[i].cell;
+	for (size_t i = 0; i < count; items.next++)
+		if (items.next->cell)
+			cells[i++] = items.next->cell;
 	group = dwi_group_create(view->profile, view->group, cells, count);
 	if (!group)
 		return DWT_NO_MEMORY;
@@ -145,6 +167,7 @@ static enum dwt_status show_row(struct layout_view *view, struct dwt_row *row, s
 		TRY(view->visit(view->data, &boundary));
 	}
 	row->path = row->name ? dwi_text_string(&view->path) : "";
+	row->is_used = row->type && is_used(view, items, row->offset);
 	TRY(count_row(view, row, items));
 	view->rows++;
 	return view->visit(view->data, row);
@@ -381,7 +404,8 @@ static enum dwt_status show_type(struct layout_view *view, struct item *items)
 {
 	const struct group *group = dwi_group_of(view->group);
 	struct layout_level level = { .type = view->group->type,
-				      .items = { items, items + group->cell_count } };
+				      .items = { items, items + group->cell_count +
+								view->usage->use_count } };
 
 	for (size_t i = 0; i < group->cell_count; i++) {
 		const struct cell *cell = group->cells[i];
@@ -389,6 +413,8 @@ static enum dwt_status show_type(struct layout_view *view, struct item *items)
 		items[i].cell = cell;
 		items[i].spot = cell->spot;
 	}
+	for (size_t i = 0; i < view->usage->use_count; i++)
+		items[group->cell_count + i].spot = view->usage->uses[i].spot;
 	TRY(index_wide_accesses(view));
 	return dwt_type_member_count(level.type) ? show_members(view, &level)
 						 : show_whole(view, &level, level.items);
@@ -409,7 +435,10 @@ enum dwt_status dwt_profile_layout(struct dwt_profile *profile, const struct dwt
 		return DWT_INVALID_ARGUMENT;
 	if (options)
 		TRY(SIZED_READ(options, &view.options));
-	items = calloc(dwi_group_of(group)->cell_count, sizeof(*items));
+	view.usage = view.options.usage ? (const struct type_usage *)view.options.usage : &no_usage;
+	if (view.options.usage && view.usage->type != group->type)
+		return DWT_INVALID_ARGUMENT;
+	items = calloc(dwi_group_of(group)->cell_count + view.usage->use_count, sizeof(*items));
 	if (!items)
 		return DWT_NO_MEMORY;
 	status = show_type(&view, items);

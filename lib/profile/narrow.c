@@ -109,6 +109,16 @@ static bool is_own(const struct dwt_type *type, const char *name)
 	return type->is_own;
 }
 
+/* Where the inner objects start, given where their holders do. In an array that is not known. */
+static uint64_t inner_starts(uint64_t starts, const struct narrowing_descent *descent)
+{
+	unsigned shift = descent->skipped / START_UNIT % 64;
+
+	if (strchr(dwi_text_string(&descent->prefix.text), '['))
+		return 0;
+	return shift ? starts << shift | starts >> (64 - shift) : starts;
+}
+
 /* Moves the cell to the first type on its path that is wanted, if any. False without memory. */
 static bool narrow(struct arena *arena, struct cell *cell,
 		   bool (*is_wanted)(const struct dwt_type *type, const char *name),
@@ -127,6 +137,7 @@ static bool narrow(struct arena *arena, struct cell *cell,
 		cell->offset = descent.spot.start.offset;
 		cell->key.offset = cell->key.addressed && cell->key.member ? 0 : cell->offset;
 		cell->extent.offset -= descent.skipped;
+		cell->starts = inner_starts(cell->starts, &descent);
 	}
 	dwi_text_free(&descent.prefix.text);
 	return has_memory;

@@ -22,6 +22,7 @@ struct movable_unit {
 	size_t rank;	/* in the plan's hot, if it is hot */
 	bool is_pinned; /* a base, vtable pointer or header at the start, or an open end */
 	bool is_placed;
+	bool is_used;	   /* by a hot loop, in a visit or not */
 	size_t visit_rank; /* 0 unless a visit uses it; the highest is that of the heaviest visit */
 };
 
@@ -68,6 +69,9 @@ struct plan {
 	bool members_contend;	/* some pair may not share a line */
 	bool must_part_members; /* some pair is SET_APART */
 	bool neighbours_contend;
+	bool contends_in_library; /* threads meet in a library's type that holds this one */
+	uint64_t encounters; /* of threads in its lines, whether the sharing is false or true */
+	uint64_t neighbour_encounters;
 
 	struct placed_member **order;
 	size_t placed;
@@ -106,7 +110,7 @@ enum dwt_status dwi_plan_describe(struct plan *plan, struct arena *results,
 				  struct dwt_advice *advice);
 
 /* Advice with a prediction, for a measured plan. DWT_NOT_FOUND if its loops are not understood. */
-enum dwt_status dwi_advise_by_fetches(const struct dwt_profile *profile, struct plan *plan,
+enum dwt_status dwi_advise_by_fetches(struct dwt_profile *profile, struct plan *plan,
 				      struct arena *results, struct dwt_advice *advice);
 
 #endif

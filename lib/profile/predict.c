@@ -5,10 +5,14 @@
 /* As shares of the type's fetches. */
 #define WORTHWHILE_SAVING 0.08
 #define WORTHWHILE_SPLIT 0.2   /* beyond what an order saves, since it costs far more work */
+#define WORTHWHILE_EXTRA 0.1   /* of aligning beyond an order, or of arrays beyond a split */
 #define WORTHWHILE_PACKING 0.4 /* of the lines that all visits to an object use */
 
 enum {
-	MOST_HOLDERS_SEARCHED = 4096
+	MOST_HOLDERS_SEARCHED = 4096,
+	MISSES_FRACTION = 100,	 /* of all counted misses, that makes a type worth advice */
+	SMALLEST_ALIGNMENT = 16, /* that is worth stating */
+	PADDING_FRACTION = 3, /* of its size, that a struct may grow by: fewer then fit the cache */
 };
 
 /* Counts, up to two, how often the type is or holds the other. Two if that is hard to tell. */
@@ -94,6 +98,17 @@ static enum dwt_status add_inner_plans(struct fetch_model *model)
 	return DWT_OK;
 }
 
+static void mark_used(struct plan *plan, const struct type_visits *visits)
+{
+	for (size_t i = 0; i < visits->use_count; i++) {
+		struct spot spot = visits->uses[i].spot;
+		size_t index;
+
+		if (dwi_spot_enter_member(&spot, plan->arrangement.type, &index))
+			plan->unit_of[index]->is_used = true;
+	}
+}
+
 /* The heaviest visit gives the highest rank. */
 static void rank_units(struct fetch_model *model)
 {
@@ -158,11 +173,13 @@ static const char *why_not(const struct plan *plan, const struct dwt_prediction 
 static enum dwt_status try_packing(const struct fetch_model *model, double *packing)
 {
 	struct visit all = { .pattern = DWT_PATTERN_RANDOM, .weight = 1 };
-	struct fetch_model whole = {
-		.plans = { model->plans[0] },
-		.plan_count = 1,
-		.visits = { .items = &all, .count = 1, .weight = 1, .starts = model->visits.starts }
-	};
+	struct fetch_model whole = { .plans = { model->plans[0] },
+				     .plan_count = 1,
+				     .visits = { .items = &all,
+						 .count = 1,
+						 .weight = 1,
+						 .starts = model->visits.starts,
+						 .is_in_node = model->visits.is_in_node } };
 	enum dwt_status status;
 
 	if (model->plan_count > 1 || model->visits.count < 2 || !model->visits.are_of_one_loop ||
@@ -180,16 +197,73 @@ static enum dwt_status try_packing(const struct fetch_model *model, double *pack
 	return status;
 }
 
+/* The least alignment that clearly helps the order which is advised, or else the old one. */
+static enum dwt_status try_alignment(const struct fetch_model *model, bool is_new,
+				     struct arena *results, struct dwt_prediction *prediction)
+{
+	const struct plan *plan = model->plans[0];
+	uint64_t size = is_new ? plan->arrangement.size : dwt_type_size(plan->arrangement.type);
+	struct dwt_alignment best = { .saving = prediction->saving,
+				      .are_starts_seen = model->visits.starts };
+
+	/* A node's value would move away from its link, and an open end has no size to pad. */
+	if (model->visits.is_in_node || plan->arrangement.is_packed ||
+	    plan->units[plan->unit_count - 1].is_pinned)
+		return DWT_OK;
+	for (uint64_t alignment = SMALLEST_ALIGNMENT; alignment <= model->line_size;
+	     alignment *= 2) {
+		double saving = dwi_estimate_aligned(model, is_new, alignment).saving;
+
+		if (alignment <= dwt_type_alignment(plan->arrangement.type) ||
+		    dwi_round_up(size, alignment) > size + size / PADDING_FRACTION ||
+		    saving < best.saving + WORTHWHILE_EXTRA)
+			continue;
+		best.alignment = alignment;
+		best.size = dwi_round_up(size, alignment);
+		best.saving = saving;
+	}
+	if (!best.alignment)
+		return DWT_OK;
+	prediction->alignment = dwi_arena_copy(results, &best, sizeof(best));
+	return prediction->alignment ? DWT_OK : DWT_NO_MEMORY;
+}
+
+/* Keeps each of the two only if it saves enough more than what is less work. */
+static enum dwt_status offer_splits(const struct fetch_model *model, const struct dwt_split *split,
+				    struct arena *results, struct dwt_prediction *prediction)
+{
+	double least = prediction->saving + WORTHWHILE_SPLIT;
+	struct dwt_split *arrays;
+
+	if (split && split->saving >= least) {
+		prediction->split = split;
+		least = split->saving + WORTHWHILE_EXTRA;
+	}
+	TRY(dwi_split_into_arrays(model, results, &arrays));
+	if (arrays && arrays->saving >= least)
+		prediction->arrays = arrays;
+	if (!prediction->split && !prediction->arrays)
+		return DWT_OK;
+	return dwi_find_source_lines(model->plans[0], results, prediction);
+}
+
 static enum dwt_status choose(struct fetch_model *model, struct arena *results,
 			      struct dwt_advice *advice)
 {
 	struct dwt_prediction *prediction = dwi_arena_alloc(results, 1, sizeof(*prediction));
+	struct dwt_usage usage = dwi_describe_fetches(model);
 	struct fetch_estimate estimate;
 	struct dwt_split *split;
 
 	if (!prediction)
 		return DWT_NO_MEMORY;
-	*prediction = dwi_describe_fetches(model);
+	*prediction = (struct dwt_prediction){ .pattern = usage.pattern,
+					       .chased = usage.chased,
+					       .used_share = usage.used_share,
+					       .lines_before = usage.lines,
+					       .lines_after = usage.lines,
+					       .is_in_node = model->visits.is_in_node &&
+							     usage.pattern != DWT_PATTERN_SWEPT };
 	/* A split keeps each inner struct as it is. */
 	for (size_t i = 1; i < model->plan_count; i++)
 		for (size_t j = 0; j < model->plans[i]->arrangement.count; j++)
@@ -210,27 +284,40 @@ static enum dwt_status choose(struct fetch_model *model, struct arena *results,
 		prediction->saving = estimate.saving;
 		prediction->lines_after = estimate.lines;
 	}
-	if (split && split->saving >= prediction->saving + WORTHWHILE_SPLIT)
-		prediction->split = split;
 	advice->prediction = prediction;
-	return DWT_OK;
+	TRY(try_alignment(model, advice->verdict == DWT_VERDICT_CHANGE, results, prediction));
+	return offer_splits(model, split, results, prediction);
 }
 
-enum dwt_status dwi_advise_by_fetches(const struct dwt_profile *profile, struct plan *plan,
+/* Exact counts show whether the type is what the program waits for. */
+static bool has_few_misses(const struct dwt_profile *profile, const struct plan *plan)
+{
+	uint64_t all = 0;
+
+	if (!dwi_group_is_counted(plan->group))
+		return false;
+	VEC_FOR_EACH(cell, &profile->cells)
+		all += (*cell)->counts.levels[DWT_LEVEL_RAM];
+	return plan->group->counts.levels[DWT_LEVEL_RAM] <
+	       MAX(all / MISSES_FRACTION, plan->options.min_samples);
+}
+
+enum dwt_status dwi_advise_by_fetches(struct dwt_profile *profile, struct plan *plan,
 				      struct arena *results, struct dwt_advice *advice)
 {
 	struct fetch_model model = { .plans = { plan }, .plan_count = 1 };
 	enum dwt_status status;
 
-	TRY(dwi_find_visits(profile, plan->group, &plan->options, &plan->arena, &model.visits));
-	if (model.visits.has_few_misses) {
+	if (has_few_misses(profile, plan)) {
 		*advice = (struct dwt_advice){
 			.verdict = DWT_VERDICT_NOTHING_TO_GAIN,
 			.reason = "it has too few of the misses of the last-level cache"
 		};
 		return DWT_OK;
 	}
-	if (!model.visits.count || model.visits.modelled_weight < model.visits.weight / 2)
+	TRY(dwi_find_visits(profile, plan->group, &plan->options, &plan->arena, &model.visits));
+	mark_used(plan, &model.visits);
+	if (!dwi_visits_suffice(&model.visits))
 		return DWT_NOT_FOUND;
 	status = add_inner_plans(&model);
 	if (status == DWT_OK)

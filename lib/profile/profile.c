@@ -175,8 +175,10 @@ enum dwt_status dwt_profile_add(struct dwt_profile *profile, const struct dwt_sa
 	uint8_t *by_thread;
 
 	TRY(dwi_accept_input(&sample, &access, &room));
-	if (profile->results.chunk)
+	if (profile->results.chunk) {
 		dwi_arena_free(&profile->results);
+		profile->study = NULL;
+	}
 	if (!dwi_filter_passes_sample(&profile->filter, sample))
 		return DWT_OK;
 	cell = find_cell(profile, sample, access);

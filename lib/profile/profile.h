@@ -79,7 +79,8 @@ struct dwt_profile {
 	struct map by_hash;
 	VEC(const struct cell *) cells; /* those that pass the filter */
 	struct arena memory;
-	struct arena results; /* emptied by the next sample */
+	struct arena results;	  /* emptied by the next sample */
+	struct code_study *study; /* in results, or NULL: see study.h */
 };
 
 struct group {

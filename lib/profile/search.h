@@ -14,4 +14,12 @@ enum dwt_status dwi_search_order(struct fetch_model *model);
 enum dwt_status dwi_search_split(struct fetch_model *model, struct arena *results,
 				 struct dwt_split **split);
 
+/* An array for each member of a swept struct, in results, or NULL if that cannot be declared. */
+enum dwt_status dwi_split_into_arrays(const struct fetch_model *model, struct arena *results,
+				      struct dwt_split **arrays);
+
+/* Sets the prediction's source lines, in results. */
+enum dwt_status dwi_find_source_lines(const struct plan *plan, struct arena *results,
+				      struct dwt_prediction *prediction);
+
 #endif

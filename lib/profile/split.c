@@ -1,7 +1,12 @@
-/* Splitting an array of structs in two: the members of its hottest loops, and the rest. */
+/* Splitting an array of structs: in two, for its hottest loops and the rest, or by member. */
+#include "lang/names.h"
 #include "profile/search.h"
 
-/* One of the two structs. */
+enum {
+	POINTER_SIZE = 8
+};
+
+/* One of the new structs. */
 struct split_part {
 	struct arrangement arrangement;
 	struct placed_member **order;
@@ -52,8 +57,8 @@ static enum dwt_status try_split(const struct fetch_model *model, struct movable
 }
 
 /* Leaves *declarations NULL if a member cannot be declared. */
-static enum dwt_status declare_parts(struct plan *plan, const struct split_part parts[2],
-				     struct arena *results, const char **declarations)
+static enum dwt_status declare_parts(struct plan *plan, const struct split_part *parts,
+				     size_t count, struct arena *results, const char **declarations)
 {
 	const char **notes = dwi_arena_alloc(&plan->arena, plan->arrangement.count, sizeof(*notes));
 	enum dwt_status status = notes ? DWT_OK : DWT_NO_MEMORY;
@@ -61,7 +66,7 @@ static enum dwt_status declare_parts(struct plan *plan, const struct split_part 
 
 	for (size_t i = 0; notes && i < plan->arrangement.count; i++)
 		notes[i] = "";
-	for (size_t i = 0; i < 2 && status == DWT_OK; i++)
+	for (size_t i = 0; i < count && status == DWT_OK; i++)
 		status = dwi_arrangement_declare(&parts[i].arrangement, parts[i].order, notes,
 						 &text);
 	if (status == DWT_OK && !text.failed)
@@ -79,7 +84,7 @@ static bool can_split(const struct fetch_model *model)
 	for (size_t i = 0; i < plan->unit_count; i++)
 		if (plan->units[i].is_pinned)
 			return false;
-	return model->visits.items->pattern == DWT_PATTERN_SWEPT &&
+	return model->visits.items->pattern == DWT_PATTERN_SWEPT && !model->visits.items->gap &&
 	       !strchr(dwt_type_name(plan->arrangement.type), '<');
 }
 
@@ -112,7 +117,74 @@ enum dwt_status dwi_search_split(struct fetch_model *model, struct arena *result
 		return DWT_OK;
 	TRY(try_split(model, units, best_rank, is_hot, parts, &saving));
 	made->is_hot = is_hot;
-	TRY(declare_parts(plan, parts, results, &made->declarations));
+	TRY(declare_parts(plan, parts, 2, results, &made->declarations));
 	*split = made->declarations ? made : NULL;
+	return DWT_OK;
+}
+
+/* Where the member's name stands in its declaration, as against a type of that name; or NULL. */
+static const char *find_declarator(const struct dwt_member *member)
+{
+	const char *text = member->declaration, *name = text;
+	size_t length = strlen(member->name);
+
+	for (; length && (name = strstr(name, member->name)); name++)
+		if (name > text && !dwi_is_identifier_byte(name[-1]) && strchr("[)", name[length]))
+			return name;
+	return NULL;
+}
+
+/* Makes the field a pointer to what it was. DWT_UNSUPPORTED if there is no such pointer. */
+static enum dwt_status point_to(struct placed_member *field, struct arena *arena)
+{
+	struct dwt_member *member = &field->member;
+	const char *name = member->name && member->declaration ? find_declarator(member) : NULL;
+	struct text text = { 0 };
+
+	if (!name || member->bit_size || !member->size || strpbrk(member->declaration, "&{"))
+		return DWT_UNSUPPORTED;
+	dwi_text_append_bytes(&text, member->declaration, (size_t)(name - member->declaration));
+	dwi_text_printf(&text, name[strlen(member->name)] == '[' ? "(*%s)%s" : "*%s%s",
+			member->name, name + strlen(member->name));
+	member->declaration =
+		text.failed ? NULL : dwi_arena_copy(arena, text.chars.items, text.chars.count);
+	dwi_text_free(&text);
+	member->size = POINTER_SIZE;
+	field->bit = field->index * 8 * POINTER_SIZE;
+	field->stated = 0;
+	return member->declaration ? DWT_OK : DWT_NO_MEMORY;
+}
+
+enum dwt_status dwi_split_into_arrays(const struct fetch_model *model, struct arena *results,
+				      struct dwt_split **arrays)
+{
+	struct plan *plan = model->plans[0];
+	size_t count = plan->arrangement.count;
+	struct split_part part = { plan->arrangement,
+				   dwi_arena_alloc(&plan->arena, count, sizeof(*part.order)) };
+	struct placed_member *fields =
+		dwi_arena_copy(&plan->arena, plan->arrangement.fields, count * sizeof(*fields));
+	bool *is_hot = dwi_arena_alloc(results, count, sizeof(*is_hot));
+	struct dwt_split *made = dwi_arena_alloc(results, 1, sizeof(*made));
+
+	*arrays = NULL;
+	if (!part.order || !fields || !is_hot || !made)
+		return DWT_NO_MEMORY;
+	if (!can_split(model))
+		return DWT_OK;
+	for (size_t i = 0; i < count; i++) {
+		enum dwt_status status = point_to(&fields[i], &plan->arena);
+
+		if (status != DWT_OK)
+			return status == DWT_UNSUPPORTED ? DWT_OK : status;
+		part.order[i] = &fields[i];
+		is_hot[i] = plan->unit_of[i]->visit_rank;
+	}
+	part.arrangement.suffix = "_arrays";
+	part.arrangement.is_packed = false;
+	part.arrangement.stated = 0;
+	*made = (struct dwt_split){ .is_hot = is_hot, .saving = dwi_estimate_arrays(model).saving };
+	TRY(declare_parts(plan, &part, 1, results, &made->declarations));
+	*arrays = made->declarations ? made : NULL;
 	return DWT_OK;
 }

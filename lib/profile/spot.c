@@ -1,5 +1,7 @@
 #include "profile/spot.h"
 
+#include "type/interned.h"
+
 struct spot dwi_spot(const struct dwt_access *access, const struct member_path *path)
 {
 	return (struct spot){ { access->offset, access->bit_offset, access->bit_size },
@@ -37,6 +39,22 @@ const struct dwt_type *dwi_spot_enter_element(struct spot *spot, const struct dw
 	while (is_at_array(spot))
 		take_step(spot);
 	return element;
+}
+
+bool dwi_spot_enter_wrapped(struct spot *spot, const struct dwt_type *type,
+			    const struct dwt_type *wanted)
+{
+	size_t index;
+
+	if (type != wanted && !(type->library_role && wanted->is_own))
+		return false;
+	for (unsigned depth = 0; type != wanted; depth++) {
+		if (depth == DEEPEST_NESTING || type->is_own || !type->member_count ||
+		    !dwi_spot_enter_member(spot, type, &index))
+			return false;
+		type = dwi_spot_enter_element(spot, type->members[index].type);
+	}
+	return true;
 }
 
 struct extent dwi_member_extent(const struct dwt_access *access, const struct member_path *path)

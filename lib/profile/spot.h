@@ -35,6 +35,13 @@ bool dwi_spot_enter_member(struct spot *spot, const struct dwt_type *type, size_
 /* Moves a spot in an array into its first element, whose type is returned. Others stay put. */
 const struct dwt_type *dwi_spot_enter_element(struct spot *spot, const struct dwt_type *type);
 
+/*
+ * Whether the spot is in the wanted type, or in one of that type which types of a library hold, as
+ * a container's node does. If so, it is moved there.
+ */
+bool dwi_spot_enter_wrapped(struct spot *spot, const struct dwt_type *type,
+			    const struct dwt_type *wanted);
+
 /* The member that a resolved access names; the access itself where the layout does not show it. */
 struct extent dwi_member_extent(const struct dwt_access *access, const struct member_path *path);
 

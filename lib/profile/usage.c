@@ -219,12 +219,29 @@ static void relate_by_threads(struct plan *plan)
 	}
 }
 
-static const struct movable_unit *hot_unit_of(const struct plan *plan, const struct actor *actor)
+static struct spot spot_of(const struct actor *actor)
 {
 	const struct extent *extent = &actor->extent;
-	struct spot spot = { { extent->offset, extent->bit_offset, extent->bit_size },
-			     actor->path.steps,
-			     actor->path.length };
+
+	return (struct spot){ { extent->offset, extent->bit_offset, extent->bit_size },
+			      actor->path.steps,
+			      actor->path.length };
+}
+
+/* actor may be NULL. */
+static bool is_on_type(const struct plan *plan, const struct actor *actor)
+{
+	struct spot spot;
+
+	if (!actor || !actor->key.type)
+		return false;
+	spot = spot_of(actor);
+	return dwi_spot_enter_wrapped(&spot, actor->key.type, plan->arrangement.type);
+}
+
+static const struct movable_unit *hot_unit_of(const struct plan *plan, const struct actor *actor)
+{
+	struct spot spot = spot_of(actor);
 	size_t index;
 
 	if (!dwi_spot_enter_member(&spot, plan->arrangement.type, &index))
@@ -240,7 +257,7 @@ static bool is_in_array(const struct actor *actor)
 static enum dwt_status relate_by_encounters(struct plan *plan, struct dwt_sharing *sharing)
 {
 	uint64_t least = plan->group->counts.sums[DWT_COUNT_SAMPLES] / SAMPLES_PER_ENCOUNTER;
-	uint64_t between_neighbours = 0;
+	uint64_t in_library = 0;
 	const struct dwt_sharing_report *report;
 
 	least = MAX(least, sharing->options.min_encounters);
@@ -250,13 +267,21 @@ static enum dwt_status relate_by_encounters(struct plan *plan, struct dwt_sharin
 		const struct actor *const *actors = link->key.actors;
 		const struct movable_unit *a, *b;
 
-		if (!link->is_reported || link->key.kind != DWT_SHARING_FALSE ||
-		    actors[0]->key.type != plan->arrangement.type ||
-		    actors[1]->key.type != plan->arrangement.type)
+		if (!link->is_reported ||
+		    !(is_on_type(plan, actors[0]) || is_on_type(plan, actors[1])))
 			continue;
+		plan->encounters += link->encounters;
+		if (link->key.kind != DWT_SHARING_FALSE || !is_on_type(plan, actors[0]) ||
+		    !is_on_type(plan, actors[1]))
+			continue;
+		if (actors[0]->key.type != plan->arrangement.type ||
+		    actors[1]->key.type != plan->arrangement.type) {
+			in_library += link->encounters;
+			continue;
+		}
 		if (link->key.scope != DWT_SCOPE_OBJECT) {
 			if (!is_in_array(actors[0]) && !is_in_array(actors[1]))
-				between_neighbours += link->encounters;
+				plan->neighbour_encounters += link->encounters;
 			continue;
 		}
 		a = hot_unit_of(plan, actors[0]);
@@ -268,7 +293,8 @@ static enum dwt_status relate_by_encounters(struct plan *plan, struct dwt_sharin
 		if (dwi_pair(plan, a, b)->encounters >= least)
 			relate(plan, a, b, SET_APART);
 	}
-	plan->neighbours_contend = between_neighbours >= least;
+	plan->neighbours_contend = plan->neighbour_encounters >= least;
+	plan->contends_in_library = in_library >= least;
 	return DWT_OK;
 }
 

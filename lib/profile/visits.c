@@ -1,133 +1,70 @@
 #include "profile/visits.h"
 
-#include <dwtype/module.h>
-
-#include "base/spans.h"
-#include "code/loops.h"
-#include "resolve/module.h"
+#include "base/arithmetic.h"
+#include "profile/study.h"
+#include "type/interned.h"
 
 enum {
 	MOST_FUNCTIONS = 64,
 	MOST_CALLS = 256,
 	MOST_FOUND_VISITS = 256,
-	/* A block runs often if it has one in so many of its loop's samples, or of exact counts. */
-	SAMPLED_FRACTION = 200,
-	COUNTED_FRACTION = 20,
+	MOST_USES = 1024,
 	FEWEST_SAMPLES = 2,
-	MISSES_FRACTION = 100,	    /* of all counted misses, that makes a type worth advice */
+	/* A function is studied if one instruction has this fraction of what makes a visit hot. */
+	INSTRUCTION_FRACTION = 4,
 	MOST_OBJECTS_IN_ROUND = 16, /* of an unrolled loop */
 };
 
 /* A visit, with what tells it from the others of its function. */
 struct found_visit {
 	struct visit visit;
-	struct dwt_module *module;
-	uint64_t entry; /* of the function */
+	const struct studied_function *function;
 	struct motion motion;
 	int64_t objects[MOST_OBJECTS_IN_ROUND]; /* where they start, from the moving address */
 	size_t object_count;
+	uint64_t objects_at_once; /* that one vector access covers */
 };
 
-/* A direct call that a hot loop makes in most rounds. */
-struct hot_call {
-	struct dwt_module *module;
-	uint64_t entry, callee;
-	uint32_t loop;
+struct weighed_function {
+	const struct studied_function *studied;
+	uint64_t weight;
+	uint64_t *loop_weights; /* by header block, with those of the functions that they call */
+	bool is_called_often;
+};
+
+struct loop_access {
+	size_t function; /* its index in the search */
+	const struct running_access *access;
+	struct spot spot; /* in the type */
 };
 
 struct visit_search {
-	const struct dwt_profile *profile;
+	struct dwt_profile *profile;
 	const struct group *group;
 	const struct dwt_advice_options *options;
+	struct type_visits *visits;
+	struct arena *results; /* for the visits */
 	struct arena arena;
-	bool is_counted;
+	struct cell_index cells;
+	bool weighs_misses;
+	double least; /* the weight of a hot loop or visit */
 	VEC(struct found_visit) found;
-	VEC(struct hot_call) calls;
-	VEC(struct called_function) studied;
+	VEC(struct weighed_function) functions;
+	VEC(struct loop_access) accesses;
 };
 
-struct studied_function {
-	struct dwt_module *module;
-	const struct function_flow *flow;
-	struct function_loops loops;
-	uint64_t *weights; /* by step: of the type's samples */
-	bool *runs;	   /* by block: about as often as its loop goes round */
-};
+bool dwi_may_access(const struct flow_access *access, const struct dwt_type *type)
+{
+	struct spot spot = { .start.offset = access->offset };
+
+	return access->type && dwi_spot_enter_wrapped(&spot, access->type, type);
+}
 
 /* Exact counts say which accesses fetch a line from memory; a sample is taken to be one. */
-static uint64_t weight_of(const struct cell *cell)
+static uint64_t weight_of(const struct visit_search *search, const struct dwt_counts *counts)
 {
-	return cell->is_counted ? cell->counts.levels[DWT_LEVEL_RAM]
-				: cell->counts.sums[DWT_COUNT_SAMPLES];
-}
-
-static struct dwt_module *module_of(const struct visit_search *search, const struct cell *cell)
-{
-	struct dwt_module *module = NULL;
-
-	if (cell->key.link_pc)
-		dwt_module_find(search->options->context, cell->key.module, cell->key.build_id,
-				&module);
-	return module;
-}
-
-/* The step of the function that the cell's samples are at, or NO_INDEX. */
-static uint32_t step_of(const struct visit_search *search, const struct studied_function *function,
-			const struct cell *cell)
-{
-	const struct flow_step *steps = function->flow->steps;
-	size_t count = dwi_count_at_most(steps, function->flow->step_count, sizeof(*steps),
-					 cell->key.link_pc);
-
-	return count && steps[count - 1].address == cell->key.link_pc &&
-			       module_of(search, cell) == function->module
-		       ? count - 1
-		       : NO_INDEX;
-}
-
-/* A block that runs makes its dominators in the loop run, and a successor that has no rival. */
-static void mark_running(struct studied_function *function, uint32_t block)
-{
-	const struct loop_block *blocks = function->loops.blocks;
-	uint32_t loop = blocks[block].loop, next = blocks[block].only_successor;
-
-	for (; block && !function->runs[block]; block = blocks[block].dominator)
-		function->runs[block] = true;
-	for (; next && !function->runs[next] && blocks[next].loop == loop;
-	     next = blocks[next].only_successor)
-		function->runs[next] = true;
-}
-
-static enum dwt_status find_running_blocks(struct visit_search *search,
-					   struct studied_function *function)
-{
-	const struct function_loops *loops = &function->loops;
-	uint64_t *in_block = dwi_arena_alloc(&search->arena, loops->block_count, sizeof(uint64_t));
-	uint64_t *in_loop = dwi_arena_alloc(&search->arena, loops->block_count, sizeof(uint64_t));
-	uint64_t fraction = search->is_counted ? COUNTED_FRACTION : SAMPLED_FRACTION;
-
-	function->runs = dwi_arena_alloc(&search->arena, loops->block_count, sizeof(bool));
-	if (!in_block || !in_loop || !function->runs)
-		return DWT_NO_MEMORY;
-	VEC_FOR_EACH(cell, &search->profile->cells) {
-		uint32_t step = step_of(search, function, *cell), block;
-
-		if (step == NO_INDEX)
-			continue;
-		block = loops->steps[step].block;
-		in_block[block] += (*cell)->counts.sums[DWT_COUNT_SAMPLES];
-		in_loop[loops->blocks[block].loop] += (*cell)->counts.sums[DWT_COUNT_SAMPLES];
-	}
-	for (uint32_t i = 0; i < loops->block_count; i++)
-		if (in_block[i] >= MAX(FEWEST_SAMPLES, in_loop[loops->blocks[i].loop] / fraction))
-			mark_running(function, i);
-	for (uint32_t i = 0; i < loops->block_count; i++) {
-		uint32_t loop = loops->blocks[i].loop;
-
-		function->runs[i] |=
-			loops->blocks[i].runs_each_round && (!loop || function->runs[loop]);
-	}
-	return DWT_OK;
+	return search->weighs_misses ? counts->levels[DWT_LEVEL_RAM]
+				     : counts->sums[DWT_COUNT_SAMPLES];
 }
 
 static void add_range(struct visit *visit, struct byte_range range)
@@ -156,18 +93,18 @@ static bool is_same_visit(const struct motion *a, const struct motion *b)
 }
 
 /* NULL in *visit if there are too many. */
-static enum dwt_status find_visit(struct visit_search *search, struct dwt_module *module,
-				  uint64_t entry, struct motion motion, struct found_visit **visit)
+static enum dwt_status find_visit(struct visit_search *search,
+				  const struct studied_function *function, struct motion motion,
+				  struct found_visit **visit)
 {
 	*visit = NULL;
 	VEC_FOR_EACH(found, &search->found)
-		if (found->module == module && found->entry == entry &&
-		    is_same_visit(&found->motion, &motion))
+		if (found->function == function && is_same_visit(&found->motion, &motion))
 			*visit = found;
 	if (*visit || search->found.count == MOST_FOUND_VISITS)
 		return DWT_OK;
 	if (!VEC_PUSH(&search->found,
-		      (struct found_visit){ .module = module, .entry = entry, .motion = motion }))
+		      (struct found_visit){ .function = function, .motion = motion }))
 		return DWT_NO_MEMORY;
 	*visit = &search->found.items[search->found.count - 1];
 	return DWT_OK;
@@ -191,120 +128,207 @@ static enum dwt_pattern pattern_of(const struct found_visit *found, uint64_t siz
 		return DWT_PATTERN_UNKNOWN;
 	if (found->motion.kind == MOTION_CHASED)
 		return DWT_PATTERN_CHASED;
-	return found->motion.kind == MOTION_STEADY && stride / size <= found->object_count
+	return found->motion.kind == MOTION_STEADY &&
+			       stride / size <= found->object_count * found->objects_at_once
 		       ? DWT_PATTERN_SWEPT
 		       : DWT_PATTERN_RANDOM;
 }
 
-static const char *chased_member(const struct studied_function *function, uint32_t link)
+/* From one object to the next in an array, which may be of a library's holders; 0 in none. */
+static uint64_t pitch_of(const struct running_access *access, uint64_t size)
 {
-	const struct flow_step *step = &function->flow->steps[link];
+	uint64_t stride = magnitude(access->motion.stride), holder = access->data.type->size;
 
-	return step->access_count ? function->flow->accesses[step->first_access].member : NULL;
+	if (access->motion.kind != MOTION_STEADY)
+		return size;
+	if (stride && holder > size && stride % holder == 0)
+		return holder;
+	return stride && stride % size == 0 ? size : 0;
 }
 
-static enum dwt_status note_access(struct visit_search *search,
-				   const struct studied_function *function, uint32_t step,
-				   const struct flow_access *access, struct motion motion)
+static enum dwt_status note_visit(struct visit_search *search,
+				  const struct studied_function *function,
+				  const struct running_access *access, uint64_t offset,
+				  uint64_t weight)
 {
-	uint64_t size = dwt_type_size(access->type), weight = function->weights[step];
+	uint64_t size = search->group->public.type->size;
+	uint64_t pitch = offset < size ? pitch_of(access, size) : 0;
 	struct found_visit *found;
 
 	/* One object that stays put stays cached. A shorter stride walks an array within it. */
-	if (motion.kind == MOTION_NONE || access->offset >= size ||
-	    (motion.kind == MOTION_STEADY &&
-	     (!motion.stride || magnitude(motion.stride) % size != 0)))
+	if (access->motion.kind == MOTION_NONE || !pitch)
 		return DWT_OK;
-	TRY(find_visit(search, function->module, function->flow->function->entry, motion, &found));
+	TRY(find_visit(search, function, access->motion, &found));
 	if (!found)
 		return DWT_OK;
-	function->weights[step] = 0;
 	found->visit.weight += weight;
+	found->visit.gap = MAX(found->visit.gap, pitch - size);
 	add_range(&found->visit,
-		  (struct byte_range){ access->offset,
-				       MIN(access->offset + MAX(access->size, 1), size) });
-	note_object(found, wrap_subtract(motion.offset, (int64_t)access->offset));
-	found->visit.pattern = pattern_of(found, size);
-	if (motion.kind == MOTION_CHASED)
-		found->visit.chased = chased_member(function, motion.link);
+		  (struct byte_range){ offset, MIN(offset + MAX(access->data.size, 1), size) });
+	note_object(found, wrap_subtract(access->motion.offset, (int64_t)offset));
+	found->objects_at_once = MAX(found->objects_at_once, MAX(access->data.size / pitch, 1));
+	found->visit.pattern = pattern_of(found, size + found->visit.gap);
+	found->visit.chased = access->chased;
+	search->visits->is_in_node |=
+		access->is_chased_by_library && search->group->public.type->is_own;
 	return DWT_OK;
 }
 
-static enum dwt_status note_step(struct visit_search *search,
-				 const struct studied_function *function, uint32_t index)
+/* Sets *is_ours, and if so the spot in the group's type. False when out of memory. */
+static bool locate(struct visit_search *search, const struct flow_access *data, struct spot *spot,
+		   bool *is_ours)
 {
-	const struct flow_step *step = &function->flow->steps[index];
-	const struct loop_step *moving = &function->loops.steps[index];
-	struct hot_call call = { function->module, function->flow->function->entry, moving->callee,
-				 function->loops.blocks[moving->block].loop };
+	const struct dwt_type *type = search->group->public.type;
+	const struct dwt_access access = { .type = data->type,
+					   .member = data->member,
+					   .offset = data->offset,
+					   .bit_offset = data->bit_offset,
+					   .bit_size = data->bit_size };
+	struct member_path path;
 
-	for (size_t i = 0; i < MIN(step->access_count, MAX_MEMORY_OPERANDS); i++) {
-		const struct flow_access *access =
-			&function->flow->accesses[step->first_access + i];
+	*is_ours = false;
+	if (data->type != type &&
+	    !(type->is_own && data->type->library_role && data->type->size >= type->size))
+		return true;
+	if (!dwi_path_of_access(&access, &path))
+		return false;
+	*spot = dwi_spot(&access, &path);
+	*is_ours = dwi_spot_enter_wrapped(spot, data->type, type);
+	spot->steps = *is_ours ? dwi_arena_copy(search->results, spot->steps,
+						spot->step_count * sizeof(*spot->steps))
+			       : NULL;
+	return !*is_ours || spot->steps;
+}
 
-		if (access->type == search->group->public.type)
-			TRY(note_access(search, function, index, access, moving->motions[i]));
+static enum dwt_status note_accesses(struct visit_search *search, size_t index)
+{
+	struct weighed_function *function = &search->functions.items[index];
+	const struct studied_function *studied = function->studied;
+	uint64_t weighed_pc = 0;
+
+	for (size_t i = 0; i < studied->access_count; i++) {
+		const struct running_access *access = &studied->accesses[i];
+		struct loop_access noted = { .function = index, .access = access };
+		struct instruction_counts counts = { 0 };
+		uint64_t weight;
+		bool is_ours;
+
+		if (!locate(search, &access->data, &noted.spot, &is_ours) ||
+		    (is_ours && !VEC_PUSH(&search->accesses, noted)))
+			return DWT_NO_MEMORY;
+		if (!is_ours)
+			continue;
+		if (access->link_pc != weighed_pc)
+			counts = dwi_counts_at(&search->cells, &studied->module, access->link_pc);
+		weighed_pc = access->link_pc;
+		weight = search->weighs_misses ? counts.misses : counts.samples;
+		function->weight += weight;
+		function->loop_weights[access->loop] += weight;
+		if (access->motion.loop && access->motion.loop != access->loop)
+			function->loop_weights[access->motion.loop] += weight;
+		TRY(note_visit(search, studied, access, noted.spot.start.offset, weight));
 	}
-	if (call.callee && search->calls.count < MOST_CALLS && !VEC_PUSH(&search->calls, call))
-		return DWT_NO_MEMORY;
+	search->visits->studied_weight += function->weight;
 	return DWT_OK;
 }
 
-static enum dwt_status note_steps(struct visit_search *search, struct studied_function *function)
+static struct weighed_function *find_function(struct visit_search *search,
+					      const struct sampled_module *module, uint64_t entry)
 {
-	size_t count = function->loops.step_count;
+	VEC_FOR_EACH(function, &search->functions)
+		if (function->studied->entry == entry &&
+		    function->studied->module.module == module->module)
+			return function;
+	return NULL;
+}
 
-	function->weights = dwi_arena_alloc(&search->arena, count, sizeof(*function->weights));
-	if (!function->weights)
-		return DWT_NO_MEMORY;
-	for (size_t i = 0; i < search->group->cell_count; i++) {
-		uint32_t step = step_of(search, function, search->group->cells[i]);
-
-		if (step != NO_INDEX)
-			function->weights[step] += weight_of(search->group->cells[i]);
-	}
-	TRY(find_running_blocks(search, function));
-	for (uint32_t i = 0; i < count; i++)
-		if (function->runs[function->loops.steps[i].block])
-			TRY(note_step(search, function, i));
-	return DWT_OK;
+static bool uses_type(const struct function_flow *flow, const struct dwt_type *type)
+{
+	for (const struct flow_step *step = flow->steps; step < flow->steps + flow->step_count;
+	     step++)
+		for (size_t i = 0; i < step->access_count; i++)
+			if (dwi_may_access(&flow->accesses[step->first_access + i], type))
+				return true;
+	return false;
 }
 
 /* Each function once. One that cannot be analysed is left out, and its samples with it. */
-static enum dwt_status study(struct visit_search *search, struct dwt_module *module, uint64_t pc)
+static enum dwt_status study(struct visit_search *search, const struct sampled_module *module,
+			     uint64_t link_pc)
 {
-	struct studied_function function = { .module = module };
-	struct called_function key;
-	enum dwt_status status;
+	struct weighed_function function = { 0 };
 	struct site site;
 
-	if (!module || search->studied.count == MOST_FUNCTIONS + MOST_CALLS)
+	if (!module->module)
 		return DWT_OK;
-	TRY(dwi_module_find_site(module, pc, &site));
-	if (!site.step)
+	TRY(dwi_module_find_site(module->module, link_pc, &site));
+	if (!site.step || find_function(search, module, site.flow->function->entry) ||
+	    !uses_type(site.flow, search->group->public.type))
 		return DWT_OK;
-	function.flow = site.flow;
-	key = (struct called_function){ module, site.flow->function->entry };
-	VEC_FOR_EACH(done, &search->studied)
-		if (done->module == module && done->link_entry == key.link_entry)
-			return DWT_OK;
-	if (!VEC_PUSH(&search->studied, key))
+	TRY(dwi_study_function(search->profile, module, site.flow, &function.studied));
+	function.loop_weights = dwi_arena_alloc(&search->arena, function.studied->block_count,
+						sizeof(*function.loop_weights));
+	if (!function.loop_weights || !VEC_PUSH(&search->functions, function))
 		return DWT_NO_MEMORY;
-	status = dwi_module_find_loops(module, site.flow, &search->arena, &function.loops);
-	if (status == DWT_OK && function.loops.step_count == site.flow->step_count)
-		return note_steps(search, &function);
-	return status == DWT_NO_MEMORY ? status : DWT_OK;
+	return note_accesses(search, search->functions.count - 1);
+}
+
+struct weighed_cell {
+	uint64_t weight;
+	const struct cell *cell;
+};
+
+static int by_falling_cell_weight(const void *left, const void *right)
+{
+	const struct weighed_cell *a = left, *b = right;
+
+	ORDER_BY(COMPARE(b->weight, a->weight));
+	return COMPARE(a->cell->key.link_pc, b->cell->key.link_pc);
+}
+
+/* Callers and owners part the samples of one instruction into many cells. */
+static enum dwt_status study_sampled(struct visit_search *search)
+{
+	const struct cell_index *index = &search->cells;
+	struct weighed_cell *cells = dwi_arena_alloc(&search->arena, index->count, sizeof(*cells));
+	size_t count = 0;
+
+	if (!cells)
+		return DWT_NO_MEMORY;
+	for (size_t first = 0, end = 0; first < index->count; first = end) {
+		uint64_t weight = 0;
+
+		while (end < index->count &&
+		       index->items[end].link_pc == index->items[first].link_pc)
+			weight += weight_of(search, &index->items[end++].cell->counts);
+		for (; (double)weight >= search->least / INSTRUCTION_FRACTION && first < end;
+		     first++)
+			cells[count++] = (struct weighed_cell){ weight, index->items[first].cell };
+	}
+	qsort(cells, count, sizeof(*cells), by_falling_cell_weight);
+	for (size_t i = 0; i < count && search->functions.count < MOST_FUNCTIONS; i++) {
+		struct sampled_module module =
+			dwi_module_of_cell(search->options->context, cells[i].cell);
+
+		TRY(study(search, &module, cells[i].cell->key.link_pc));
+	}
+	return DWT_OK;
+}
+
+static bool is_hot_loop(const struct visit_search *search, size_t function, uint32_t loop)
+{
+	return (double)search->functions.items[function].loop_weights[loop] >= search->least;
 }
 
 /* The one visit that the call's loop makes. Of several, we cannot tell which is passed on. */
-static struct found_visit *visit_around(struct visit_search *search, const struct hot_call *call)
+static struct found_visit *visit_around(struct visit_search *search,
+					const struct studied_function *function, uint32_t loop)
 {
 	struct found_visit *only = NULL;
 	size_t count = 0;
 
 	VEC_FOR_EACH(found, &search->found) {
-		if (found->module == call->module && found->entry == call->entry &&
-		    found->motion.loop == call->loop) {
+		if (found->function == function && found->motion.loop == loop) {
 			only = found;
 			count++;
 		}
@@ -313,46 +337,41 @@ static struct found_visit *visit_around(struct visit_search *search, const struc
 }
 
 /* A callee's use of an object that it is given is part of its caller's visit. */
-static void join_across_calls(struct visit_search *search)
+static void join_call(struct visit_search *search, struct found_visit *caller,
+		      const struct studied_function *function)
 {
-	VEC_FOR_EACH(call, &search->calls) {
-		struct found_visit *caller = visit_around(search, call);
-
-		VEC_FOR_EACH(callee, &search->found) {
-			if (!caller || callee == caller || callee->module != call->module ||
-			    callee->entry != call->callee || callee->motion.kind != MOTION_GIVEN ||
-			    callee->motion.source >= FIXED_NODE_COUNT)
-				continue;
-			dwi_visit_add(&caller->visit, &callee->visit);
-			caller->visit.weight += callee->visit.weight;
-			callee->visit.weight = 0;
-		}
+	VEC_FOR_EACH(callee, &search->found) {
+		if (!caller || callee == caller || callee->function != function ||
+		    callee->motion.kind != MOTION_GIVEN ||
+		    callee->motion.source >= FIXED_NODE_COUNT)
+			continue;
+		dwi_visit_add(&caller->visit, &callee->visit);
+		caller->visit.weight += callee->visit.weight;
+		callee->visit.weight = 0;
 	}
 }
 
-static int by_falling_cell_weight(const void *left, const void *right)
+/* A callee without samples must be analysed first, so only those of hot loops are. */
+static enum dwt_status follow_calls(struct visit_search *search, size_t index, size_t *budget)
 {
-	const struct cell *a = *(const struct cell *const *)left;
-	const struct cell *b = *(const struct cell *const *)right;
+	const struct studied_function *caller = search->functions.items[index].studied;
+	const struct running_call *call, *end = caller->calls + caller->call_count;
+	struct weighed_function *callee;
 
-	ORDER_BY(COMPARE(weight_of(b), weight_of(a)));
-	return COMPARE(a->key.link_pc, b->key.link_pc);
-}
-
-static enum dwt_status study_functions(struct visit_search *search)
-{
-	size_t count = search->group->cell_count;
-	const struct cell **cells =
-		dwi_arena_copy(&search->arena, search->group->cells, count * sizeof(*cells));
-
-	if (!cells)
-		return DWT_NO_MEMORY;
-	qsort(cells, count, sizeof(*cells), by_falling_cell_weight);
-	for (size_t i = 0; i < count && search->studied.count < MOST_FUNCTIONS; i++)
-		TRY(study(search, module_of(search, cells[i]), cells[i]->key.link_pc));
-	for (size_t i = 0, end = search->calls.count; i < end; i++)
-		TRY(study(search, search->calls.items[i].module, search->calls.items[i].callee));
-	join_across_calls(search);
+	for (call = caller->calls; call < end; call++)
+		if ((callee = find_function(search, &caller->module, call->callee)))
+			search->functions.items[index].loop_weights[call->loop] += callee->weight;
+	for (call = caller->calls; call < end && *budget; call++) {
+		if (!is_hot_loop(search, index, call->loop))
+			continue;
+		--*budget;
+		TRY(study(search, &caller->module, call->callee));
+		callee = find_function(search, &caller->module, call->callee);
+		if (!callee)
+			continue;
+		callee->is_called_often = true;
+		join_call(search, visit_around(search, caller, call->loop), callee->studied);
+	}
 	return DWT_OK;
 }
 
@@ -361,66 +380,131 @@ static int by_falling_weight(const void *left, const void *right)
 	const struct found_visit *a = left, *b = right;
 
 	ORDER_BY(COMPARE(b->visit.weight, a->visit.weight));
-	ORDER_BY(COMPARE(a->entry, b->entry));
+	ORDER_BY(COMPARE(a->function->entry, b->function->entry));
 	ORDER_BY(COMPARE(a->motion.loop, b->motion.loop));
 	return COMPARE(a->motion.source, b->motion.source);
 }
 
-static enum dwt_status keep_visits(struct visit_search *search, struct arena *arena,
-				   struct type_visits *visits)
+static enum dwt_status keep_visits(struct visit_search *search)
 {
-	double least = MAX(search->options->hot_share * (double)visits->weight, FEWEST_SAMPLES);
+	struct type_visits *visits = search->visits;
 
-	visits->items = dwi_arena_alloc(arena, MOST_VISITS, sizeof(*visits->items));
+	visits->items = dwi_arena_alloc(search->results, MIN(search->found.count, MOST_VISITS),
+					sizeof(*visits->items));
 	if (!visits->items)
 		return DWT_NO_MEMORY;
 	VEC_SORT(&search->found, by_falling_weight);
 	visits->are_of_one_loop = true;
 	VEC_FOR_EACH(found, &search->found) {
-		if (visits->count == MOST_VISITS || (double)found->visit.weight < least ||
+		if (visits->count == MOST_VISITS || (double)found->visit.weight < search->least ||
 		    found->visit.is_overfull)
 			continue;
 		visits->items[visits->count++] = found->visit;
 		visits->modelled_weight += found->visit.weight;
-		visits->are_of_one_loop &= found->entry == search->found.items->entry &&
+		visits->are_of_one_loop &= found->function == search->found.items->function &&
 					   found->motion.loop == search->found.items->motion.loop;
 	}
 	return DWT_OK;
 }
 
-static bool has_few_misses(const struct visit_search *search, uint64_t misses)
+static bool is_use(const struct visit_search *search, const struct loop_access *noted)
 {
-	uint64_t all = 0;
+	const struct running_access *access = noted->access;
 
-	VEC_FOR_EACH(cell, &search->profile->cells)
-		all += weight_of(*cell);
-	return misses < MAX(all / MISSES_FRACTION, search->options->min_samples);
+	return is_hot_loop(search, noted->function, access->loop) ||
+	       (access->motion.loop && is_hot_loop(search, noted->function, access->motion.loop)) ||
+	       (!access->loop && search->functions.items[noted->function].is_called_often);
 }
 
-enum dwt_status dwi_find_visits(const struct dwt_profile *profile, const struct group *group,
+static bool is_same_use(const struct used_spot *a, const struct used_spot *b)
+{
+	return a->spot.start.offset == b->spot.start.offset && a->width == b->width &&
+	       a->spot.step_count == b->spot.step_count &&
+	       !memcmp(a->spot.steps, b->spot.steps, a->spot.step_count * sizeof(*a->spot.steps));
+}
+
+static enum dwt_status keep_uses(struct visit_search *search)
+{
+	struct type_visits *visits = search->visits;
+
+	visits->uses = dwi_arena_alloc(search->results, MIN(search->accesses.count, MOST_USES),
+				       sizeof(*visits->uses));
+	if (!visits->uses)
+		return DWT_NO_MEMORY;
+	VEC_FOR_EACH(noted, &search->accesses) {
+		const struct flow_access *data = &noted->access->data;
+		struct used_spot use = { noted->spot, data->members ? data->size : 0 };
+		size_t place = 0;
+
+		if (!is_use(search, noted))
+			continue;
+		while (place < visits->use_count && !is_same_use(&visits->uses[place], &use))
+			place++;
+		if (place == visits->use_count && place < MOST_USES)
+			visits->uses[visits->use_count++] = use;
+	}
+	return DWT_OK;
+}
+
+/* A node has its value at the end, or just before a hash code. */
+static enum dwt_status find_nodes(struct visit_search *search)
+{
+	const struct dwt_type *value = search->group->public.type, *const * types;
+	size_t count;
+
+	if (!value->is_own || !value->language || !value->language->has_classes)
+		return DWT_OK;
+	TRY(dwi_sampled_types(search->profile, &types, &count));
+	for (size_t i = 0; i < count; i++) {
+		struct spot spot = { .start.offset = types[i]->size - value->size / 2 - 1 };
+
+		search->visits->is_in_node |= types[i]->library_role == LIBRARY_NODE &&
+					      types[i]->size > value->size &&
+					      dwi_spot_enter_wrapped(&spot, types[i], value);
+	}
+	return DWT_OK;
+}
+
+static enum dwt_status search_visits(struct visit_search *search)
+{
+	size_t budget = MOST_CALLS;
+
+	TRY(dwi_index_cells(search->group->cells, search->group->cell_count, &search->arena,
+			    &search->cells));
+	TRY(study_sampled(search));
+	for (size_t i = 0, end = search->functions.count; i < end; i++)
+		TRY(follow_calls(search, i, &budget));
+	TRY(find_nodes(search));
+	TRY(keep_visits(search));
+	return keep_uses(search);
+}
+
+enum dwt_status dwi_find_visits(struct dwt_profile *profile, const struct group *group,
 				const struct dwt_advice_options *options, struct arena *arena,
 				struct type_visits *visits)
 {
-	struct visit_search search = { .profile = profile, .group = group, .options = options };
+	struct visit_search search = { .profile = profile,
+				       .group = group,
+				       .options = options,
+				       .visits = visits,
+				       .results = arena };
 	enum dwt_status status;
 
-	*visits = (struct type_visits){ 0 };
+	*visits = (struct type_visits){ .is_counted = dwi_group_is_counted(group) };
+	search.weighs_misses = visits->is_counted && group->counts.levels[DWT_LEVEL_RAM];
+	visits->weight = weight_of(&search, &group->counts);
+	search.least = MAX(options->hot_share * (double)visits->weight, FEWEST_SAMPLES);
 	for (size_t i = 0; i < group->cell_count; i++) {
 		const struct cell *cell = group->cells[i];
 
-		search.is_counted |= cell->is_counted;
-		visits->weight += weight_of(cell);
 		/* The offset of an access into an array does not say which element it was. */
-		if (cell->key.member && !strchr(cell->key.member, '['))
+		if (!cell->key.member || !strchr(cell->key.member, '['))
 			visits->starts |= cell->starts;
 	}
-	visits->has_few_misses = search.is_counted && has_few_misses(&search, visits->weight);
-	status = study_functions(&search);
-	if (status == DWT_OK)
-		status = keep_visits(&search, arena, visits);
+	status = search_visits(&search);
 	VEC_FREE(&search.found);
-	VEC_FREE(&search.calls);
-	VEC_FREE(&search.studied);
+	VEC_FREE(&search.functions);
+	VEC_FREE(&search.accesses);
 	dwi_arena_free(&search.arena);
 	return status;
 }

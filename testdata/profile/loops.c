@@ -18,7 +18,11 @@ struct object { long kind, marks; };
 struct apart { long a; char gap[112]; long b; } __attribute__((aligned(64)));
 struct warm { long c; char gap[112]; long d; } __attribute__((aligned(64)));
 struct table { long kind, marks; char gap[104]; long size; } __attribute__((aligned(64)));
+struct ragged { long r0, r1, r2, r3, r4, r5; };
+struct column { long u, v, w; char tag[8]; struct column *column; void (*draw)(int); };
 
+struct ragged ragged[N];
+struct column columns[N];
 struct swept swept[N];
 struct chain chain[N];
 struct entry entries[N];
@@ -114,6 +118,37 @@ HOT long scatter(const struct apart *all)
 	return sum;
 }
 
+/* Half of these lie across two lines. */
+HOT long straddle(const struct ragged *all)
+{
+	long sum = 0;
+
+	for (unsigned k = 0, i = 0; k < N; k++) {
+		const struct ragged *one = &all[i = NEXT(i)];
+
+		sum += one->r0 + one->r1 + one->r2 + one->r3 + one->r4 + one->r5;
+	}
+	return sum;
+}
+
+HOT long add_columns(const volatile struct column *all)
+{
+	long sum = 0;
+
+	for (int i = 0; i < N; i++)
+		sum += all[i].u;
+	for (int i = 0; i < N; i++)
+		sum += all[i].v;
+	for (int i = 0; i < N; i++)
+		sum += all[i].w;
+	return sum;
+}
+
+long never_called(const struct swept *one)
+{
+	return one->id;
+}
+
 /* These fit the cache, and miss only when they are first read. */
 HOT long stay(const struct warm *all)
 {
@@ -135,7 +170,7 @@ int main(int argc, char **argv)
 		chain[i].next = &chain[NEXT(i)];
 	for (long rounds = argc > 1 ? atol(argv[1]) : ROUNDS; rounds--;) {
 		sum += sweep(swept) + chase(chain) + visit(entries) + nested(pairs) + shrink(loose);
-		sum += measure(tables) + scatter(apart);
+		sum += measure(tables) + scatter(apart) + straddle(ragged) + add_columns(columns);
 		__asm__ volatile("" ::: "memory");
 	}
 	return sum != 0;

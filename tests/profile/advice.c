@@ -117,6 +117,7 @@ Test(advice, falsely_shared_members_are_set_apart)
 			  has_addresses ? sent : without_address(sent), 100);
 		advice = expect_verdict(DWT_VERDICT_CHANGE);
 		cr_assert_eq(advice->separated, 1);
+		cr_assert(advice->sharing_saving == has_addresses);
 		cr_assert_neq(line_of(advice, "received"), line_of(advice, "sent"));
 		cr_assert_neq(line_of(advice, "limit"), line_of(advice, "received"));
 		cr_assert_neq(line_of(advice, "limit"), line_of(advice, "sent"));
@@ -153,6 +154,7 @@ Test(advice, contending_neighbours_get_a_line_each)
 		  by(2, WRITE, hit_at("per_thread", sizeof(struct guarded), 8)), 100);
 	advice = expect_verdict(DWT_VERDICT_CHANGE);
 	cr_assert(advice->separates_elements && advice->size == 64);
+	cr_assert(advice->sharing_saving == 1);
 }
 
 Test(advice, a_flexible_array_stays_last)

@@ -152,14 +152,91 @@ static const char *use_of(const char *text, const char *member)
 	return "no such member";
 }
 
-Test(commands, predictions_are_those_that_the_source_implies)
+static const char *simulate(const char *compiler, const char *source, const char *name)
 {
-	const char *program = scratch_path("loops"), *counts = scratch_path("counts"), *json;
+	const char *program = scratch_path(name), *counts = format("%s.counts", program);
 
 	require_tool("valgrind");
-	output_of("gcc -g -O2 -o '%s' '%s' && HOME='%s' dwtype record --simulate=64 -o '%s' '%s'",
-		  program, source_path("testdata/profile/loops.c"), scratch_path("."), counts,
-		  program);
+	output_of("%s -g -O2 -o '%s' '%s' && HOME='%s' dwtype record --simulate=64 -o '%s' '%s'",
+		  compiler, program, source_path(source), scratch_path("."), counts, program);
+	return counts;
+}
+
+static void expect_text(const char *text, const char *part)
+{
+	cr_expect(strstr(text, part), "no '%s' in:\n%s", part, text);
+}
+
+static void expect_splits_and_alignment(const char *counts)
+{
+	const char *json = advice_on(counts, "swept");
+	const char *text = output_of("dwtype advise --type=swept '%s'", counts);
+	const char *line = output_of("grep -n 'return one->id' '%s' | cut -d: -f1 | tr -d '\\n'",
+				     source_path("testdata/profile/loops.c"));
+
+	expect_value(json, "/types/0/arrays", "");
+	expect_value(json, "/types/0/source_lines/0/function", "sweep");
+	expect_text(text, format("loops.c:%s (never_called)\n", line));
+	expect_text(text, format("\n%-48s/* offset", "struct swept_cold {"));
+	/* Each of three loops uses 8 bytes of 48. Split in two, they sweep 16, 16 and 32. */
+	json = advice_on(counts, "column");
+	expect_near(json, "/types/0/split/saving", 1 - (16.0 + 16 + 32) / (3 * 48));
+	expect_near(json, "/types/0/arrays/saving", 1 - 8.0 / 48);
+	text = value_at(json, "/types/0/arrays/declarations");
+	expect_text(text, "long int *u;");
+	expect_text(text, "char (*tag)[8];");
+	expect_text(text, "struct column **column;");
+	expect_text(text, "void (**draw)(int);");
+	json = advice_on(counts, "ragged");
+	expect_value(json, "/types/0/align/alignment", "64");
+	expect_value(json, "/types/0/align/size", "64");
+	expect_near(json, "/types/0/align/saving", 1 - 1 / 1.5);
+	expect_value(advice_on(counts, "chain"), "/types/0/align", "");
+}
+
+/* The share is of all misses that the simulator counted, whatever the filter. */
+static void expect_stake(const char *counts)
+{
+	const char *sum = "for e in DLmr DLmw; do dwtype report -e $e -f csv %s '%s'; done | "
+			  "awk -F, '$1 ~ /^DLm/ { sum += $(NF - 6) } END { print sum }'";
+	double all = strtod(output_of(sum, "", counts), NULL);
+	double own = strtod(output_of(sum, "--type=pair", counts), NULL);
+	const char *text = output_of("dwtype advise --type=pair '%s'", counts);
+
+	expect_text(text, format(" misses, %.1f%% of the last-level misses\n", 100 * own / all));
+	expect_text(text, format("At stake: up to %.1f%% of", 50 * own / all));
+}
+
+/* The misses alone stand for a timer, as below. */
+static void expect_use_in_reports(const char *counts)
+{
+	const char *report = format("dwtype report --event=DLmr '%s' --type=", counts);
+	const char *json = output_of("%sentry --format=json", report);
+	const char *text = output_of("%sloose", report);
+
+	expect_value(json, "/events/0/types/0/pattern", "random");
+	expect_value(json, "/events/0/types/0/used", "[ \"first\", \"cheap\", \"called\" ]");
+	json = output_of("%sswept --format=json", report);
+	expect_value(json, "/events/0/types/0/pattern", "swept");
+	expect_value(json, "/events/0/types/0/used_percent", "25");
+	expect_text(output_of("%schain", report), "Pattern: chased by pointer through next");
+	/* 27 bytes of 48. Only the first access to each line misses. */
+	expect_text(text, "uses 56% of their bytes");
+	expect_text(text, "*/ used, does not wait\n");
+	cr_expect(!strstr(text, "cold"), "%s", text);
+	text = output_of("%sentry --format=html", report);
+	expect_text(text, "Pattern: visited at random");
+	expect_text(text, "; /* used, does not wait */");
+	cr_expect(!strstr(text, "rare; /* used"));
+}
+
+Test(commands, predictions_are_those_that_the_source_implies)
+{
+	const char *counts = simulate("gcc", "testdata/profile/loops.c", "loops"), *json;
+
+	expect_splits_and_alignment(counts);
+	expect_stake(counts);
+	expect_use_in_reports(counts);
 	/* 16 bytes of 64 are used, so four objects can share a line. */
 	json = advice_on(counts, "swept");
 	expect_value(json, "/types/0/pattern", "swept");
@@ -187,7 +264,7 @@ Test(commands, predictions_are_those_that_the_source_implies)
 	expect_near(json, "/types/0/saving", 0);
 	expect_near(json, "/types/0/packing", 0.5);
 	cr_expect(strstr(strstr(output_of("dwtype advise '%s'", counts), "// struct warm"),
-			 "resolved\n// No advice: it has too few of the misses"));
+			 "misses\n// No advice: it has too few of the misses"));
 	json = advice_on(counts, "loose");
 	expect_value(json, "/types/0/size", "32");
 	expect_near(json, "/types/0/saving", 1 - 32.0 / 48);
@@ -198,6 +275,43 @@ Test(commands, predictions_are_those_that_the_source_implies)
 	cr_expect_str_eq(use_of(json, "first"), "true");
 	cr_expect_str_eq(use_of(json, "cheap"), "true");
 	cr_expect_str_eq(use_of(json, "rare"), "false");
+}
+
+static double misses_in(const char *counts, const char *type)
+{
+	const char *json =
+		output_of("dwtype report -e DLmr -f json --function=hot_%s '%s'", type, counts);
+
+	return strtod(value_at(json, "/events/0/samples"), NULL);
+}
+
+Test(commands, types_in_containers_save_what_is_promised)
+{
+	static const char *const types[] = { "Listed", "Mapped", "Hashed", "Packed" };
+	const char *source = "testdata/profile/containers.cpp", *header = scratch_path("advice.h");
+	const char *before = simulate("g++", source, "before"), *declarations = "", *after;
+	const char *json = output_of("dwtype advise --format=json '%s'", before);
+	double savings[ARRAY_SIZE(types)] = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(types) * ARRAY_SIZE(types); i++) {
+		const char *entry = format("/types/%zu/", i / ARRAY_SIZE(types));
+
+		if (strcmp(value_at(json, format("%sname", entry)), types[i % ARRAY_SIZE(types)]) !=
+		    0)
+			continue;
+		savings[i % ARRAY_SIZE(types)] =
+			strtod(value_at(json, format("%ssaving", entry)), NULL);
+		declarations = format("%s%s", declarations,
+				      value_at(json, format("%sdeclaration", entry)));
+	}
+	write_file(header, declarations, strlen(declarations));
+	after = simulate(format("g++ -DADVICE='\"%s\"'", header), source, "after");
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		double saving = 1 - misses_in(after, types[i]) / misses_in(before, types[i]);
+
+		cr_expect(savings[i] > 0.4 && savings[i] < saving + 0.15,
+			  "%s: predicted %.2f, measured %.2f", types[i], savings[i], saving);
+	}
 }
 
 Test(commands, bad_options_are_bad_usage)

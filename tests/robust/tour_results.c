@@ -139,6 +139,8 @@ static void note_layout_and_advice(struct tour *tour, const struct dwt_group *gr
 					      .context = tour->context };
 	const struct dwt_advice *advice;
 
+	if (SUCCEEDS(tour, dwt_profile_usage(tour->profile, group, &options, &layout.usage)))
+		note(tour, "pattern %d: %.2f", layout.usage->pattern, layout.usage->used_share);
 	SUCCEEDS(tour, dwt_profile_layout(tour->profile, group, &layout, note_row,
 					  &(struct rows){ tour, 0 }));
 	if (SUCCEEDS(tour, dwt_advise(tour->profile, group, &options, &advice)))

@@ -3,6 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum {
+	MOST_LINES_IN_TEXT = 40
+};
+
 static const char *const verdict_names[] = {
 	[DWT_VERDICT_CHANGE] = "change",
 	[DWT_VERDICT_NOTHING_TO_GAIN] = "nothing-to-gain",
@@ -19,12 +23,29 @@ static const struct {
 	[DWT_PATTERN_RANDOM] = { "random", "are visited at random" },
 };
 
-static struct dwt_member member_at(const struct dwt_type *type, size_t index)
-{
-	struct dwt_member member = { .struct_size = sizeof(member) };
+/* What the text says of one type. */
+struct advice_sheet {
+	const struct dwt_advice *advice;
+	uint32_t line_size;
+	double stake;
+	const char *unit;
+};
 
-	dwt_type_member(type, index, &member);
-	return member;
+static uint64_t weight_of(const struct dwt_group *group, const struct advice_totals *totals)
+{
+	return totals->misses ? dwt_count_level(group->counts, DWT_LEVEL_RAM) : samples_of(group);
+}
+
+double stake_of(const struct dwt_group *group, const struct advice_totals *totals)
+{
+	return percent_of(weight_of(group, totals),
+			  totals->misses ? totals->misses : totals->samples) /
+	       100;
+}
+
+const char *stake_unit(const struct advice_totals *totals)
+{
+	return totals->misses ? "last-level misses" : totals->is_time ? "time" : "samples";
 }
 
 static void set_json_flag(json_object *object, const char *key, bool value)
@@ -71,6 +92,28 @@ static void set_split_json(json_object *object, const struct dwt_type *type,
 	set_json_string(object, "declarations", split->declarations);
 }
 
+static void set_alignment_json(json_object *object, const struct dwt_alignment *alignment)
+{
+	set_json_number(object, "alignment", alignment->alignment);
+	set_json_number(object, "size", alignment->size);
+	set_json_mean(object, "saving", alignment->saving);
+	set_json_flag(object, "starts_seen", alignment->are_starts_seen);
+}
+
+static void set_lines_json(json_object *object, const struct dwt_prediction *prediction)
+{
+	json_object *lines = add_json_array(object, "source_lines");
+
+	for (size_t i = 0; i < prediction->source_line_count; i++) {
+		json_object *line = add_json_object(lines, NULL);
+
+		set_json_string(line, "function", prediction->source_lines[i]->function);
+		set_json_string(line, "file", prediction->source_lines[i]->file);
+		set_json_number(line, "line", prediction->source_lines[i]->line);
+	}
+	set_json_flag(object, "all_functions_searched", prediction->has_all_functions);
+}
+
 static void set_prediction_json(json_object *object, const struct dwt_type *type,
 				const struct dwt_prediction *prediction)
 {
@@ -85,6 +128,12 @@ static void set_prediction_json(json_object *object, const struct dwt_type *type
 		set_json_mean(object, "packing", prediction->packing);
 	if (prediction->split)
 		set_split_json(add_json_object(object, "split"), type, prediction->split);
+	if (prediction->arrays)
+		set_split_json(add_json_object(object, "arrays"), type, prediction->arrays);
+	if (prediction->split || prediction->arrays)
+		set_lines_json(object, prediction);
+	if (prediction->alignment)
+		set_alignment_json(add_json_object(object, "align"), prediction->alignment);
 }
 
 static void set_advice_json(json_object *object, uint64_t samples, const struct dwt_advice *advice)
@@ -108,6 +157,8 @@ static void set_advice_json(json_object *object, uint64_t samples, const struct 
 	set_json_mean(object, "function_lines", advice->function_lines_after);
 	set_json_number(object, "separated_pairs", advice->separated);
 	set_json_flag(object, "separates_elements", advice->separates_elements);
+	if (advice->sharing_saving > 0)
+		set_json_mean(object, "sharing_saving", advice->sharing_saving);
 	set_json_string(object, "declaration", advice->declaration);
 	hazards = add_json_array(object, "hazards");
 	for (size_t i = 0; i < advice->hazard_count; i++)
@@ -118,9 +169,12 @@ static void set_advice_json(json_object *object, uint64_t samples, const struct 
 }
 
 void add_advice_json(json_object *types, const struct dwt_group *group,
-		     const struct dwt_advice *advice)
+		     const struct dwt_advice *advice, const struct advice_totals *totals)
 {
-	set_advice_json(add_json_object(types, NULL), samples_of(group), advice);
+	json_object *holder = add_json_object(types, NULL);
+
+	set_advice_json(holder, samples_of(group), advice);
+	set_json_mean(holder, "stake", stake_of(group, totals));
 	for (size_t i = 0; i < advice->inner_count; i++) {
 		json_object *object = add_json_object(types, NULL);
 
@@ -144,13 +198,14 @@ static void put_declaration(const char *text)
 	}
 }
 
-static void put_heading(const struct dwt_group *group, uint64_t resolved)
+static void put_heading(const struct dwt_group *group, const struct advice_totals *totals)
 {
 	set_style(STYLE_BOLD);
 	fputs("// ", stdout);
 	put_shortened(dwt_type_name(group->type), output_width() / 2);
-	printf(": %s samples, %.1f%% of those resolved\n", with_commas(samples_of(group)).text,
-	       percent_of(samples_of(group), resolved));
+	printf(": %s %s, %.1f%% of the %s\n", with_commas(weight_of(group, totals)).text,
+	       totals->misses ? "misses" : "samples", 100 * stake_of(group, totals),
+	       stake_unit(totals));
 	set_style(STYLE_PLAIN);
 }
 
@@ -164,16 +219,26 @@ static void put_pattern(const struct dwt_prediction *prediction, uint32_t line_s
 	}
 	printf(".\n// A visit fetches %.2f lines of %" PRIu32 " bytes, and uses %.0f%% of them.\n",
 	       prediction->lines_before, line_size, 100 * prediction->used_share);
+	if (prediction->is_in_node)
+		puts("// That counts the link or key before it, in its container's node.");
 }
 
-static void put_saving(const struct dwt_prediction *prediction)
+static void put_stake(const struct advice_sheet *sheet, double saving)
 {
+	printf("// At stake: up to %.1f%% of the %s.\n", 100 * saving * sheet->stake, sheet->unit);
+}
+
+static void put_saving(const struct advice_sheet *sheet)
+{
+	const struct dwt_prediction *prediction = sheet->advice->prediction;
+
 	printf("// Predicted in this order: %.2f lines, and %.0f%% fewer fetches of this type.\n",
 	       prediction->lines_after, 100 * prediction->saving);
 	if (prediction->packing > 0)
 		printf("// But the used members fill %.0f%% fewer lines, so more objects fit the "
 		       "cache.\n",
 		       100 * prediction->packing);
+	put_stake(sheet, prediction->packing > 0 ? prediction->packing : prediction->saving);
 	puts("// That saves time only where the objects miss the cache: measure it.");
 }
 
@@ -196,12 +261,14 @@ static void put_hazards(const struct dwt_advice *advice)
 		printf("// - %s\n", advice->hazards[i]);
 }
 
-static void put_change(const struct dwt_advice *advice, uint32_t line_size)
+static void put_change(const struct advice_sheet *sheet)
 {
+	const struct dwt_advice *advice = sheet->advice;
+
 	if (advice->prediction)
-		put_saving(advice->prediction);
+		put_saving(sheet);
 	else
-		put_spans(advice, line_size);
+		put_spans(advice, sheet->line_size);
 	printf("// Size in bytes: %s before, ", with_commas(dwt_type_size(advice->type)).text);
 	printf("%s after.\n", with_commas(advice->size).text);
 	if (advice->separated)
@@ -210,6 +277,13 @@ static void put_change(const struct dwt_advice *advice, uint32_t line_size)
 	if (advice->separates_elements)
 		puts("// Gives each object its own line, since threads contend for neighbouring "
 		     "ones.");
+	if (advice->sharing_saving > 0)
+		printf("// Predicted: threads meet %.0f%% less often in a line of this type.\n",
+		       100 * advice->sharing_saving);
+	else if (advice->separated)
+		puts("// No saving is predicted: without addresses, they were not seen to meet.");
+	if (!advice->prediction)
+		put_stake(sheet, advice->sharing_saving > 0 ? advice->sharing_saving : 1);
 	if (advice->separated || advice->separates_elements)
 		puts("// On the heap it needs aligned_alloc(): malloc() does not align to a line.");
 	put_hazards(advice);
@@ -220,28 +294,85 @@ static void put_change(const struct dwt_advice *advice, uint32_t line_size)
 	put_declaration(advice->declaration);
 }
 
-static void put_split(const struct dwt_split *split)
+static void put_alignment(const struct advice_sheet *sheet, const struct dwt_alignment *aligned)
 {
-	printf("// Predicted with an array of each of these in place of the one: %.0f%% fewer "
-	       "fetches.\n",
+	printf("// Predicted if each object %sstarts at a multiple of %" PRIu64
+	       " bytes: %.0f%% fewer fetches.\n",
+	       sheet->advice->verdict == DWT_VERDICT_CHANGE ? "also " : "", aligned->alignment,
+	       100 * aligned->saving);
+	put_stake(sheet, aligned->saving);
+	printf("// Add __attribute__((aligned(%" PRIu64
+	       "))) to the struct, whose size is then %s,\n"
+	       "// and allocate it with aligned_alloc(%" PRIu64 ", size) or the `new` of C++17.\n",
+	       aligned->alignment, with_commas(aligned->size).text, aligned->alignment);
+	if (!aligned->are_starts_seen)
+		puts("// No sample has an address: if the objects start there already, this saves "
+		     "nothing.");
+}
+
+static void put_split(const struct advice_sheet *sheet, const struct dwt_split *split,
+		      const char *arrays)
+{
+	printf("// Predicted with %s in place of the one: %.0f%% fewer fetches.\n", arrays,
 	       100 * split->saving);
-	puts("// Each allocation, copy and use of the struct must then change by hand.");
+	put_stake(sheet, split->saving);
 	put_declaration(split->declarations);
+}
+
+/* No line ends in a name, since a backslash there would continue the comment. */
+static void put_source_lines(const struct dwt_prediction *prediction)
+{
+	size_t shown = 0;
+
+	puts("// These lines must then change:");
+	for (; shown < prediction->source_line_count && shown < MOST_LINES_IN_TEXT; shown++) {
+		const struct dwt_position *line = prediction->source_lines[shown];
+
+		fputs("//   ", stdout);
+		put_text(stdout, line->file);
+		printf(":%" PRIu32 " (", line->line);
+		put_shortened(line->function ? line->function : "?", output_width() / 2);
+		puts(")");
+	}
+	if (shown < prediction->source_line_count)
+		printf("//   and %zu more (--format=json)\n",
+		       prediction->source_line_count - shown);
+	if (!prediction->has_all_functions)
+		puts("// The program is large, so only functions with samples were searched.");
+	puts("// So must each declaration, allocation and sizeof: remove the old struct, and the\n"
+	     "// compiler names them.");
+}
+
+static void put_further_advice(const struct advice_sheet *sheet,
+			       const struct dwt_prediction *prediction)
+{
+	if (prediction->alignment)
+		put_alignment(sheet, prediction->alignment);
+	if (prediction->split)
+		put_split(sheet, prediction->split, "an array of each of these");
+	if (prediction->arrays)
+		put_split(sheet, prediction->arrays, "an array for each member");
+	if (prediction->split || prediction->arrays)
+		put_source_lines(prediction);
 }
 
 /* All is C, so that it can be pasted as it is. */
 void put_advice_text(const struct dwt_group *group, const struct dwt_advice *advice,
-		     uint64_t resolved, uint32_t line_size)
+		     const struct advice_totals *totals, uint32_t line_size)
 {
-	const struct dwt_split *split = advice->prediction ? advice->prediction->split : NULL;
+	const struct advice_sheet sheet = { advice, line_size, stake_of(group, totals),
+					    stake_unit(totals) };
+	const struct dwt_prediction *prediction = advice->prediction;
+	bool has_more =
+		prediction && (prediction->split || prediction->arrays || prediction->alignment);
 
-	put_heading(group, resolved);
-	if (advice->prediction)
-		put_pattern(advice->prediction, line_size);
+	put_heading(group, totals);
+	if (prediction)
+		put_pattern(prediction, line_size);
 	if (advice->verdict == DWT_VERDICT_CHANGE)
-		put_change(advice, line_size);
+		put_change(&sheet);
 	else
-		printf("// No %s: %s.\n", split ? "reordering" : "advice", advice->reason);
-	if (split)
-		put_split(split);
+		printf("// No %s: %s.\n", has_more ? "reordering" : "advice", advice->reason);
+	if (has_more)
+		put_further_advice(&sheet, prediction);
 }

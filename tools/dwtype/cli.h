@@ -23,6 +23,15 @@ int index_main(int argc, char **argv);
 int sharing_main(int argc, char **argv);
 int advise_main(int argc, char **argv);
 
+/* The member of that index, which must exist. */
+static inline struct dwt_member member_at(const struct dwt_type *type, size_t index)
+{
+	struct dwt_member member = { .struct_size = sizeof(member) };
+
+	dwt_type_member(type, index, &member);
+	return member;
+}
+
 /* message.c: lines on stderr. Whatever the arguments hold is made safe for a terminal. */
 
 /* Returns EXIT_FAILURE. */

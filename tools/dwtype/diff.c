@@ -7,6 +7,8 @@
 #include "text.h"
 
 #define FORMATS "text|json"
+/* Of any value but a number: a big-endian recording starts with a digit. */
+#define JSON_STARTS "{[\"tfn"
 
 enum {
 	OPTION_CUTOFF = 256,
@@ -109,19 +111,16 @@ static const struct argp argp = {
 	       "  dwtype report --format=json -i after.data | dwtype diff before.json -",
 };
 
-/* perf's files start with its name, in either byte order, and valgrind's with a known word. */
+/* The library says what is wrong with a file that is neither. A pipe can only bring a report. */
 static bool is_recording(FILE *file)
 {
-	static const char *const marks[] = { "PERF", "FREP", "# cal", "versi", "desc:" };
-	char start[8];
-	ssize_t size = pread(fileno(file), start, sizeof(start), 0);
+	char start[256] = "";
+	ssize_t size = pread(fileno(file), start, sizeof(start) - 1, 0);
+	size_t blanks = strspn(start, "\xef\xbb\xbf \t\r\n");
 
 	if (size < 0)
 		return errno == EISDIR;
-	for (size_t i = 0; i < COUNT_OF(marks); i++)
-		if (memmem(start, size, marks[i], strlen(marks[i])) && !memchr(start, '{', size))
-			return true;
-	return false;
+	return blanks < (size_t)size && !strchr(JSON_STARTS, start[blanks]);
 }
 
 static bool add_report(struct dwt_diff *diff, const struct diff_input *input, FILE *file)

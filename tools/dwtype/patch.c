@@ -104,14 +104,6 @@ void note_patch_source(struct source_patch *patch, const struct dwt_access *acce
 	free(path);
 }
 
-static struct dwt_member member_at(const struct dwt_type *type, size_t index)
-{
-	struct dwt_member member = { .struct_size = sizeof(member) };
-
-	dwt_type_member(type, index, &member);
-	return member;
-}
-
 /* Bases and vtable pointers have no declaration to move. */
 static bool is_declared(const struct dwt_type *type, size_t index)
 {

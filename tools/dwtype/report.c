@@ -235,6 +235,7 @@ static int make_report(struct report_request *request)
 {
 	if (!open_samples(&request->source) || !begin_output(request->output, request->source.path))
 		return EXIT_FAILURE;
+	request->report.context = request->source.context;
 	request->report.columns = output_width();
 	if (output_has_colour())
 		request->report.flags |= DWT_EXPORT_COLOUR;

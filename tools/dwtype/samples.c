@@ -5,8 +5,6 @@
 
 #include "text.h"
 
-#define ANALYSIS_FORMATS "text|json"
-#define ADVICE_FORMATS ANALYSIS_FORMATS "|patch"
 #define SKID_CHOICES "none|one|many"
 
 enum {
@@ -133,29 +131,16 @@ static error_t parse_analysis_option(int key, char *argument, struct argp_state 
 {
 	struct analysis_request *request = state->input;
 
+	(void)argument;
 	if (key == ARGP_KEY_INIT) {
 		state->child_inputs[0] = &request->source;
 		state->child_inputs[1] = &request->output;
-	} else if (key == 'f') {
-		int choice =
-			parse_choice(state, "--format", argument,
-				     request->offers_patch ? ADVICE_FORMATS : ANALYSIS_FORMATS);
-
-		request->is_json = choice == 1;
-		request->is_patch = choice == 2;
-	} else {
-		return ARGP_ERR_UNKNOWN;
+		return 0;
 	}
-	return 0;
+	return ARGP_ERR_UNKNOWN;
 }
 
-static const struct argp_option analysis_options[] = {
-	{ "format", 'f', ANALYSIS_FORMATS, 0, "The form of the output (default: text)", 0 },
-	{ 0 },
-};
-
 static const struct argp analysis_argp = {
-	.options = analysis_options,
 	.parser = parse_analysis_option,
 	.children = (const struct argp_child[]){ { .argp = &samples_argp },
 						 { .argp = &output_argp },
@@ -163,21 +148,6 @@ static const struct argp analysis_argp = {
 };
 
 const struct argp_child analysis_children[] = { { .argp = &analysis_argp }, { 0 } };
-
-static const struct argp_option advice_options[] = {
-	{ "format", 'f', ADVICE_FORMATS, 0, "The form of the output (default: text)", 0 },
-	{ 0 },
-};
-
-static const struct argp advice_argp = {
-	.options = advice_options,
-	.parser = parse_analysis_option,
-	.children = (const struct argp_child[]){ { .argp = &samples_argp },
-						 { .argp = &output_argp },
-						 { 0 } },
-};
-
-const struct argp_child advice_children[] = { { .argp = &advice_argp }, { 0 } };
 
 bool has_filter(const struct sample_source *source)
 {

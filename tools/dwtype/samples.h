@@ -37,17 +37,13 @@ extern const struct argp samples_argp;
 struct analysis_request {
 	struct sample_source source;
 	const char *output;
-	bool is_json, is_patch;
-	bool offers_patch; /* set by the command */
+	bool is_json; /* set by the command, since each has its own formats */
 };
 
 /*
  * A command's argp children for those options. The input is such a request, which starts as zero.
  */
 extern const struct argp_child analysis_children[];
-
-/* The same for a request with offers_patch. */
-extern const struct argp_child advice_children[];
 
 /* Whether any option leaves samples out. */
 bool has_filter(const struct sample_source *source);

@@ -3,6 +3,8 @@
 #include "sharing_output.h"
 #include "text.h"
 
+#define FORMATS "text|json"
+
 enum {
 	OPTION_WINDOW = 256,
 	OPTION_MIN_ENCOUNTERS,
@@ -28,6 +30,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	case ARGP_KEY_INIT:
 		state->child_inputs[0] = &command->request;
 		return 0;
+	case 'f':
+		command->request.is_json = parse_choice(state, "--format", argument, FORMATS) == 1;
+		return 0;
 	case OPTION_WINDOW:
 		command->options.window =
 			1000 * parse_number(state, "--window", argument, 1, LONGEST_WINDOW);
@@ -45,6 +50,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 }
 
 static const struct argp_option options[] = {
+	{ "format", 'f', FORMATS, 0, "The form of the output (default: text)", 0 },
 	{ "window", OPTION_WINDOW, "MICROSECONDS", 0,
 	  "How close in time two samples must be to make an encounter (default: 10000)", 0 },
 	{ "min-encounters", OPTION_MIN_ENCOUNTERS, "COUNT", 0,

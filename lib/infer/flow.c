@@ -1,5 +1,6 @@
 /* Runs the passes of inference in order, and owns their memory. */
 #include "infer/inference.h"
+#include "infer/reliance.h"
 
 enum {
 	MAX_TYPING_CYCLES = 4
@@ -40,6 +41,8 @@ struct analysis {
 	struct text *explanation;
 	uint64_t explained_pc;
 	unsigned explained_operand;
+
+	struct reliances *reliances; /* along with a flow */
 };
 
 static void explain(struct analysis *analysis)
@@ -66,7 +69,7 @@ static void run_passes(struct analysis *analysis, const struct code_sources *sou
 				    .types = sources->types,
 				    .unwind = &analysis->unwind,
 				    .survey = analysis->survey,
-				    .types_arguments = analysis->survey || analysis->calls };
+				    .types_arguments = analysis->survey || analysis->calls || analysis->reliances };
 	find_types(&analysis->inference);
 	if (analysis->flow || analysis->calls)
 		dwi_list_owning_locals(&analysis->inference);
@@ -78,6 +81,8 @@ static void run_passes(struct analysis *analysis, const struct code_sources *sou
 		dwi_report_to_survey(&analysis->inference);
 	else
 		explain(analysis);
+	if (analysis->reliances)
+		dwi_write_reliances(&analysis->inference, analysis->flow, analysis->reliances);
 }
 
 static void free_inference(struct inference *in)
@@ -133,6 +138,17 @@ enum dwt_status dwi_flow_analyse_calls(const struct code_sources *sources,
 {
 	*calls = (struct function_calls){ 0 };
 	return analyse(&(struct analysis){ .calls = calls }, sources, function);
+}
+
+enum dwt_status dwi_flow_find_reliances(const struct code_sources *sources,
+					const struct function *function, struct reliances *found)
+{
+	struct function_flow flow = { .function = function };
+	enum dwt_status status =
+		analyse(&(struct analysis){ .flow = &flow, .reliances = found }, sources, function);
+
+	dwi_arena_free(&flow.arena);
+	return status;
 }
 
 enum dwt_status dwi_flow_explain(const struct code_sources *sources,

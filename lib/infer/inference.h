@@ -291,6 +291,7 @@ unsigned dwi_weigh_holder(struct inference *in, const struct reference *referenc
 
 /* survey.c */
 void dwi_ask_other_functions(struct inference *in);
+bool dwi_loads_void_member(struct inference *in, const struct node *node);
 /* Adds what this function shows to in->survey. */
 void dwi_report_to_survey(struct inference *in);
 
@@ -323,6 +324,17 @@ void dwi_describe_argument(struct inference *in, struct value value, uint32_t st
 /* answer.c */
 void dwi_write_answers(struct inference *in, struct function_flow *flow);
 void dwi_write_calls(struct inference *in, struct function_calls *calls);
+
+/* reliance.c and blocks.c. flow has the answers for this function. */
+struct reliance;
+struct reliances;
+void dwi_write_reliances(struct inference *in, const struct function_flow *flow,
+			 struct reliances *found);
+void dwi_find_blocks(struct inference *in, const struct function_flow *flow,
+		     struct reliances *found);
+/* Gives it the step's place in the program's own source. */
+void dwi_add_reliance(struct inference *in, const struct flow_step *step, struct reliance reliance,
+		      struct reliances *found);
 
 /* The reason for a push, a saved register or a canary, which are no data; else DWT_REASON_OK. */
 enum dwt_reason dwi_bookkeeping_reason(struct inference *in, const struct reference *reference);

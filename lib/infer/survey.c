@@ -64,6 +64,14 @@ static uint64_t key_of_member(struct inference *in, const struct node *transfer,
 			     place->path.steps[place->path.length - 1]->order);
 }
 
+bool dwi_loads_void_member(struct inference *in, const struct node *node)
+{
+	bool is_private;
+
+	return node->kind == KIND_LOAD && node->op.size == WORD &&
+	       key_of_member(in, node, &is_private);
+}
+
 /* The key of the parameter or member that a node comes from, or 0. */
 static uint64_t key_of_source(struct inference *in, uint32_t index, bool *is_private)
 {

@@ -106,6 +106,14 @@ bool dwi_returns_destination(const char *symbol)
 	return !strstr(symbol, "pcpy");
 }
 
+/* Those for strings, from str or stp, stop at a zero byte. */
+bool dwi_takes_byte_count(const char *symbol)
+{
+	enum role role = symbol && !strstr(symbol, "st") ? dwi_role_of(symbol) : ROLE_NONE;
+
+	return role == ROLE_COPIES || role == ROLE_FILLS || role == ROLE_COMPARES;
+}
+
 static const char *skip_prefix(const char *name, const char *prefix)
 {
 	return dwi_starts_with(name, prefix) ? name + strlen(prefix) : name;

@@ -35,6 +35,9 @@ unsigned dwi_thread_start_argument(const char *symbol);
 /* Whether a function that copies or fills returns its first argument, as memcpy does. */
 bool dwi_returns_destination(const char *symbol);
 
+/* Whether the function's third argument says how many bytes it covers. It may be NULL. */
+bool dwi_takes_byte_count(const char *symbol);
+
 /*
  * Whether a symbol may be one of the C library's variants of memcpy and its like, such as
  * __memmove_avx_unaligned_erms, __GI_strlen or __pi_memcpy. It errs on the side of yes.

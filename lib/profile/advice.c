@@ -50,7 +50,6 @@ static bool continues_run(const struct placed_member *field)
 static enum dwt_status form_units(struct plan *plan)
 {
 	size_t count = plan->arrangement.count;
-	struct marked_range range = dwi_marked_range(&plan->arrangement);
 	struct movable_unit *unit = NULL;
 
 	plan->units = dwi_arena_alloc(&plan->arena, count, sizeof(*plan->units));
@@ -61,10 +60,9 @@ static enum dwt_status form_units(struct plan *plan)
 	for (size_t i = 0; i < count; i++) {
 		struct placed_member *field = &plan->arrangement.fields[i];
 		const struct dwt_member *member = &field->member;
-		bool is_in_range = i > range.first && i <= range.last;
 
 		field->starts_run = member->bit_size && !continues_run(field);
-		if (!unit || !(is_in_range || continues_run(field))) {
+		if (!unit || !(plan->ties.follows[i] || continues_run(field))) {
 			unit = &plan->units[plan->unit_count++];
 			unit->fields = field;
 		}
@@ -72,7 +70,7 @@ static enum dwt_status form_units(struct plan *plan)
 		unit->size = member->offset + member->size - unit->fields->member.offset;
 		unit->alignment = MAX(unit->alignment, MAX(member->alignment, field->alignment));
 		unit->is_pinned = dwi_is_leading(member) || field->is_overlaid ||
-				  (i + 1 == count && is_open_ended(member->type));
+				  (i + 1 == count && (plan->ties.keeps_last || is_open_ended(member->type)));
 		plan->unit_of[i] = unit;
 	}
 	return DWT_OK;
@@ -84,7 +82,7 @@ static void pin_header(struct plan *plan)
 	size_t members = dwi_common_start(plan->arrangement.type, plan->sampled_types,
 					  plan->sampled_type_count);
 
-	members = MAX(members, header ? header->index + 1 : 0);
+	members = MAX(MAX(members, plan->ties.header), header ? header->index + 1 : 0);
 	plan->header_units = members ? (size_t)(plan->unit_of[members - 1] - plan->units) + 1 : 0;
 	for (size_t i = 0; i < plan->header_units; i++)
 		plan->units[i].is_pinned = true;
@@ -224,7 +222,7 @@ static enum dwt_status declare(const struct plan *plan, const char *const *notes
 				"the type of one of its members cannot be declared");
 	if (!advice->declaration)
 		return DWT_NO_MEMORY;
-	return dwi_list_hazards(&plan->arrangement, results, advice);
+	return dwi_list_hazards(&plan->arrangement, &plan->ties, results, advice);
 }
 
 static enum dwt_status describe(struct plan *plan, struct arena *results, struct dwt_advice *advice)
@@ -278,6 +276,7 @@ enum dwt_status dwi_plan_start(struct plan *plan, const char **obstacle)
 	*obstacle = dwi_obstacle_in_layout(&plan->arrangement);
 	if (*obstacle)
 		return DWT_OK;
+	TRY(dwi_find_ties(plan->group, &plan->arrangement, plan->options.context, &plan->arena, &plan->ties));
 	TRY(form_units(plan));
 	pin_header(plan);
 	return DWT_OK;

@@ -6,12 +6,13 @@
 
 #include "profile/arrangement.h"
 #include "profile/profile.h"
+#include "profile/ties.h"
 
 enum {
 	MOST_HOT_UNITS = 256
 };
 
-/* What moves as one: a member, a run of bit-fields, or a range with its markers. */
+/* What moves as one: a member, a run of bit-fields, or members that are tied together. */
 struct movable_unit {
 	struct placed_member *fields;
 	size_t count;
@@ -56,6 +57,7 @@ struct plan {
 	size_t sampled_type_count;
 	struct arena arena;
 	struct arrangement arrangement;
+	struct member_ties ties;
 	struct movable_unit *units; /* in the old order */
 	size_t unit_count;
 	size_t header_units; /* so many stay first, since they may be a header that is cast */

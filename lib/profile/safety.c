@@ -5,9 +5,11 @@
 #include "lang/names.h"
 #include "profile/spot.h"
 #include "type/interned.h"
+#include "type/wrappers.h"
 
 enum {
-	MOST_TYPES_SEARCHED = 4096
+	MOST_TYPES_SEARCHED = 4096,
+	MOST_TIES_SHOWN = 8,
 };
 
 /* Keeps sums of bit positions far from overflow. */
@@ -65,18 +67,6 @@ bool dwi_is_declared_in_cxx(const struct group *group)
 	return language && language->has_classes;
 }
 
-/* A class without data, whose one byte is there only to give it an address. */
-static bool is_empty(const struct dwt_type *type, unsigned *budget)
-{
-	if (type->kind != DWT_TYPE_STRUCT || type->size != 1 || !*budget)
-		return false;
-	--*budget;
-	for (size_t i = 0; i < type->member_count; i++)
-		if (!is_empty(type->members[i].type, budget))
-			return false;
-	return true;
-}
-
 /* DWARF does not record [[no_unique_address]], but nothing else lets a member share offset 0. */
 void dwi_find_overlaid(struct arrangement *arrangement)
 {
@@ -90,8 +80,7 @@ void dwi_find_overlaid(struct arrangement *arrangement)
 		const struct dwt_member *member = &arrangement->fields[i].member;
 
 		arrangement->fields[i].is_overlaid = !member->offset && member->alignment == 1 &&
-						     !dwi_is_leading(member) &&
-						     is_empty(member->type, &budget);
+						     member->size && !dwi_is_leading(member) && dwi_type_is_empty(member->type, &budget);
 	}
 }
 
@@ -244,7 +233,30 @@ size_t dwi_common_start(const struct dwt_type *type, const struct dwt_type *cons
 	return most;
 }
 
-enum dwt_status dwi_list_hazards(const struct arrangement *arrangement, struct arena *results,
+/* Those with a place in the source come first. */
+static enum dwt_status list_ties(const struct arrangement *arrangement,
+				 const struct member_ties *ties, struct arena *results,
+				 const char **hazards, size_t *count)
+{
+	struct text phrase = { 0 };
+
+	for (size_t i = 0; i < ties->count && *count <= MOST_TIES_SHOWN && !phrase.failed; i++) {
+		dwi_text_truncate(&phrase, 0);
+		dwi_describe_tie(arrangement, &ties->items[i], &phrase);
+		if (!phrase.chars.count)
+			continue;
+		hazards[*count] = *count == MOST_TIES_SHOWN
+					  ? "there are more such places"
+					  : dwi_arena_copy(results, phrase.chars.items,
+							   phrase.chars.count);
+		phrase.failed |= !hazards[(*count)++];
+	}
+	VEC_FREE(&phrase.chars);
+	return phrase.failed ? DWT_NO_MEMORY : DWT_OK;
+}
+
+enum dwt_status dwi_list_hazards(const struct arrangement *arrangement,
+				 const struct member_ties *ties, struct arena *results,
 				 struct dwt_advice *advice)
 {
 	const struct {
@@ -252,8 +264,12 @@ enum dwt_status dwi_list_hazards(const struct arrangement *arrangement, struct a
 		const char *phrase;
 	} all[] = {
 		{ true, "positional initialisers, such as { 1, 2 }, must follow the new order" },
-		{ true,
+		{ ties->searched != SEARCHED_ALL,
 		  "casts, and memset or memcpy over several members, may rely on the old order" },
+		{ ties->searched == SEARCHED_SOME,
+		  "the program is large, so only some of its code was searched for those" },
+		{ ties->searched == SEARCHED_ALL,
+		  "casts to scalars, and memset or memcpy of up to 16 bytes or in a wrapper, are not seen" },
 		{ true, "files, messages and code that is not rebuilt keep the old layout" },
 		{ arrangement->is_cxx,
 		  "members are initialised, and bound by auto [a, b], in the new order" },
@@ -266,10 +282,11 @@ enum dwt_status dwi_list_hazards(const struct arrangement *arrangement, struct a
 		{ strstr(advice->declaration, STAND_IN_COMMENT) != NULL,
 		  "a type without a name is shown by a stand-in: put yours back" },
 	};
-	const char **hazards = dwi_arena_alloc(results, ARRAY_SIZE(all), sizeof(*hazards));
+	const char **hazards = dwi_arena_alloc(results, MOST_TIES_SHOWN + 1 + ARRAY_SIZE(all), sizeof(*hazards));
 
 	if (!hazards)
 		return DWT_NO_MEMORY;
+	TRY(list_ties(arrangement, ties, results, hazards, &advice->hazard_count));
 	for (size_t i = 0; i < ARRAY_SIZE(all); i++)
 		if (all[i].applies)
 			hazards[advice->hazard_count++] = all[i].phrase;

@@ -6,6 +6,7 @@
 
 #include "profile/arrangement.h"
 #include "profile/profile.h"
+#include "profile/ties.h"
 
 /* The members from the first zero-size marker to the last, by index. */
 struct marked_range {
@@ -37,7 +38,7 @@ size_t dwi_common_start(const struct dwt_type *type, const struct dwt_type *cons
 			size_t count);
 
 /* Sets the hazards of advice that has its declaration. */
-enum dwt_status dwi_list_hazards(const struct arrangement *arrangement, struct arena *results,
+enum dwt_status dwi_list_hazards(const struct arrangement *arrangement, const struct member_ties *ties, struct arena *results,
 				 struct dwt_advice *advice);
 
 #endif

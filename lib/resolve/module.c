@@ -1,5 +1,6 @@
 /* Modules, and the cache that makes a sample a look-up once its function is analysed. */
 #include "resolve/module_state.h"
+#include "resolve/reliances.h"
 
 enum {
 	/* Functions are rarely packed closer, so a piece nearly always belongs to just one. */
@@ -80,6 +81,7 @@ void dwi_resolver_forget_answers(struct resolver *resolver)
 static void free_module(struct dwt_module *module)
 {
 	empty_cache(module);
+	dwi_module_free_reliances(module);
 	VEC_FREE(&module->links);
 	VEC_FREE(&module->scope);
 	dwi_debuginfo_close(module->debuginfo);

@@ -45,6 +45,8 @@ struct dwt_module {
 	bool is_cached;
 	uint64_t warned_reasons; /* a bit for each enum dwt_reason */
 
+	struct map reliances; /* struct reliances, by the unit that was searched */
+
 	/* libraries.c */
 	VEC(struct link) links;
 	VEC(struct dwt_module *) scope; /* empty until it is needed */

@@ -8,13 +8,13 @@ enum {
 	MAX_TYPES_SEARCHED = 256,
 };
 
-static bool is_empty(const struct dwt_type *type, unsigned *budget)
+bool dwi_type_is_empty(const struct dwt_type *type, unsigned *budget)
 {
 	if (type->kind != DWT_TYPE_STRUCT || type->size > 1 || *budget == 0)
 		return false;
 	--*budget;
 	for (size_t i = 0; i < type->member_count; i++)
-		if (!is_empty(type->members[i].type, budget))
+		if (!dwi_type_is_empty(type->members[i].type, budget))
 			return false;
 	return true;
 }
@@ -26,7 +26,7 @@ bool dwi_type_wraps(const struct dwt_type *type, size_t *index)
 	if (type->member_count > MAX_WRAPPER_MEMBERS)
 		return false;
 	for (size_t i = 0; i < type->member_count; i++) {
-		if (!is_empty(type->members[i].type, &budget)) {
+		if (!dwi_type_is_empty(type->members[i].type, &budget)) {
 			holders++;
 			*index = i;
 		}

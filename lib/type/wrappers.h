@@ -4,6 +4,9 @@
 
 #include "type/member_path.h"
 
+/* A struct without data; any byte is there to give it an address. Each type costs 1 of budget. */
+bool dwi_type_is_empty(const struct dwt_type *type, unsigned *budget);
+
 /* Whether just one member holds anything, and if so which. */
 bool dwi_type_wraps(const struct dwt_type *type, size_t *index);
 

@@ -130,3 +130,27 @@ Test(advice_safety, other_languages_get_no_c)
 	open_edited("/\\.byte.*DW_AT_language/s/0x[0-9a-f]*/0x16/");
 	expect_withheld(ADVISE(derived), "not declared in C");
 }
+
+/* The fixture, with each declaration that is advised in place of the old one, prints the same. */
+static void check_ties(const char *compiler)
+{
+	const char *dwtype = build_path("tools/dwtype/dwtype"), *old = scratch_path("old");
+	const char *source = source_path("testdata/profile/tied.c"), *advice;
+	const char *counts = scratch_path("counts"), *pasted = scratch_path("pasted.c");
+
+	require_tool("valgrind");
+	output_of("%s -gdwarf-4 '%s' -o '%s'", compiler, source, old);
+	output_of("'%s' record --simulate=64 -o '%s' '%s'", dwtype, counts, old);
+	advice = output_of("'%s' advise '%s' | tee '%s'", dwtype, counts, pasted);
+	cr_assert_str_eq(output_of("grep -c '^struct' '%s'", pasted), "9\n", "%s", advice);
+	cr_expect(strstr(advice, "keep `first` to `c` as they are here: tied.c:29"), "%s", advice);
+	output_of("grep -v '^struct' '%s' >>'%s'", source, pasted);
+	cr_expect_str_eq(output_of("%s '%s' -o '%s.new' && '%s.new'", compiler, pasted, old, old),
+			 output_of("'%s'", old), "%s", advice);
+}
+
+Test(advice_safety, what_unsampled_code_relies_on_is_kept)
+{
+	check_ties("gcc -O2");
+	check_ties("clang -O2");
+}

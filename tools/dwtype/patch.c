@@ -61,11 +61,18 @@ struct source_patch *start_patch(void)
 	return NULL;
 }
 
-static bool add_if_new(struct patch_names *names, const char *name)
+static bool has_name(const struct patch_names *names, const char *name)
 {
 	for (size_t i = 0; i < names->count; i++)
 		if (strcmp(names->items[i], name) == 0)
-			return false;
+			return true;
+	return false;
+}
+
+static bool add_if_new(struct patch_names *names, const char *name)
+{
+	if (has_name(names, name))
+		return false;
 	APPEND(names->items, names->count, checked(strdup(name)));
 	return true;
 }
@@ -120,13 +127,21 @@ static size_t rank_of(const struct dwt_type *type, const struct dwt_advice *advi
 	return rank;
 }
 
-static const char *obstacle(const struct dwt_type *type, const struct dwt_advice *advice,
-			    bool is_outer)
+static uint64_t new_bit_of(const struct dwt_advice *advice, size_t index)
 {
+	const struct dwt_advised_member *const *member = advice->members;
+
+	while ((*member)->index != index)
+		member++;
+	return 8 * (*member)->offset + (*member)->bit_offset;
+}
+
+static const char *obstacle_in(const struct dwt_advice *advice)
+{
+	const struct dwt_type *type = advice->type;
+
 	if (advice->separated || advice->separates_elements)
 		return "it needs alignment or padding, and so changes to how it is allocated";
-	if (is_outer && !advice->prediction)
-		return "its gain cannot be predicted";
 	if (strchr(dwt_type_name(type), '<'))
 		return "it is an instance of a template";
 	if (advice->member_count != dwt_type_member_count(type) || !rank_of(type, advice, SIZE_MAX))
@@ -134,21 +149,27 @@ static const char *obstacle(const struct dwt_type *type, const struct dwt_advice
 	return NULL;
 }
 
-static void add_type(struct source_patch *patch, const struct dwt_advice *advice, bool is_outer)
+static const char *obstacle(const struct source_patch *patch, const struct dwt_advice *advice)
+{
+	const char *found = obstacle_in(advice);
+
+	for (size_t i = 0; i < advice->inner_count && !found; i++)
+		if (obstacle_in(advice->inner[i]) ||
+		    has_name(&patch->types, dwt_type_name(advice->inner[i]->type)))
+			found = "the saving needs an order for a struct within it, which cannot be patched";
+	return found || advice->prediction ? found : "its gain cannot be predicted";
+}
+
+static void put_type(struct source_patch *patch, const struct dwt_advice *advice, size_t group)
 {
 	const struct dwt_type *type = advice->type;
 
-	if (advice->verdict != DWT_VERDICT_CHANGE ||
-	    !add_if_new(&patch->types, dwt_type_name(type)))
-		return;
-	if (obstacle(type, advice, is_outer)) {
-		print_warning("no patch for %s: %s", dwt_type_name(type),
-			      obstacle(type, advice, is_outer));
-		return;
-	}
+	add_if_new(&patch->types, dwt_type_name(type));
 	put_field(patch, "type");
 	put_field(patch, dwt_type_name(type));
+	put_number_field(patch, group);
 	put_number_field(patch, dwt_type_size(type));
+	put_number_field(patch, advice->size);
 	put_number_field(patch, rank_of(type, advice, SIZE_MAX));
 	for (size_t i = 0; i < advice->member_count; i++) {
 		struct dwt_member member = member_at(type, i);
@@ -157,15 +178,24 @@ static void add_type(struct source_patch *patch, const struct dwt_advice *advice
 			continue;
 		put_field(patch, member.name ? member.name : "");
 		put_number_field(patch, 8 * member.offset + member.bit_offset);
+		put_number_field(patch, new_bit_of(advice, i));
 		put_number_field(patch, rank_of(type, advice, i));
 	}
 }
 
 void add_to_patch(struct source_patch *patch, const struct dwt_advice *advice)
 {
-	add_type(patch, advice, true);
+	size_t group = patch->types.count;
+
+	if (advice->verdict != DWT_VERDICT_CHANGE || has_name(&patch->types, dwt_type_name(advice->type)))
+		return;
+	if (obstacle(patch, advice)) {
+		print_warning("no patch for %s: %s", dwt_type_name(advice->type), obstacle(patch, advice));
+		return;
+	}
+	put_type(patch, advice, group);
 	for (size_t i = 0; i < advice->inner_count; i++)
-		add_type(patch, advice->inner[i], false);
+		put_type(patch, advice->inner[i], group);
 }
 
 static bool run_helper(struct source_patch *patch)
@@ -194,6 +224,9 @@ bool write_patch(struct source_patch *patch)
 
 	if (!patch->types.count)
 		return true;
+	if (!patch->built_at)
+		print_warning("no sample is from a source under the current directory, so a source "
+			      "that has changed since the build is told by its members alone");
 	put_field(patch, "built");
 	put_number_field(patch, patch->built_at);
 	is_done = run_helper(patch);

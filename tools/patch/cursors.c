@@ -134,6 +134,13 @@ bool is_array(CXType type)
 	return clang_getArrayElementType(type).kind != CXType_Invalid;
 }
 
+CXType without_arrays(CXType type)
+{
+	while (is_array(type))
+		type = clang_getCanonicalType(clang_getArrayElementType(type));
+	return type;
+}
+
 bool is_same_record(CXType one, CXType other)
 {
 	return one.kind == CXType_Record && other.kind == CXType_Record &&
@@ -152,7 +159,7 @@ static bool has_base_holding(const struct patch_target *target, CXType type)
 
 	for (size_t i = 0; i < children.count && !found; i++)
 		found = children.items[i].kind == CXCursor_CXXBaseSpecifier &&
-			is_target(target, type_of(children.items[i]));
+			holds_target(target, type_of(children.items[i]));
 	free(children.items);
 	return found;
 }
@@ -162,8 +169,7 @@ bool holds_target(const struct patch_target *target, CXType type)
 	struct cursor_list fields;
 	bool found;
 
-	while (is_array(type))
-		type = clang_getCanonicalType(clang_getArrayElementType(type));
+	type = without_arrays(type);
 	if (type.kind != CXType_Record)
 		return false;
 	found = is_target(target, type) || (target->is_cxx && has_base_holding(target, type));
@@ -172,6 +178,34 @@ bool holds_target(const struct patch_target *target, CXType type)
 		found = holds_target(target, type_of(fields.items[i]));
 	free(fields.items);
 	return found;
+}
+
+bool is_constant(CXCursor cursor, long long *value)
+{
+	CXEvalResult result = clang_Cursor_Evaluate(cursor);
+	bool found = result && clang_EvalResult_getKind(result) == CXEval_Int;
+
+	*value = found ? clang_EvalResult_getAsLongLong(result) : 0;
+	if (result)
+		clang_EvalResult_dispose(result);
+	return found;
+}
+
+const struct moved_member *member_of_rank(const struct patch_target *target, size_t rank)
+{
+	const struct moved_member *member = target->members;
+
+	while (member->rank != rank)
+		member++;
+	return member;
+}
+
+bool stay_together(const struct patch_target *target, size_t first, size_t last)
+{
+	for (size_t i = first; i < last; i++)
+		if (target->members[i + 1].rank != target->members[i].rank + 1)
+			return false;
+	return true;
 }
 
 size_t member_index(const struct patch_target *target, CXCursor field)

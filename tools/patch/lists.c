@@ -5,7 +5,8 @@ struct list_item {
 	CXCursor cursor, value;
 	size_t member;
 	bool is_designated;
-	size_t start, end; /* in the file */
+	/* In the file: the comments before it start at lead, and that beside it at note. */
+	size_t lead, start, end, note, note_end;
 };
 
 struct item_list {
@@ -13,6 +14,7 @@ struct item_list {
 	CXCursor cursor;
 	struct list_item *items;
 	size_t count;
+	const char *text; /* of the file */
 };
 
 static bool is_designated(CXCursor item)
@@ -46,19 +48,39 @@ static bool depends_on_order(const struct item_list *list)
 	return has_effects && variable > 1;
 }
 
+static bool is_note(const struct token_list *tokens, size_t index)
+{
+	return is_side_comment(tokens, index) && ends_line(tokens->text, tokens->items[index].end);
+}
+
+/* Its tokens run from first to the comma at end. Returns where the next item's start. */
+static size_t locate_item(struct list_item *item, const struct token_list *tokens, size_t first,
+			  size_t end)
+{
+	size_t last = end - 1, note;
+
+	while (tokens->items[last].is_comment &&
+	       (!is_side_comment(tokens, last) || is_note(tokens, last)))
+		last--;
+	item->lead = tokens->items[first + is_note(tokens, first)].start;
+	item->start = tokens->items[skip_comments(tokens, first)].start;
+	item->end = tokens->items[last].end;
+	note = last + 1 + (is_token(tokens, last + 1, ",") && !ends_line(tokens->text, item->end));
+	item->note = tokens->items[note - 1].end;
+	item->note_end = is_note(tokens, note) ? tokens->items[note].end : item->note;
+	return end + 1;
+}
+
 /* Fails unless each item is written out between its own commas. */
 static bool locate_items(struct item_list *list, const struct token_list *tokens, size_t index)
 {
+	list->text = tokens->text;
 	for (size_t i = 0; i < list->count; i++) {
 		size_t first = skip_comments(tokens, index), end = find_token(tokens, first, ",");
 
 		if (first >= end || tokens->items[first].start != start_of(list->items[i].cursor))
 			return false;
-		index = end + 1;
-		while (tokens->items[end - 1].is_comment)
-			end--;
-		list->items[i].start = tokens->items[first].start;
-		list->items[i].end = tokens->items[end - 1].end;
+		index = locate_item(&list->items[i], tokens, index, end);
 	}
 	index = skip_comments(tokens, index);
 	return !has_directive(tokens) && (index >= tokens->count || is_token(tokens, index, "}"));
@@ -93,17 +115,26 @@ static bool is_expression(CXCursor cursor, const void *unused)
 /* A member that was left off the end now needs a value. */
 static void fill_gap(const struct item_list *list, struct source_edit *edit, size_t rank)
 {
-	const struct moved_member *member = list->target->members;
-	struct token_list tokens;
+	const struct moved_member *member = member_of_rank(list->target, rank);
+	struct token_list tokens = tokens_of(member->cursor);
 
-	while (member->rank != rank)
-		member++;
-	tokens = tokens_of(member->cursor);
 	if (has_any(member->cursor, is_expression, NULL) &&
 	    find_token(&tokens, 0, "= {") < tokens.count)
 		withhold(list->target, list->cursor, "this list leaves a member to its default");
 	free_tokens(&tokens);
 	add_text(edit, format_string("{}, "));
+}
+
+static void put_item(const struct item_list *list, struct source_edit *edit,
+		     const struct list_item *item, const struct list_item *place)
+{
+	add_range(edit, item->lead, item->end);
+	add_range(edit, place->end, place->note);
+	add_range(edit, item->note, item->note_end);
+	if (item->note < item->note_end && !ends_line(list->text, place->note_end)) {
+		add_line_break(edit, list->text, place->start);
+		add_indent(edit, list->text, place->start);
+	}
 }
 
 static void sort_items(const struct item_list *list, struct source_edit *edit)
@@ -126,11 +157,11 @@ static void sort_items(const struct item_list *list, struct source_edit *edit)
 			withhold(list->target, list->cursor, "this list cannot be sorted");
 			return;
 		}
-		add_range(edit, done, list->items[place].start);
+		add_range(edit, done, list->items[place].lead);
 		for (; rank < next_rank && !next->is_designated; rank++)
 			fill_gap(list, edit, rank);
-		add_range(edit, next->start, next->end);
-		done = list->items[place].end;
+		put_item(list, edit, next, &list->items[place]);
+		done = list->items[place].note_end;
 		rank = next_rank + 1;
 	}
 	add_range(edit, done, edit->end);
@@ -140,9 +171,7 @@ static void rewrite_items(struct item_list *list, const struct token_list *token
 {
 	struct source_edit edit = { 0 };
 
-	if (depends_on_order(list)) {
-		withhold(list->target, list->cursor, "these values may depend on their order");
-	} else if (!tokens->count || !locate_items(list, tokens, first)) {
+	if (!tokens->count || !locate_items(list, tokens, first)) {
 		withhold(list->target, list->cursor,
 			 "this list cannot be rewritten as it is spelt");
 	} else {
@@ -200,7 +229,7 @@ static bool read_items(struct item_list *list, const struct cursor_list *values)
 
 	for (size_t i = 0; i < values->count && is_clear; i++) {
 		CXCursor value = values->items[i];
-		struct list_item item = { value, value, NOWHERE, is_designated(value), 0, 0 };
+		struct list_item item = { .cursor = value, .value = value, .member = NOWHERE, .is_designated = is_designated(value) };
 		CXType type = whole;
 
 		if (item.is_designated) {
@@ -225,27 +254,28 @@ static bool read_items(struct item_list *list, const struct cursor_list *values)
 /* In C, { 0 } clears any object. */
 static bool is_zero(const struct cursor_list *values)
 {
-	CXEvalResult result = values->count == 1 && !is_designated(values->items[0])
-				      ? clang_Cursor_Evaluate(values->items[0])
-				      : NULL;
-	bool zero = result && clang_EvalResult_getKind(result) == CXEval_Int &&
-		    clang_EvalResult_getAsLongLong(result) == 0;
+	long long value;
 
-	if (result)
-		clang_EvalResult_dispose(result);
-	return zero;
+	return values->count == 1 && !is_designated(values->items[0]) &&
+	       is_constant(values->items[0], &value) && !value;
 }
 
 static void rewrite_braces(struct item_list *list)
 {
 	struct token_list tokens = tokens_of(list->cursor);
-	bool needs_change = list->target->is_cxx, is_known = true;
+	bool is_positional = false, is_known = true, needs_change;
 
 	for (size_t i = 0; i < list->count; i++) {
-		needs_change |= !list->items[i].is_designated;
+		is_positional |= !list->items[i].is_designated;
 		is_known &= list->items[i].member != NOWHERE;
 	}
-	if (needs_change && (!is_token(&tokens, 0, "{") || !is_known || list->target->has_base))
+	needs_change = is_positional || list->target->is_cxx;
+	if (depends_on_order(list))
+		withhold(list->target, list->cursor, "these values may depend on their order");
+	else if (is_positional && list->target->has_directive)
+		withhold(list->target, list->cursor,
+			 "this fills it by position, and the preprocessor chooses its members");
+	else if (needs_change && (!is_token(&tokens, 0, "{") || !is_known || list->target->has_base))
 		withhold(list->target, list->cursor,
 			 "this initialiser is in a macro, or sets a base or an anonymous member");
 	else if (needs_change)
@@ -284,9 +314,11 @@ void rewrite_constructor(struct patch_target *target, CXCursor constructor)
 			withhold(target, name, "this sets a part of an anonymous member");
 		else if (name.kind == CXCursor_MemberRef)
 			APPEND(list.items, list.count,
-			       (struct list_item){ name, parts.items[i + 1], member, true, 0, 0 });
+			       (struct list_item){ .cursor = name, .value = parts.items[i + 1], .member = member, .is_designated = true });
 	}
-	if (list.count) {
+	if (depends_on_order(&list)) {
+		withhold(target, constructor, "these values may depend on their order");
+	} else if (list.count) {
 		tokens = read_tokens(clang_Cursor_getTranslationUnit(constructor),
 				     file_of(clang_getCursorLocation(constructor)),
 				     start_of(list.items[0].cursor),

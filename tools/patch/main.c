@@ -4,7 +4,8 @@
  *
  *   built NANOSECONDS
  *   source PATH
- *   type NAME SIZE COUNT, then for each member in the old order: NAME BIT-OFFSET NEW-RANK
+ *   type NAME GROUP SIZE NEW-SIZE COUNT
+ *     and for each member in the old order: NAME BIT-OFFSET NEW-BIT-OFFSET NEW-RANK
  */
 #include <stdarg.h>
 
@@ -46,11 +47,14 @@ static void read_target(struct patch_job *job)
 {
 	struct patch_target target = { .name = read_field() };
 
+	target.group = read_number();
 	target.size = read_number();
+	target.new_size = read_number();
 	for (size_t count = read_number(); count; count--) {
 		struct moved_member member = { .name = read_field() };
 
 		member.bit_offset = read_number();
+		member.new_bit_offset = read_number();
 		member.rank = read_number();
 		APPEND(target.members, target.member_count, member);
 	}
@@ -82,6 +86,7 @@ static void free_target(struct patch_target *target)
 		free_edit(&target->edits[i]);
 	free(target->members);
 	free(target->edits);
+	free(target->aliases);
 	free(target->mismatch);
 	free(target->path);
 	free(target->name);
@@ -98,7 +103,7 @@ int main(void)
 	job.folder = format_string("%s%s", folder, folder[1] ? "/" : "");
 	free(folder);
 	read_request(&job);
-	examine_units(&job);
+	examine_sources(&job);
 	is_done = put_diff(&job);
 	for (size_t i = 0; i < job.target_count; i++)
 		free_target(&job.targets[i]);

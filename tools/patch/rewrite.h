@@ -14,7 +14,7 @@
 
 struct moved_member {
 	char *name; /* empty for an anonymous one */
-	uint64_t bit_offset;
+	uint64_t bit_offset, new_bit_offset;
 	size_t rank;	 /* in the new order */
 	CXCursor cursor; /* in the current unit */
 };
@@ -30,11 +30,13 @@ struct source_edit {
 	size_t start, end;
 	struct edit_piece *pieces;
 	size_t piece_count;
+	bool is_cxx; /* of the unit that it was made for */
 };
 
 struct patch_target {
 	char *name;
-	uint64_t size;
+	uint64_t size, new_size;
+	uint64_t group; /* the saving needs all targets of one group */
 	struct moved_member *members; /* in the old order */
 	size_t member_count;
 	char *path; /* of the definition, once it is found */
@@ -42,9 +44,10 @@ struct patch_target {
 	char *mismatch; /* where a struct of this name has another layout */
 	bool is_withheld;
 	struct source_edit *edits;
-	size_t edit_count;
+	size_t edit_count, checked_edits;
 	/* In the current unit. */
-	bool is_visible, is_cxx, has_base;
+	bool is_visible, is_cxx, has_base, has_constructor, has_directive;
+	char *aliases; /* its own name and its typedefs, as a list of words */
 	CXCursor cursor;
 };
 
@@ -90,10 +93,16 @@ struct cursor_list fields_of(CXType type);
 CXCursor last_child(CXCursor cursor);
 CXType type_of(CXCursor cursor);
 bool is_array(CXType type);
+CXType without_arrays(CXType type);
 bool is_same_record(CXType one, CXType other);
 bool is_target(const struct patch_target *target, CXType type);
 bool holds_target(const struct patch_target *target, CXType type);
+/* Whether the expression is an integer constant, and which. */
+bool is_constant(CXCursor cursor, long long *value);
 size_t member_index(const struct patch_target *target, CXCursor field);
+const struct moved_member *member_of_rank(const struct patch_target *target, size_t rank);
+/* Whether the members from first to last stay next to each other, in their order. */
+bool stay_together(const struct patch_target *target, size_t first, size_t last);
 /* Whether test holds for the cursor or for any below it. */
 bool has_any(CXCursor cursor, bool (*test)(CXCursor, const void *), const void *data);
 
@@ -107,25 +116,54 @@ size_t skip_comments(const struct token_list *tokens, size_t index);
 /* The first of the words from index on, outside brackets; else an unmatched closing bracket. */
 size_t find_token(const struct token_list *tokens, size_t index, const char *words);
 bool has_directive(const struct token_list *tokens);
+/* Makes one token of each directive, with a text such as "#ifdef". */
+void join_directives(struct token_list *tokens);
+size_t line_start(const char *text, size_t offset);
+/* Whether only blanks are before the offset in its line; after it. */
+bool starts_line(const char *text, size_t offset);
+bool ends_line(const char *text, size_t offset);
+/* Whether the token is a comment on the line of the token before it. */
+bool is_side_comment(const struct token_list *tokens, size_t index);
 
 /* edits.c */
 void withhold_at(struct patch_target *target, CXSourceLocation location, const char *reason);
 void withhold(struct patch_target *target, CXCursor cursor, const char *reason);
 void add_text(struct source_edit *edit, char *text);
 void add_range(struct source_edit *edit, size_t start, size_t end);
+/* As the line at the offset ends: with CR LF, or with LF. */
+void add_line_break(struct source_edit *edit, const char *text, size_t offset);
+void add_indent(struct source_edit *edit, const char *text, size_t offset);
 void keep_edit(struct patch_target *target, CXFile file, struct source_edit edit);
 void free_edit(struct source_edit *edit);
+/* The files as the target's edits leave them. The caller frees the list and each Contents. */
+struct CXUnsavedFile *edited_files(struct patch_target *target, size_t *count);
 bool put_diff(struct patch_job *job);
 
-/* members.c, lists.c, hazards.c and units.c */
+/* members.c */
 void reorder_members(struct patch_target *target);
+
+/* lists.c */
 void rewrite_initialiser(struct patch_target *target, CXCursor cursor);
 void rewrite_constructor(struct patch_target *target, CXCursor constructor);
+
+/* hazards.c */
 bool has_effect(CXCursor cursor, const void *unused);
+bool names_member(CXCursor cursor, const void *target);
 bool uses_object(CXCursor cursor, const void *target);
 void check_definition(struct patch_target *target);
 void check_use(struct patch_target *target, CXCursor cursor);
 void check_skipped_code(struct patch_target *target, CXTranslationUnit unit);
-void examine_units(struct patch_job *job);
+
+/* pointers.c */
+CXType pointee_of(CXCursor cursor);
+void check_pointers(struct patch_target *target, CXCursor cursor);
+
+/* units.c. The words are the compiler's arguments, with the source among them. */
+void examine_source(struct patch_job *job, const char *path, const char *const *words, size_t count,
+		    bool is_cxx);
+void give_up(struct patch_job *job, const char *path);
+
+/* commands.c */
+void examine_sources(struct patch_job *job);
 
 #endif

@@ -85,3 +85,50 @@ bool has_directive(const struct token_list *tokens)
 			return true;
 	return false;
 }
+
+size_t line_start(const char *text, size_t offset)
+{
+	while (offset && text[offset - 1] != '\n')
+		offset--;
+	return offset;
+}
+
+bool starts_line(const char *text, size_t offset)
+{
+	size_t start = line_start(text, offset);
+
+	return start + strspn(text + start, " \t") >= offset;
+}
+
+bool ends_line(const char *text, size_t offset)
+{
+	return strchr("\r\n", text[offset + strspn(text + offset, " \t")]) != NULL;
+}
+
+bool is_side_comment(const struct token_list *tokens, size_t index)
+{
+	return index < tokens->count && tokens->items[index].is_comment &&
+	       !starts_line(tokens->text, tokens->items[index].start);
+}
+
+/* A backslash at the end of a line is no blank, so that line goes on. */
+void join_directives(struct token_list *tokens)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < tokens->count; kept++) {
+		struct source_token token = tokens->items[i++];
+		bool is_directive = strcmp(token.text, "#") == 0;
+
+		for (; is_directive && i < tokens->count && !ends_line(tokens->text, token.end); i++) {
+			if (!token.text[1]) {
+				free(token.text);
+				token.text = format_string("#%s", tokens->items[i].text);
+			}
+			token.end = tokens->items[i].end;
+			free(tokens->items[i].text);
+		}
+		tokens->items[kept] = token;
+	}
+	tokens->count = kept;
+}

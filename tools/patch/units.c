@@ -1,15 +1,20 @@
-/* Finds the translation units, parses each, and walks it for every target. */
-#include <clang-c/CXCompilationDatabase.h>
-#include <fts.h>
-#include <unistd.h>
-
+/* Parses a translation unit, walks it for every target, and parses it again as it is edited. */
 #include "rewrite.h"
-
-#define CXX_SUFFIXES ".cc .cpp .cxx .c++ .C"
 
 struct source_walk {
 	struct patch_job *job;
 	bool is_cxx, is_in_template;
+};
+
+struct parse_request {
+	CXIndex index;
+	const char *const *words;
+	size_t count;
+};
+
+struct unit_error {
+	char *text; /* NULL if there is none */
+	CXSourceLocation location;
 };
 
 static const char *without_keyword(const char *name)
@@ -45,6 +50,16 @@ static bool is_mismatch(const struct patch_target *target, CXSourceLocation loca
 	return found;
 }
 
+/* The debug information leaves these out. */
+static bool is_padding(CXCursor field)
+{
+	char *name = take_string(clang_getCursorSpelling(field));
+	bool found = clang_Cursor_isBitField(field) && !*name;
+
+	free(name);
+	return found;
+}
+
 static void adopt_definition(struct patch_target *target, CXCursor cursor, bool is_cxx)
 {
 	CXSourceLocation location = clang_getCursorLocation(cursor);
@@ -56,6 +71,9 @@ static void adopt_definition(struct patch_target *target, CXCursor cursor, bool 
 	if (!has_layout(target, type_of(cursor), &fields)) {
 		if (is_known)
 			withhold(target, cursor, "its layout differs from unit to unit");
+		for (size_t i = 0; i < fields.count && !target->path; i++)
+			if (is_padding(fields.items[i]))
+				withhold(target, fields.items[i], "it has a bit-field without a name");
 		free(target->mismatch);
 		target->mismatch = place_of(location);
 	} else if (is_mismatch(target, location)) {
@@ -74,6 +92,17 @@ static void adopt_definition(struct patch_target *target, CXCursor cursor, bool 
 	}
 	free(path);
 	free(fields.items);
+}
+
+static void add_alias(struct patch_target *target, CXCursor cursor)
+{
+	char *name = take_string(clang_getCursorSpelling(cursor)), *known = target->aliases;
+
+	if (!known || !is_listed(name, known)) {
+		target->aliases = format_string("%s %s", known ? known : "", name);
+		free(known);
+	}
+	free(name);
 }
 
 static enum CXChildVisitResult find_definitions(CXCursor cursor, CXCursor parent, void *data)
@@ -97,6 +126,8 @@ static enum CXChildVisitResult find_definitions(CXCursor cursor, CXCursor parent
 
 		if (strcmp(without_keyword(name), without_keyword(target->name)) == 0)
 			adopt_definition(target, definition, walk->is_cxx);
+		if (target->is_visible && is_target(target, type_of(cursor)))
+			add_alias(target, cursor);
 	}
 	free(name);
 	return CXChildVisit_Recurse;
@@ -109,7 +140,7 @@ static void examine_cursor(const struct source_walk *walk, struct patch_target *
 	if (cursor.kind == CXCursor_InitListExpr) {
 		if (holds_target(target, type_of(cursor)))
 			rewrite_initialiser(target, cursor);
-		else if (walk->is_in_template && type_of(cursor).kind == CXType_Void &&
+		else if (walk->is_in_template && !target->has_constructor && type_of(cursor).kind == CXType_Void &&
 			 !clang_Cursor_isNull(last_child(cursor)))
 			withhold(target, cursor, "a template may fill it by position");
 	} else if ((cursor.kind == CXCursor_Constructor ||
@@ -138,26 +169,34 @@ static enum CXChildVisitResult find_uses(CXCursor cursor, CXCursor parent, void 
 	return CXChildVisit_Continue;
 }
 
-/* After a fatal error, such as a missing header, nothing says which types the unit uses. */
-static void check_errors(struct patch_job *job, CXTranslationUnit unit)
+/* A plain error without a file is about an option that only gcc knows. */
+static struct unit_error first_error(CXTranslationUnit unit, enum CXDiagnosticSeverity least)
 {
-	for (unsigned i = 0; i < clang_getNumDiagnostics(unit); i++) {
+	struct unit_error error = { 0 };
+
+	for (unsigned i = 0; i < clang_getNumDiagnostics(unit) && !error.text; i++) {
 		CXDiagnostic diagnostic = clang_getDiagnostic(unit, i);
 		enum CXDiagnosticSeverity severity = clang_getDiagnosticSeverity(diagnostic);
-		CXSourceLocation location = clang_getDiagnosticLocation(diagnostic);
-		char *text = take_string(clang_getDiagnosticSpelling(diagnostic));
-		char *reason = format_string("clang cannot compile this: %s", text);
 
-		/* An error without a file is about an option that only gcc knows. */
-		for (size_t j = 0; j < job->target_count; j++)
-			if (severity == CXDiagnostic_Fatal ||
-			    (severity == CXDiagnostic_Error && file_of(location) &&
-			     job->targets[j].is_visible))
-				withhold_at(&job->targets[j], location, reason);
-		free(reason);
-		free(text);
+		error.location = clang_getDiagnosticLocation(diagnostic);
+		if (severity >= least && (severity == CXDiagnostic_Fatal || file_of(error.location)))
+			error.text = take_string(clang_getDiagnosticSpelling(diagnostic));
 		clang_disposeDiagnostic(diagnostic);
 	}
+	return error;
+}
+
+/* After a fatal error, such as a missing header, nothing says which types the unit uses. */
+static void check_errors(struct patch_target *target, CXTranslationUnit unit)
+{
+	struct unit_error error =
+		first_error(unit, target->is_visible ? CXDiagnostic_Error : CXDiagnostic_Fatal);
+	char *reason = error.text ? format_string("clang cannot compile this: %s", error.text) : NULL;
+
+	if (reason)
+		withhold_at(target, error.location, reason);
+	free(reason);
+	free(error.text);
 }
 
 static void examine_unit(struct patch_job *job, CXTranslationUnit unit, bool is_cxx)
@@ -168,9 +207,9 @@ static void examine_unit(struct patch_job *job, CXTranslationUnit unit, bool is_
 	for (size_t i = 0; i < job->target_count; i++)
 		job->targets[i].is_visible = false;
 	clang_visitChildren(root, find_definitions, &walk);
-	check_errors(job, unit);
 	for (size_t i = 0; i < job->target_count; i++) {
-		if (!job->targets[i].is_visible)
+		check_errors(&job->targets[i], unit);
+		if (!job->targets[i].is_visible || job->targets[i].is_withheld)
 			continue;
 		check_definition(&job->targets[i]);
 		check_skipped_code(&job->targets[i], unit);
@@ -179,130 +218,91 @@ static void examine_unit(struct patch_job *job, CXTranslationUnit unit, bool is_
 	clang_visitChildren(root, find_uses, &walk);
 }
 
-static bool has_suffix(const char *path, const char *suffixes)
-{
-	return strrchr(path, '.') && is_listed(strrchr(path, '.'), suffixes);
-}
-
-static void give_up(struct patch_job *job, const char *path)
+void give_up(struct patch_job *job, const char *path)
 {
 	print_error("no patch: %s: clang cannot read it", path);
 	for (size_t i = 0; i < job->target_count; i++)
 		job->targets[i].is_withheld = true;
 }
 
-/* The words are a whole command, from the compiler's name on. */
-static void parse_unit(struct patch_job *job, const char *path, const char *const *words,
-		       size_t count)
+/* NULL if it fails. */
+static CXTranslationUnit parse(const struct parse_request *request, struct CXUnsavedFile *files,
+			       size_t file_count)
 {
-	CXIndex index = clang_createIndex(false, false);
-	CXTranslationUnit unit = NULL;
-
-	if (clang_parseTranslationUnit2(index, NULL, words + 1, count - 1, NULL, 0,
-					CXTranslationUnit_DetailedPreprocessingRecord,
-					&unit) == CXError_Success) {
-		examine_unit(job, unit, has_suffix(path, CXX_SUFFIXES));
-		clang_disposeTranslationUnit(unit);
-	} else {
-		give_up(job, path);
-	}
-	clang_disposeIndex(index);
+	return clang_parseTranslationUnit(request->index, NULL, request->words, request->count, files,
+					  file_count, CXTranslationUnit_DetailedPreprocessingRecord);
 }
 
-/* Only options that bear on the meaning are passed on: others write files, or load code. */
-static bool is_wanted(const char *word)
+/* Whether the unit defines the target with the layout that was advised. */
+static bool has_new_layout(const struct patch_target *target, CXTranslationUnit unit)
 {
-	static const char *const starts[] = {
-		"-I", "-D",	 "-U",	  "-std=", "-isystem",	 "-iquote",	 "-idirafter",
-		"-O", "-march=", "-mavx", "-msse", "--sysroot=", "-fpack-struct"
-	};
+	struct patch_target edited = { .name = target->name,
+				       .size = target->new_size,
+				       .is_withheld = true };
+	struct patch_job job = { .targets = &edited, .target_count = 1 };
 
-	for (size_t i = 0; i < COUNT_OF(starts); i++)
-		if (strncmp(word, starts[i], strlen(starts[i])) == 0)
-			return true;
-	return is_listed(word, "-include -imacros -m32 -pthread -ansi -fopenmp -fshort-enums "
-			       "-funsigned-char -fms-extensions -ffreestanding -nostdinc");
+	for (size_t i = 0; i < target->member_count; i++) {
+		struct moved_member member = *member_of_rank(target, i);
+
+		member.bit_offset = member.new_bit_offset;
+		APPEND(edited.members, edited.member_count, member);
+	}
+	clang_visitChildren(clang_getTranslationUnitCursor(unit), find_definitions,
+			    &(struct source_walk){ .job = &job });
+	free(edited.members);
+	free(edited.aliases);
+	free(edited.mismatch);
+	free(edited.path);
+	return edited.is_visible;
 }
 
-static void parse_command(struct patch_job *job, CXCompileCommand command)
+/* The compiler has the last word on what the edits did. */
+static void check_edits(struct patch_target *target, const struct parse_request *request)
 {
-	char *folder = take_string(clang_CompileCommand_getDirectory(command));
-	char *path = take_string(clang_CompileCommand_getFilename(command)), **words = NULL;
-	size_t count = 0;
-	bool is_value = false;
+	size_t count;
+	struct CXUnsavedFile *files = edited_files(target, &count);
+	CXTranslationUnit unit = parse(request, files, count);
+	struct unit_error error = unit ? first_error(unit, CXDiagnostic_Error)
+				       : (struct unit_error){ .text = format_string("clang fails") };
 
-	APPEND(words, count, format_string("cc"));
-	for (unsigned i = 1; i < clang_CompileCommand_getNumArgs(command); i++) {
-		char *word = take_string(clang_CompileCommand_getArg(command, i));
-		bool is_kept = is_value || is_wanted(word);
+	if (error.text) {
+		char *reason = format_string("it would not compile in the new order: %s", error.text);
 
-		is_value =
-			is_listed(word, "-I -D -U -isystem -iquote -idirafter -include -imacros");
-		if (is_kept)
-			APPEND(words, count, word);
-		else
-			free(word);
+		withhold(target, target->cursor, reason);
+		free(reason);
+	} else if (!has_new_layout(target, unit)) {
+		withhold(target, target->cursor, "the order alone does not give the advised offsets");
 	}
-	APPEND(words, count, format_string("-w"));
-	APPEND(words, count, format_string("%s%s", *path == '/' ? "" : "./", path));
-	if (chdir(folder) != 0)
-		give_up(job, folder);
-	else if (has_suffix(path, ".c " CXX_SUFFIXES))
-		parse_unit(job, path, (const char *const *)words, count);
+	free(error.text);
+	clang_disposeTranslationUnit(unit);
 	while (count)
-		free(words[--count]);
-	free(words);
-	free(path);
-	free(folder);
+		free((char *)files[--count].Contents);
+	free(files);
 }
 
-static bool parse_database(struct patch_job *job, const char *folder)
+void examine_source(struct patch_job *job, const char *path, const char *const *words, size_t count,
+		    bool is_cxx)
 {
-	char *path = format_string("%s/compile_commands.json", folder);
-	CXCompilationDatabase_Error error;
-	CXCompilationDatabase database =
-		access(path, R_OK) == 0 ? clang_CompilationDatabase_fromDirectory(folder, &error)
-					: NULL;
-	CXCompileCommands commands;
+	struct parse_request request = { NULL, words, count };
+	CXTranslationUnit unit;
+	bool is_needed = false;
 
-	free(path);
-	if (!database)
-		return false;
-	commands = clang_CompilationDatabase_getAllCompileCommands(database);
-	for (unsigned i = 0; i < clang_CompileCommands_getSize(commands); i++)
-		parse_command(job, clang_CompileCommands_getCommand(commands, i));
-	clang_CompileCommands_dispose(commands);
-	clang_CompilationDatabase_dispose(database);
-	return true;
-}
-
-static void parse_source(struct patch_job *job, const char *path)
-{
-	const char *standard = has_suffix(path, CXX_SUFFIXES) ? "-std=gnu++20" : "-std=gnu17";
-	const char *words[] = { "cc", "-w", standard, "-I.", "-Iinclude", "-Isrc", path };
-
-	if (has_suffix(path, ".c " CXX_SUFFIXES))
-		parse_unit(job, path, words, COUNT_OF(words));
-}
-
-void examine_units(struct patch_job *job)
-{
-	char *roots[] = { job->folder, NULL };
-	FTS *tree;
-
-	if (parse_database(job, ".") || parse_database(job, "build"))
+	for (size_t i = 0; i < job->target_count; i++)
+		is_needed |= !job->targets[i].is_withheld;
+	if (!is_needed)
 		return;
-	print_error("no compile_commands.json in . or build: the build's -D and -I options, and "
-		    "most sources elsewhere, are not seen");
-	tree = checked(fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR, NULL));
-	for (FTSENT *entry; (entry = fts_read(tree));) {
-		if (entry->fts_level && entry->fts_name[0] == '.')
-			fts_set(tree, entry, FTS_SKIP);
-		else if (entry->fts_info == FTS_F || entry->fts_info == FTS_SL)
-			parse_source(job, entry->fts_path);
+	request.index = clang_createIndex(false, false);
+	unit = parse(&request, NULL, 0);
+	if (unit)
+		examine_unit(job, unit, is_cxx);
+	else
+		give_up(job, path);
+	for (struct patch_target *target = job->targets; target < job->targets + job->target_count;
+	     target++) {
+		if (!target->is_withheld && target->checked_edits < target->edit_count)
+			check_edits(target, &request);
+		target->checked_edits = target->edit_count;
 	}
-	fts_close(tree);
-	for (size_t i = 0; i < job->source_count; i++)
-		if (strncmp(job->sources[i], job->folder, strlen(job->folder)) != 0)
-			parse_source(job, job->sources[i]);
+	clang_disposeTranslationUnit(unit);
+	clang_disposeIndex(request.index);
 }

@@ -69,7 +69,8 @@ static void run_passes(struct analysis *analysis, const struct code_sources *sou
 				    .types = sources->types,
 				    .unwind = &analysis->unwind,
 				    .survey = analysis->survey,
-				    .types_arguments = analysis->survey || analysis->calls || analysis->reliances };
+				    .types_arguments = analysis->survey || analysis->calls ||
+						       analysis->reliances };
 	find_types(&analysis->inference);
 	if (analysis->flow || analysis->calls)
 		dwi_list_owning_locals(&analysis->inference);

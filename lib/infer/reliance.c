@@ -41,7 +41,8 @@ static void note_cast(struct inference *in, const struct function_flow *flow, st
 		return;
 	known.count = 0;
 	dwi_gather_views(in, value, step, &known);
-	for (const struct pointing *other = known.items; other < known.items + known.count; other++) {
+	for (const struct pointing *other = known.items; other < known.items + known.count;
+	     other++) {
 		struct reliance cast = { .type = type, .kind = RELIANCE_CAST };
 
 		if (other->rank == RANK_IN_SCOPE ||

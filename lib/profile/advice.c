@@ -69,8 +69,9 @@ static enum dwt_status form_units(struct plan *plan)
 		unit->count++;
 		unit->size = member->offset + member->size - unit->fields->member.offset;
 		unit->alignment = MAX(unit->alignment, MAX(member->alignment, field->alignment));
-		unit->is_pinned = dwi_is_leading(member) || field->is_overlaid ||
-				  (i + 1 == count && (plan->ties.keeps_last || is_open_ended(member->type)));
+		unit->is_pinned =
+			dwi_is_leading(member) || field->is_overlaid ||
+			(i + 1 == count && (plan->ties.keeps_last || is_open_ended(member->type)));
 		plan->unit_of[i] = unit;
 	}
 	return DWT_OK;
@@ -276,7 +277,8 @@ enum dwt_status dwi_plan_start(struct plan *plan, const char **obstacle)
 	*obstacle = dwi_obstacle_in_layout(&plan->arrangement);
 	if (*obstacle)
 		return DWT_OK;
-	TRY(dwi_find_ties(plan->group, &plan->arrangement, plan->options.context, &plan->arena, &plan->ties));
+	TRY(dwi_find_ties(plan->group, &plan->arrangement, plan->options.context, &plan->arena,
+			  &plan->ties));
 	TRY(form_units(plan));
 	pin_header(plan);
 	return DWT_OK;

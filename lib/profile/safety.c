@@ -80,7 +80,8 @@ void dwi_find_overlaid(struct arrangement *arrangement)
 		const struct dwt_member *member = &arrangement->fields[i].member;
 
 		arrangement->fields[i].is_overlaid = !member->offset && member->alignment == 1 &&
-						     member->size && !dwi_is_leading(member) && dwi_type_is_empty(member->type, &budget);
+						     member->size && !dwi_is_leading(member) &&
+						     dwi_type_is_empty(member->type, &budget);
 	}
 }
 
@@ -245,10 +246,10 @@ static enum dwt_status list_ties(const struct arrangement *arrangement,
 		dwi_describe_tie(arrangement, &ties->items[i], &phrase);
 		if (!phrase.chars.count)
 			continue;
-		hazards[*count] = *count == MOST_TIES_SHOWN
-					  ? "there are more such places"
-					  : dwi_arena_copy(results, phrase.chars.items,
-							   phrase.chars.count);
+		hazards[*count] =
+			*count == MOST_TIES_SHOWN
+				? "there are more such places"
+				: dwi_arena_copy(results, phrase.chars.items, phrase.chars.count);
 		phrase.failed |= !hazards[(*count)++];
 	}
 	VEC_FREE(&phrase.chars);
@@ -268,8 +269,8 @@ enum dwt_status dwi_list_hazards(const struct arrangement *arrangement,
 		  "casts, and memset or memcpy over several members, may rely on the old order" },
 		{ ties->searched == SEARCHED_SOME,
 		  "the program is large, so only some of its code was searched for those" },
-		{ ties->searched == SEARCHED_ALL,
-		  "casts to scalars, and memset or memcpy of up to 16 bytes or in a wrapper, are not seen" },
+		{ ties->searched == SEARCHED_ALL, "casts to scalars, and memset or memcpy of up to "
+						  "16 bytes or in a wrapper, are not seen" },
 		{ true, "files, messages and code that is not rebuilt keep the old layout" },
 		{ arrangement->is_cxx,
 		  "members are initialised, and bound by auto [a, b], in the new order" },
@@ -282,7 +283,8 @@ enum dwt_status dwi_list_hazards(const struct arrangement *arrangement,
 		{ strstr(advice->declaration, STAND_IN_COMMENT) != NULL,
 		  "a type without a name is shown by a stand-in: put yours back" },
 	};
-	const char **hazards = dwi_arena_alloc(results, MOST_TIES_SHOWN + 1 + ARRAY_SIZE(all), sizeof(*hazards));
+	const char **hazards =
+		dwi_arena_alloc(results, MOST_TIES_SHOWN + 1 + ARRAY_SIZE(all), sizeof(*hazards));
 
 	if (!hazards)
 		return DWT_NO_MEMORY;

@@ -38,7 +38,8 @@ size_t dwi_common_start(const struct dwt_type *type, const struct dwt_type *cons
 			size_t count);
 
 /* Sets the hazards of advice that has its declaration. */
-enum dwt_status dwi_list_hazards(const struct arrangement *arrangement, const struct member_ties *ties, struct arena *results,
+enum dwt_status dwi_list_hazards(const struct arrangement *arrangement,
+				 const struct member_ties *ties, struct arena *results,
 				 struct dwt_advice *advice);
 
 #endif

@@ -117,7 +117,8 @@ static void tie_block(const struct arrangement *arrangement, struct member_tie t
 		alignment = MAX(alignment, field->alignment);
 		if (i <= tie.first && field->alignment == alignment)
 			return;
-		if (dwi_is_leading(&field[-1].member) || field[-1].is_overlaid || field->is_overlaid)
+		if (dwi_is_leading(&field[-1].member) || field[-1].is_overlaid ||
+		    field->is_overlaid)
 			break;
 		ties->follows[i] = true;
 	}
@@ -207,7 +208,8 @@ static bool is_parted(const struct arrangement *arrangement, const struct member
 	const struct placed_member *first = &arrangement->fields[tie->first];
 	size_t last = MIN(tie->last + 1, arrangement->count - 1);
 
-	for (const struct placed_member *field = first; field <= &arrangement->fields[last]; field++)
+	for (const struct placed_member *field = first; field <= &arrangement->fields[last];
+	     field++)
 		if (field->bit - first->bit != dwi_field_old_bit(field) - dwi_field_old_bit(first))
 			return true;
 	for (size_t i = 0; tie->last + 1 == arrangement->count && i < tie->first; i++)
@@ -246,7 +248,8 @@ void dwi_describe_tie(const struct arrangement *arrangement, const struct member
 					      " may use as one block" },
 		[RELIANCE_CAST] = { "keep ", " first: ", " casts to or from another struct" },
 		[RELIANCE_UNTYPED] = { "keep ", " first: ",
-				       " gets it from a void *, whose other users may rely on that" },
+				       " gets it from a void *, whose other users may rely on "
+				       "that" },
 	};
 	const struct reliance *reliance = tie->reliance;
 	size_t kind = MIN(reliance->kind, RELIANCE_UNTYPED);
@@ -257,7 +260,9 @@ void dwi_describe_tie(const struct arrangement *arrangement, const struct member
 	dwi_text_append(phrase, words[kind].before);
 	append_members(phrase, arrangement, tie);
 	dwi_text_append(phrase, words[kind].between);
-	append_name(phrase, !file ? "some code" : strrchr(file, '/') ? strrchr(file, '/') + 1 : file);
+	append_name(phrase, !file		 ? "some code"
+			    : strrchr(file, '/') ? strrchr(file, '/') + 1
+						 : file);
 	if (file)
 		dwi_text_printf(phrase, ":%u", reliance->line);
 	dwi_text_append(phrase, words[kind].after);

@@ -35,7 +35,8 @@ static void apply(struct command_result result)
 static struct command_result rotate(const char *names, const char *more)
 {
 	return run("cd %s && { for name in %s; do "
-		   "printf '%%s\\0' type $name $((n += 1)) 24 24 3 a 0 64 1 b 64 128 2 c 128 0 0; done; "
+		   "printf '%%s\\0' type $name $((n += 1)) 24 24 3 a 0 64 1 b 64 128 2 c 128 0 0; "
+		   "done; "
 		   "printf '%%s\\0' %s; } | %s",
 		   folder, names, more, build_path("tools/patch/dwtype-patch"));
 }
@@ -48,10 +49,10 @@ static void expect_text(const char *text, const char *part)
 Test(patch, of_c)
 {
 	const char *before = start_with("gcc -Wno-missing-braces", "moves.c"), *text;
-	struct command_result result = rotate(
-		"plain untagged inner elided cast run effects in_macro skipped guarded tail",
-		"type outer 100 40 40 3 a 0 64 1 b 192 256 2 c 256 0 0 "
-"type anonymous 101 24 24 3 a 0 64 1 '' 64 128 2 c 128 0 0");
+	struct command_result result =
+		rotate("plain untagged inner elided cast run effects in_macro skipped guarded tail",
+		       "type outer 100 40 40 3 a 0 64 1 b 192 256 2 c 256 0 0 "
+		       "type anonymous 101 24 24 3 a 0 64 1 '' 64 128 2 c 128 0 0");
 
 	apply(result);
 	cr_expect_str_eq(build_and_run("gcc -Wno-missing-braces", "moves.c"), before);
@@ -83,8 +84,9 @@ static void expect_withheld(struct command_result result, const char *names)
 /* Those of the fixture whose names say what should become of them. */
 static const char *names_in(const char *source, const char *start)
 {
-	return output_of("grep -oE '\\b%s[a-z_A-Z]+' %s/%s | LC_ALL=C sort -u | xargs | tr -d '\\n'",
-			 start, folder, source);
+	return output_of(
+		"grep -oE '\\b%s[a-z_A-Z]+' %s/%s | LC_ALL=C sort -u | xargs | tr -d '\\n'", start,
+		folder, source);
 }
 
 /* Returns the new text. */
@@ -104,8 +106,10 @@ Test(patch, keeps_what_c_relies_on)
 {
 	const char *text = check_fixture("gcc", "relies.c");
 
-	expect_text(text, "#if 1\n\tlong c; // Of c.\n#endif\n\tlong a;\n#if 1\n\tlong b;\n#endif\n");
-	expect_text(text, "\t1\n\t/* Of both. */\n#if 0\n\tint a;\n#else\n\tlong a;\n\tlong b;\n#endif");
+	expect_text(text,
+		    "#if 1\n\tlong c; // Of c.\n#endif\n\tlong a;\n#if 1\n\tlong b;\n#endif\n");
+	expect_text(text,
+		    "\t1\n\t/* Of both. */\n#if 0\n\tint a;\n#else\n\tlong a;\n\tlong b;\n#endif");
 	expect_text(text, "{ long c; TWO_MEMBERS; }");
 	expect_text(text, "\tlong c; // Beside c,\n\t        // and more.\n\tlong a, b;\n");
 }

@@ -156,7 +156,8 @@ static const char *obstacle(const struct source_patch *patch, const struct dwt_a
 	for (size_t i = 0; i < advice->inner_count && !found; i++)
 		if (obstacle_in(advice->inner[i]) ||
 		    has_name(&patch->types, dwt_type_name(advice->inner[i]->type)))
-			found = "the saving needs an order for a struct within it, which cannot be patched";
+			found = "the saving needs an order for a struct within it, which cannot be "
+				"patched";
 	return found || advice->prediction ? found : "its gain cannot be predicted";
 }
 
@@ -187,10 +188,12 @@ void add_to_patch(struct source_patch *patch, const struct dwt_advice *advice)
 {
 	size_t group = patch->types.count;
 
-	if (advice->verdict != DWT_VERDICT_CHANGE || has_name(&patch->types, dwt_type_name(advice->type)))
+	if (advice->verdict != DWT_VERDICT_CHANGE ||
+	    has_name(&patch->types, dwt_type_name(advice->type)))
 		return;
 	if (obstacle(patch, advice)) {
-		print_warning("no patch for %s: %s", dwt_type_name(advice->type), obstacle(patch, advice));
+		print_warning("no patch for %s: %s", dwt_type_name(advice->type),
+			      obstacle(patch, advice));
 		return;
 	}
 	put_type(patch, advice, group);

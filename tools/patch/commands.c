@@ -39,7 +39,8 @@ static void parse_command(struct patch_job *job, CXCompileCommand command)
 		bool is_kept = is_value || is_wanted(word);
 
 		/* As in g++, clang++-19 or -x c++. */
-		is_cxx |= !is_kept && (i < 2 ? strstr(word, "++") != NULL : is_listed(word, "c++ -xc++"));
+		is_cxx |= !is_kept &&
+			  (i < 2 ? strstr(word, "++") != NULL : is_listed(word, "c++ -xc++"));
 		is_value =
 			is_listed(word, "-I -D -U -isystem -iquote -idirafter -include -imacros");
 		if (is_kept)
@@ -83,7 +84,9 @@ static bool parse_database(struct patch_job *job, const char *folder)
 static void parse_source(struct patch_job *job, const char *path)
 {
 	bool is_cxx = has_suffix(path, CXX_SUFFIXES);
-	const char *words[] = { "-w", is_cxx ? "-std=gnu++20" : "-std=gnu17", "-I.", "-Iinclude", "-Isrc", path };
+	const char *words[] = { "-w",	 is_cxx ? "-std=gnu++20" : "-std=gnu17",
+				"-I.",	 "-Iinclude",
+				"-Isrc", path };
 
 	if (has_suffix(path, ".c " CXX_SUFFIXES))
 		examine_source(job, path, words, COUNT_OF(words), is_cxx);

@@ -229,8 +229,9 @@ struct CXUnsavedFile *edited_files(struct patch_target *target, size_t *count)
 static void check_target(const struct patch_job *job, struct patch_target *target)
 {
 	if (!target->path && target->mismatch)
-		withhold_in(target, target->mismatch,
-			    "its members differ from the binary's; has it changed since the build?");
+		withhold_in(
+			target, target->mismatch,
+			"its members differ from the binary's; has it changed since the build?");
 	else if (!target->path)
 		withhold_in(target, job->folder, "no source here defines it");
 	for (size_t i = 0; i < target->edit_count; i++)

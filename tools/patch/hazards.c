@@ -2,13 +2,15 @@
 #include "rewrite.h"
 
 /* Their constructors and destructors do no more than those of their elements, and allocate. */
-#define PLAIN_CLASSES \
+#define PLAIN_CLASSES                                                                              \
 	"allocator array atomic basic_string basic_string_view bitset char_traits default_delete " \
-	"deque equal_to forward_list hash less list map multimap multiset mutex optional pair set " \
+	"deque equal_to forward_list hash less list map multimap multiset mutex optional pair "    \
+	"set "                                                                                     \
 	"shared_ptr unique_ptr unordered_map unordered_set vector"
 /* From C++20 on, these pass their arguments to the members of an aggregate, in order. */
-#define BUILDING_FUNCTIONS \
-	"construct_at emplace emplace_back emplace_front make_optional make_shared make_unique try_emplace"
+#define BUILDING_FUNCTIONS                                                                         \
+	"construct_at emplace emplace_back emplace_front make_optional make_shared make_unique "   \
+	"try_emplace"
 
 static bool has_operator(CXCursor cursor, const char *words)
 {
@@ -121,9 +123,9 @@ static void note_class(struct patch_target *target)
 		CXCursor part = parts.items[i];
 
 		target->has_base |= part.kind == CXCursor_CXXBaseSpecifier;
-		target->has_constructor |= part.kind == CXCursor_Constructor &&
-					   !clang_CXXMethod_isDefaulted(part) &&
-					   clang_getCursorAvailability(part) == CXAvailability_Available;
+		target->has_constructor |=
+			part.kind == CXCursor_Constructor && !clang_CXXMethod_isDefaulted(part) &&
+			clang_getCursorAvailability(part) == CXAvailability_Available;
 	}
 	free(parts.items);
 }
@@ -178,7 +180,8 @@ static bool mentions_target(const struct patch_target *target, CXType type)
 		return mentions_target(target, clang_getPointeeType(type));
 	for (int i = 0; i < clang_Type_getNumTemplateArguments(type) && !found; i++)
 		found = mentions_target(
-			target, clang_getCanonicalType(clang_Type_getTemplateArgumentAsType(type, i)));
+			target,
+			clang_getCanonicalType(clang_Type_getTemplateArgumentAsType(type, i)));
 	return found;
 }
 
@@ -193,7 +196,8 @@ static bool fills_from_parentheses(const struct patch_target *target, CXCursor c
 
 	if ((int)cursor.kind == PARENTHESISED_LIST)
 		return is_target(target, type_of(cursor));
-	return cursor.kind == CXCursor_CallExpr && count > 0 && is_named(cursor, BUILDING_FUNCTIONS) &&
+	return cursor.kind == CXCursor_CallExpr && count > 0 &&
+	       is_named(cursor, BUILDING_FUNCTIONS) &&
 	       !mentions_target(target, type_of(clang_Cursor_getArgument(cursor, count - 1))) &&
 	       (mentions_target(target, type_of(cursor)) ||
 		mentions_target(target, type_of(clang_getCursorSemanticParent(function))));
@@ -262,7 +266,8 @@ void check_skipped_code(struct patch_target *target, CXTranslationUnit unit)
 			continue;
 		tokens = read_tokens(unit, file_of(start), offset_of(start),
 				     offset_of(clang_getRangeEnd(skipped->ranges[i])));
-		scan_skipped(&tokens, target->aliases ? target->aliases : "", &fills_it, &defines_it);
+		scan_skipped(&tokens, target->aliases ? target->aliases : "", &fills_it,
+			     &defines_it);
 		first = fills_it && first == NOWHERE ? i : first;
 		free_tokens(&tokens);
 	}

@@ -229,7 +229,10 @@ static bool read_items(struct item_list *list, const struct cursor_list *values)
 
 	for (size_t i = 0; i < values->count && is_clear; i++) {
 		CXCursor value = values->items[i];
-		struct list_item item = { .cursor = value, .value = value, .member = NOWHERE, .is_designated = is_designated(value) };
+		struct list_item item = { .cursor = value,
+					  .value = value,
+					  .member = NOWHERE,
+					  .is_designated = is_designated(value) };
 		CXType type = whole;
 
 		if (item.is_designated) {
@@ -275,7 +278,8 @@ static void rewrite_braces(struct item_list *list)
 	else if (is_positional && list->target->has_directive)
 		withhold(list->target, list->cursor,
 			 "this fills it by position, and the preprocessor chooses its members");
-	else if (needs_change && (!is_token(&tokens, 0, "{") || !is_known || list->target->has_base))
+	else if (needs_change &&
+		 (!is_token(&tokens, 0, "{") || !is_known || list->target->has_base))
 		withhold(list->target, list->cursor,
 			 "this initialiser is in a macro, or sets a base or an anonymous member");
 	else if (needs_change)
@@ -314,7 +318,10 @@ void rewrite_constructor(struct patch_target *target, CXCursor constructor)
 			withhold(target, name, "this sets a part of an anonymous member");
 		else if (name.kind == CXCursor_MemberRef)
 			APPEND(list.items, list.count,
-			       (struct list_item){ .cursor = name, .value = parts.items[i + 1], .member = member, .is_designated = true });
+			       (struct list_item){ .cursor = name,
+						   .value = parts.items[i + 1],
+						   .member = member,
+						   .is_designated = true });
 	}
 	if (depends_on_order(&list)) {
 		withhold(target, constructor, "these values may depend on their order");

@@ -305,9 +305,11 @@ static void put_declarator(struct body_writer *writer, const struct member_text 
 		add_range(edit, text->comment_start, tokens[text->own.last].end);
 }
 
-static enum CX_CXXAccessSpecifier access_of(const struct body_writer *writer, const struct moved_member *member)
+static enum CX_CXXAccessSpecifier access_of(const struct body_writer *writer,
+					    const struct moved_member *member)
 {
-	return writer->body->target->is_cxx ? clang_getCXXAccessSpecifier(member->cursor) : CX_CXXPublic;
+	return writer->body->target->is_cxx ? clang_getCXXAccessSpecifier(member->cursor)
+					    : CX_CXXPublic;
 }
 
 static void put_member(struct body_writer *writer, const struct moved_member *member)
@@ -338,7 +340,8 @@ static void put_member(struct body_writer *writer, const struct moved_member *me
 static void close_place(struct body_writer *writer, size_t index, size_t next_place)
 {
 	const struct token_list *tokens = &writer->body->tokens;
-	enum CX_CXXAccessSpecifier access = access_of(writer, &writer->body->target->members[index]);
+	enum CX_CXXAccessSpecifier access =
+		access_of(writer, &writer->body->target->members[index]);
 	size_t last = writer->body->texts[index].place.last, next = skip_comments(tokens, last + 1);
 
 	if (writer->access != access && next < next_place && !is_label(tokens, next))
@@ -351,7 +354,8 @@ static void close_place(struct body_writer *writer, size_t index, size_t next_pl
 static void open_place(struct body_writer *writer, size_t index, const struct moved_member *next)
 {
 	const struct token_list *tokens = &writer->body->tokens;
-	enum CX_CXXAccessSpecifier access = access_of(writer, &writer->body->target->members[index]);
+	enum CX_CXXAccessSpecifier access =
+		access_of(writer, &writer->body->target->members[index]);
 	size_t first = writer->body->texts[index].place.first, start;
 	size_t last = index ? writer->body->texts[index - 1].place.last : 0;
 

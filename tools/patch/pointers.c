@@ -179,10 +179,11 @@ static void check_argument(struct patch_target *target, CXCursor call, const cha
 	CXCursor length = clang_Cursor_getArgument(call, clang_Cursor_getNumArguments(call) - 1);
 	size_t offset = offset_taken(target, argument);
 	/* Any function that is given bytes and a sizeof or offsetof may be a wrapper. */
-	bool takes_range = is_memory_function(name) ||
-			   (pointee_of(argument).kind == CXType_Void &&
-			    !clang_Cursor_isNull(addressed_member(target, argument)) &&
-			    is_constant(length, &(long long){ 0 }) && has_any(length, is_measure, NULL));
+	bool takes_range =
+		is_memory_function(name) ||
+		(pointee_of(argument).kind == CXType_Void &&
+		 !clang_Cursor_isNull(addressed_member(target, argument)) &&
+		 is_constant(length, &(long long){ 0 }) && has_any(length, is_measure, NULL));
 
 	if (is_listed(name, TRANSFER_FUNCTIONS) &&
 	    clang_getCursorReferenced(call).kind != CXCursor_FieldDecl &&
@@ -227,7 +228,8 @@ static bool breaks_fixed_offset(const struct patch_target *target, const CXCurso
 }
 
 /* As in (&point->x)[i], or the distance between two members. */
-static bool breaks_step(const struct patch_target *target, CXCursor cursor, const CXCursor *operands)
+static bool breaks_step(const struct patch_target *target, CXCursor cursor,
+			const CXCursor *operands)
 {
 	CXCursor from = addressed_member(target, operands[0]);
 	CXCursor to = addressed_member(target, operands[1]);
@@ -245,7 +247,8 @@ static bool breaks_step(const struct patch_target *target, CXCursor cursor, cons
 static void check_arithmetic(struct patch_target *target, CXCursor cursor)
 {
 	struct cursor_list operands = children_of(cursor);
-	bool is_number = cursor.kind == CXCursor_BinaryOperator && type_of(cursor).kind != CXType_Pointer;
+	bool is_number =
+		cursor.kind == CXCursor_BinaryOperator && type_of(cursor).kind != CXType_Pointer;
 
 	if (operands.count == 2 && (is_number ? breaks_length(target, operands.items)
 					      : breaks_fixed_offset(target, operands.items)))
@@ -261,6 +264,7 @@ void check_pointers(struct patch_target *target, CXCursor cursor)
 		check_cast(target, cursor);
 	else if (cursor.kind == CXCursor_CallExpr)
 		check_call(target, cursor);
-	else if (cursor.kind == CXCursor_ArraySubscriptExpr || cursor.kind == CXCursor_BinaryOperator)
+	else if (cursor.kind == CXCursor_ArraySubscriptExpr ||
+		 cursor.kind == CXCursor_BinaryOperator)
 		check_arithmetic(target, cursor);
 }

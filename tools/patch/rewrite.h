@@ -36,7 +36,7 @@ struct source_edit {
 struct patch_target {
 	char *name;
 	uint64_t size, new_size;
-	uint64_t group; /* the saving needs all targets of one group */
+	uint64_t group;		      /* the saving needs all targets of one group */
 	struct moved_member *members; /* in the old order */
 	size_t member_count;
 	char *path; /* of the definition, once it is found */

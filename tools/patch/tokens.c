@@ -120,7 +120,8 @@ void join_directives(struct token_list *tokens)
 		struct source_token token = tokens->items[i++];
 		bool is_directive = strcmp(token.text, "#") == 0;
 
-		for (; is_directive && i < tokens->count && !ends_line(tokens->text, token.end); i++) {
+		for (; is_directive && i < tokens->count && !ends_line(tokens->text, token.end);
+		     i++) {
 			if (!token.text[1]) {
 				free(token.text);
 				token.text = format_string("#%s", tokens->items[i].text);

@@ -73,7 +73,8 @@ static void adopt_definition(struct patch_target *target, CXCursor cursor, bool 
 			withhold(target, cursor, "its layout differs from unit to unit");
 		for (size_t i = 0; i < fields.count && !target->path; i++)
 			if (is_padding(fields.items[i]))
-				withhold(target, fields.items[i], "it has a bit-field without a name");
+				withhold(target, fields.items[i],
+					 "it has a bit-field without a name");
 		free(target->mismatch);
 		target->mismatch = place_of(location);
 	} else if (is_mismatch(target, location)) {
@@ -140,7 +141,8 @@ static void examine_cursor(const struct source_walk *walk, struct patch_target *
 	if (cursor.kind == CXCursor_InitListExpr) {
 		if (holds_target(target, type_of(cursor)))
 			rewrite_initialiser(target, cursor);
-		else if (walk->is_in_template && !target->has_constructor && type_of(cursor).kind == CXType_Void &&
+		else if (walk->is_in_template && !target->has_constructor &&
+			 type_of(cursor).kind == CXType_Void &&
 			 !clang_Cursor_isNull(last_child(cursor)))
 			withhold(target, cursor, "a template may fill it by position");
 	} else if ((cursor.kind == CXCursor_Constructor ||
@@ -179,7 +181,8 @@ static struct unit_error first_error(CXTranslationUnit unit, enum CXDiagnosticSe
 		enum CXDiagnosticSeverity severity = clang_getDiagnosticSeverity(diagnostic);
 
 		error.location = clang_getDiagnosticLocation(diagnostic);
-		if (severity >= least && (severity == CXDiagnostic_Fatal || file_of(error.location)))
+		if (severity >= least &&
+		    (severity == CXDiagnostic_Fatal || file_of(error.location)))
 			error.text = take_string(clang_getDiagnosticSpelling(diagnostic));
 		clang_disposeDiagnostic(diagnostic);
 	}
@@ -191,7 +194,8 @@ static void check_errors(struct patch_target *target, CXTranslationUnit unit)
 {
 	struct unit_error error =
 		first_error(unit, target->is_visible ? CXDiagnostic_Error : CXDiagnostic_Fatal);
-	char *reason = error.text ? format_string("clang cannot compile this: %s", error.text) : NULL;
+	char *reason =
+		error.text ? format_string("clang cannot compile this: %s", error.text) : NULL;
 
 	if (reason)
 		withhold_at(target, error.location, reason);
@@ -229,8 +233,9 @@ void give_up(struct patch_job *job, const char *path)
 static CXTranslationUnit parse(const struct parse_request *request, struct CXUnsavedFile *files,
 			       size_t file_count)
 {
-	return clang_parseTranslationUnit(request->index, NULL, request->words, request->count, files,
-					  file_count, CXTranslationUnit_DetailedPreprocessingRecord);
+	return clang_parseTranslationUnit(request->index, NULL, request->words, request->count,
+					  files, file_count,
+					  CXTranslationUnit_DetailedPreprocessingRecord);
 }
 
 /* Whether the unit defines the target with the layout that was advised. */
@@ -262,16 +267,19 @@ static void check_edits(struct patch_target *target, const struct parse_request 
 	size_t count;
 	struct CXUnsavedFile *files = edited_files(target, &count);
 	CXTranslationUnit unit = parse(request, files, count);
-	struct unit_error error = unit ? first_error(unit, CXDiagnostic_Error)
-				       : (struct unit_error){ .text = format_string("clang fails") };
+	struct unit_error error =
+		unit ? first_error(unit, CXDiagnostic_Error)
+		     : (struct unit_error){ .text = format_string("clang fails") };
 
 	if (error.text) {
-		char *reason = format_string("it would not compile in the new order: %s", error.text);
+		char *reason =
+			format_string("it would not compile in the new order: %s", error.text);
 
 		withhold(target, target->cursor, reason);
 		free(reason);
 	} else if (!has_new_layout(target, unit)) {
-		withhold(target, target->cursor, "the order alone does not give the advised offsets");
+		withhold(target, target->cursor,
+			 "the order alone does not give the advised offsets");
 	}
 	free(error.text);
 	clang_disposeTranslationUnit(unit);

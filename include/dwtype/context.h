@@ -24,7 +24,11 @@ struct dwt_options {
 	/* Hears of problems that are no error, such as a mapped file without DWARF; once each. */
 	void (*warn)(void *data, const char *message);
 	void *warn_data;
-	/* Bytes of analysed functions to keep before the cache is emptied; 0 keeps all. */
+	/*
+	 * The memory budget in bytes, for modules and their analysed functions; 0 keeps all. What
+	 * was used least recently is evicted. It is exceeded only by the modules that are held, and
+	 * by what is in such constant use that evicting it would thrash.
+	 */
 	size_t cache_limit;
 	/* Answers on weaker evidence are refused with DWT_REASON_WEAK_EVIDENCE. */
 	enum dwt_evidence min_evidence;
@@ -51,6 +55,26 @@ DWT_API enum dwt_status dwt_context_create(const struct dwt_options *options,
 
 /* Frees the context with its modules, types and strings. NULL is ignored. */
 DWT_API void dwt_context_destroy(struct dwt_context *context);
+
+enum dwt_forget_flags {
+	/* Look again, on the next sample, for each file or debug file that was not found. */
+	DWT_FORGET_FAILURES = 1 << 0,
+	/*
+	 * The caller is done with all that the context has returned: strings, types and their IDs,
+	 * accesses, the profiles and analyses that point to them, and modules that it has not
+	 * opened itself. They are freed once that is worth it, unless a module or a recorded file
+	 * is open or files are held. Warnings may then be repeated.
+	 */
+	DWT_FORGET_RESULTS = 1 << 1,
+};
+
+/*
+ * Since 0.2. For a daemon to call now and then. Says that no sample or change before `time` will
+ * come any more, and frees what only those could need: the past of processes, and the files in it.
+ * Also closes each module that is neither mapped nor held, and was not used since the last call.
+ */
+DWT_API enum dwt_status dwt_context_forget(struct dwt_context *context, uint64_t time,
+					   uint32_t flags);
 
 /*
  * What went wrong in the last call that failed on this context or on a handle made from it: the

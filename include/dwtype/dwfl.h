@@ -23,7 +23,8 @@ DWT_API enum dwt_status dwt_process_map_dwfl(struct dwt_context *context, int32_
 
 /*
  * The module whose code pid had mapped at runtime_pc at that time, and its bias: the run-time
- * minus the link-time address. DWT_NOT_FOUND if no usable file is there, as for JIT code.
+ * minus the link-time address. DWT_NOT_FOUND if no usable file is there, as for JIT code. The
+ * module stays as one from dwt_module_find() does.
  */
 DWT_API enum dwt_status dwt_process_find_module(struct dwt_context *context, int32_t pid,
 						uint64_t time, uint64_t runtime_pc,

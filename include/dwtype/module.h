@@ -9,25 +9,38 @@ DWT_BEGIN_DECLS
 
 /* Owned by its context. */
 struct dwt_module;
+struct dwt_mapping;
 
 /* No instruction yields more accesses than this. */
 #define DWT_MAX_ACCESSES 4
 
 /*
- * Opens an ELF file and finds its debug file. Opening one file twice gives the same module. A
- * file without DWARF opens: see dwt_module_debug_problem(). Should it only declare a type or
- * variable, the libraries that it needs are opened too, if they lie on its run path or beside it.
+ * Opens an ELF file and finds its debug file. One build is one module, at whatever paths, and
+ * stays until each opening has been dropped. A file without DWARF opens: see
+ * dwt_module_debug_problem(). Should it only declare a type or variable, the libraries that it
+ * needs are opened too, if they lie on its run path or beside it.
  */
 DWT_API enum dwt_status dwt_module_open(struct dwt_context *context, const char *path,
 					struct dwt_module **module);
 
-/* The open module that an access names by these two, of which build_id may be NULL. */
+/*
+ * Since 0.2. The same for the file that a mapping of <dwtype/process.h> stands for: by descriptor,
+ * image in memory, path and root, or build ID alone. Its addresses are not needed.
+ */
+DWT_API enum dwt_status dwt_module_open_mapped(struct dwt_context *context,
+					       const struct dwt_mapping *mapping,
+					       struct dwt_module **module);
+
+/*
+ * The module that an access names by these two, of which build_id may be NULL. It stays until it
+ * is dropped, or until DWT_FORGET_RESULTS.
+ */
 DWT_API enum dwt_status dwt_module_find(struct dwt_context *context, const char *path,
 					const char *build_id, struct dwt_module **module);
 
 /*
- * Frees the module's file and caches. Types and strings that it returned stay valid, and a later
- * sample in the file opens it again.
+ * Undoes one opening. The last frees the module's file and caches. Types and strings that it
+ * returned stay valid, and a later sample in the file opens it again.
  */
 DWT_API void dwt_module_drop(struct dwt_context *context, struct dwt_module *module);
 

@@ -1,10 +1,10 @@
 /*
  * Telling a context what is mapped where. All addresses are run-time ones.
  *
- * Times are nanoseconds on the clock of the samples. Tell one process's changes in the order in
- * which they happened; a sample sees those up to its own time, so it may be resolved later. A
- * profiler without a clock leaves every time 0, and its samples see the latest state. Threads
- * need no call: they share the mappings of their pid.
+ * Times are nanoseconds on the clock of the samples. Changes may be told in any order, and a
+ * sample sees those up to its own time, so it may be resolved later. A change of time 0 follows
+ * all that its process has had: a profiler without a clock leaves every time 0, and its samples
+ * see the latest state. Threads need no call: they share the mappings of their pid.
  */
 #ifndef DWTYPE_PROCESS_H
 #define DWTYPE_PROCESS_H
@@ -19,6 +19,7 @@ DWT_BEGIN_DECLS
 enum dwt_mapping_flags {
 	DWT_MAPPING_DATA = 1 << 0,   /* not executable */
 	DWT_MAPPING_SHARED = 1 << 1, /* since 0.2: MAP_SHARED, of the object at device and inode */
+	DWT_MAPPING_FD = 1 << 2,     /* since 0.2: fd is set */
 };
 
 struct dwt_mapping {
@@ -31,16 +32,26 @@ struct dwt_mapping {
 	uint64_t file_offset;
 	/* As in /proc/PID/maps; NULL for anonymous memory. A kernel module's is its .ko file. */
 	const char *path;
-	/* If given, a file with another build ID is never used. */
+	/* If given, a file with another build ID is never used. It can do without a path. */
 	const void *build_id;
 	size_t build_id_size;
-	uint64_t device, inode; /* since 0.2 */
+
+	/* Since 0.2. */
+	uint64_t device, inode; /* if given, another file is used only if it has the build ID */
+	/* The folder that the process has as "/", for the file and its debug files; or NULL. */
+	const char *root;
+	/* The file itself, in place of what is at path: its bytes, or open. Neither is kept. */
+	const void *image;
+	size_t image_size;
+	int fd;
 };
 
 /*
- * Adds a mapping in place of whatever it overlaps. The file is opened on the first sample in it;
- * a problem with it becomes that sample's reason, and one warning. Executable mappings suffice
- * for globals and .bss too; the others tell a plausible data address from an impossible one.
+ * Adds a mapping in place of whatever it overlaps. A file of code is looked for at once, through
+ * /proc if it is deleted or in a container, and is held open for as long as it is mapped. It is
+ * read on the first sample in it; a problem with it becomes that sample's reason, and one warning.
+ * Executable mappings suffice for globals and .bss too; the others tell a plausible data address
+ * from an impossible one.
  */
 DWT_API enum dwt_status dwt_process_map(struct dwt_context *context,
 					const struct dwt_mapping *mapping);

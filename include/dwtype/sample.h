@@ -67,6 +67,15 @@ struct dwt_sample {
 	/* A copy of the stack from the stack pointer upwards. */
 	const void *stack;
 	size_t stack_size;
+
+	/*
+	 * Since 0.2. With a build ID, ip is an offset in the file of that build, and no mapping is
+	 * needed. The data address, registers, callers and stack are then not used.
+	 */
+	const void *build_id;
+	size_t build_id_size;
+
+	uint64_t label; /* since 0.2: the caller's own, such as a cgroup's ID, for DWT_BY_LABEL */
 };
 
 /* Fills access with what the sample touched, or with the reason why that is not known. */

@@ -8,7 +8,7 @@
 
 static bool own_string(struct environment *env, const char **string)
 {
-	return !*string || (*string = dwi_pool_string(&env->strings, *string));
+	return !*string || (*string = dwi_pool_string(&env->settings, *string));
 }
 
 static bool own_list(struct environment *env, const char *const **list)
@@ -20,7 +20,7 @@ static bool own_list(struct environment *env, const char *const **list)
 		return true;
 	while ((*list)[count])
 		count++;
-	copy = dwi_arena_alloc(&env->strings.arena, count + 1, sizeof(*copy));
+	copy = dwi_arena_alloc(&env->settings.arena, count + 1, sizeof(*copy));
 	if (!copy)
 		return false;
 	*list = memcpy(copy, *list, count * sizeof(*copy));
@@ -45,6 +45,19 @@ enum dwt_status dwi_environment_init(struct environment *env, const struct dwt_o
 }
 
 void dwi_environment_free(struct environment *env)
+{
+	dwi_environment_free_results(env);
+	dwi_pool_free(&env->settings);
+}
+
+size_t dwi_environment_results_size(const struct environment *env)
+{
+	return dwi_pool_size(&env->strings) + dwi_pool_size(&env->positions) +
+	       dwi_pool_size(&env->owners) + dwi_pool_size(&env->callers) +
+	       dwi_pool_size(&env->warnings);
+}
+
+void dwi_environment_free_results(struct environment *env)
 {
 	dwi_pool_free(&env->strings);
 	dwi_pool_free(&env->positions);
@@ -72,6 +85,15 @@ void dwi_set_error(struct environment *env, const char *format, ...)
 	memcpy(env->error, message, sizeof(message));
 }
 
+bool dwi_is_news(struct environment *env, const char *message)
+{
+	if (dwi_pool_find(&env->warnings, message, strlen(message)))
+		return false;
+	/* If this runs out of memory, the warning is merely repeated. */
+	dwi_pool_string(&env->warnings, message);
+	return true;
+}
+
 void dwi_warn(struct environment *env, const char *format, ...)
 {
 	char message[MESSAGE_CAPACITY];
@@ -82,11 +104,8 @@ void dwi_warn(struct environment *env, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(message, sizeof(message), format, arguments);
 	va_end(arguments);
-	if (dwi_pool_find(&env->warnings, message, strlen(message)))
-		return;
-	/* If this runs out of memory, the warning is merely repeated. */
-	dwi_pool_string(&env->warnings, message);
-	env->options.warn(env->options.warn_data, message);
+	if (dwi_is_news(env, message))
+		env->options.warn(env->options.warn_data, message);
 }
 
 void dwi_save_error(const struct environment *env, struct saved_error *saved)

@@ -18,12 +18,17 @@ struct environment {
 	struct pool positions, owners, callers; /* likewise */
 	struct pool warnings;
 	const char *binary_cache; /* simpleperf's folder beside the last recording, or NULL */
+	struct pool settings; /* the strings of the options and their like, which are never freed */
 	char error[MESSAGE_CAPACITY];
 };
 
 /* Copies the options, which may be NULL. Free the environment even if this fails. */
 enum dwt_status dwi_environment_init(struct environment *env, const struct dwt_options *options);
 void dwi_environment_free(struct environment *env);
+
+/* The bytes of the strings, positions, owners, callers and warnings; and freeing just those. */
+size_t dwi_environment_results_size(const struct environment *env);
+void dwi_environment_free_results(struct environment *env);
 
 /* The one lasting copy of a position, whose strings must last too. NULL when out of memory. */
 const struct dwt_position *dwi_intern_position(struct environment *env,
@@ -49,6 +54,9 @@ void dwi_save_error(const struct environment *env, struct saved_error *saved);
  */
 enum dwt_status dwi_keep_as_problem(struct environment *env, enum dwt_status status,
 				    const struct saved_error *saved, const char **problem);
+
+/* Whether this message is new to the user, which it no longer is afterwards. */
+bool dwi_is_news(struct environment *env, const char *message);
 
 /* Tells the warning callback, unless it has heard the very same message. */
 PRINTF_LIKE(2) void dwi_warn(struct environment *env, const char *format, ...);

@@ -48,6 +48,12 @@ static inline void *dwi_map_get(const struct map *map, uint64_t key)
 	return map->count ? dwi_map_probe(map, key)->value : NULL;
 }
 
+/* The bytes that its slots take. */
+static inline size_t dwi_map_size(const struct map *map)
+{
+	return map->capacity * sizeof(*map->slots);
+}
+
 /* Adds or replaces; false when out of memory. */
 bool dwi_map_put(struct map *map, uint64_t key, void *value);
 

@@ -84,6 +84,18 @@ struct type_source *dwi_debuginfo_types(struct debuginfo *debuginfo)
 	return debuginfo->format && debuginfo->format->find_declaration ? &debuginfo->types : NULL;
 }
 
+size_t dwi_debuginfo_size(const struct debuginfo *debuginfo)
+{
+	const struct image *image = debuginfo->image;
+	size_t size =
+		debuginfo->arena.total + dwi_map_size(&debuginfo->functions) + image->arena.total;
+
+	if (image->symbols)
+		size += dwi_static_symbols(image)->entries.capacity * sizeof(struct symbol_entry) +
+			dwi_map_size(&image->symbols->by_name);
+	return size;
+}
+
 struct image *dwi_debuginfo_image(const struct debuginfo *debuginfo)
 {
 	return debuginfo->image;

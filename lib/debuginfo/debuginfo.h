@@ -18,6 +18,9 @@ enum dwt_status dwi_debuginfo_open(struct image *image, struct type_table *types
 /* NULL is ignored. */
 void dwi_debuginfo_close(struct debuginfo *debuginfo);
 
+/* The bytes of its own indexes and of its image's, as far as they are built. */
+size_t dwi_debuginfo_size(const struct debuginfo *debuginfo);
+
 struct image *dwi_debuginfo_image(const struct debuginfo *debuginfo);
 
 /* NULL without debug information that an analysis can use. */

@@ -183,15 +183,21 @@ static void read_shared_link(struct environment *env, const struct elf_file *fil
 		dwi_build_id((const char *)data->d_buf + length, data->d_size - length);
 }
 
+bool dwi_has_elf_magic(int fd)
+{
+	char magic[SELFMAG];
+
+	return pread(fd, magic, SELFMAG, 0) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
+}
+
 bool dwi_outline_elf(struct environment *env, int fd, struct elf_outline *outline)
 {
 	struct elf_section section;
 	struct elf_file file;
-	char magic[SELFMAG];
 	const char *link;
 	GElf_Word crc;
 
-	if (pread(fd, magic, SELFMAG, 0) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0 ||
+	if (!dwi_has_elf_magic(fd) ||
 	    dwi_elf_open(env, dwi_descriptor_path(fd).text, &file) != DWT_OK)
 		return false;
 	link = dwelf_elf_gnu_debuglink(file.elf, &crc);

@@ -36,6 +36,8 @@ struct elf_outline {
 	bool has_dwarf;
 };
 
+bool dwi_has_elf_magic(int fd);
+
 /* False if it is no ELF file. The strings are the environment's. */
 bool dwi_outline_elf(struct environment *env, int fd, struct elf_outline *outline);
 

@@ -11,7 +11,13 @@
 
 #include "base/file.h"
 #include "elf/apk.h"
+#include "elf/cache.h"
 #include "elf/unpack.h"
+
+enum {
+	ALWAYS_RESIDENT = 8 << 20,
+	RESIDENT_DIVISOR = 4, /* of the rest of a larger file, about this part is in memory */
+};
 
 static enum dwt_status fail_truncated(struct environment *env, const char *path)
 {
@@ -150,6 +156,9 @@ enum dwt_status dwi_elf_open(struct environment *env, const char *path, struct e
 	status = begin(env, path, file);
 	file->fd = fd;
 	file->has_fd = true;
+	file->stamp = dwi_key_of_file(&info);
+	file->device = info.st_dev;
+	file->inode = info.st_ino;
 	if (status == DWT_OK)
 		status = read_file(env, file, info.st_size);
 	if (status != DWT_OK)
@@ -201,6 +210,53 @@ void dwi_elf_close(struct elf_file *file)
 		free(*bytes);
 	VEC_FREE(&file->unpacked);
 	*file = (struct elf_file){ 0 };
+}
+
+size_t dwi_elf_size(const struct elf_file *file)
+{
+	struct elf_section section = { 0 };
+	size_t size = 0, unpacked = 0;
+	const char *bytes = file->elf ? elf_rawfile(file->elf, &size) : NULL;
+
+	while (bytes && dwi_elf_next_section(file, &section)) {
+		const Elf_Data *data = elf_rawdata(section.scn, NULL);
+
+		if (data && data->d_buf && (uintptr_t)data->d_buf - (uintptr_t)bytes >= size)
+			unpacked += data->d_size;
+	}
+	if (file->is_mapped && size > ALWAYS_RESIDENT)
+		size = ALWAYS_RESIDENT + (size - ALWAYS_RESIDENT) / RESIDENT_DIVISOR;
+	return size + unpacked;
+}
+
+static bool is_merely_touched(struct environment *env, const struct elf_file *file)
+{
+	size_t size = 0, new_size = 0;
+	struct elf_file again;
+	bool is_alike;
+
+	if (!file->build_id.size || dwi_elf_open(env, file->path, &again) != DWT_OK)
+		return false;
+	elf_rawfile(file->elf, &size);
+	elf_rawfile(again.elf, &new_size);
+	is_alike = size == new_size && dwi_is_same_id(&file->build_id, &again.build_id);
+	dwi_elf_close(&again);
+	return is_alike;
+}
+
+bool dwi_elf_is_overwritten(struct environment *env, struct elf_file *file)
+{
+	struct build_id stamp;
+	struct stat info;
+
+	if (!file->is_mapped || stat(file->path, &info) != 0 || info.st_dev != file->device ||
+	    info.st_ino != file->inode)
+		return false;
+	stamp = dwi_key_of_file(&info);
+	if (!dwi_is_same_id(&file->stamp, &stamp) && !is_merely_touched(env, file))
+		return true;
+	file->stamp = stamp;
+	return false;
 }
 
 static bool describe_section(const struct elf_file *file, Elf_Scn *scn, struct elf_section *section)

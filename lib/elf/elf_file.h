@@ -18,6 +18,8 @@ struct elf_file {
 	const char *name; /* likewise: the same or, for a copy, the path of the original */
 	GElf_Ehdr header;
 	struct build_id build_id;
+	struct build_id stamp; /* dwi_key_of_file() when it was opened; none if from memory */
+	uint64_t device, inode;
 	size_t section_names;	    /* the index of their string table */
 	void *buffer;		    /* the file's bytes, if we allocated them */
 	struct reader index_tables; /* empty unless it is an index that has been checked */
@@ -49,6 +51,12 @@ enum dwt_status dwi_elf_open_own_vdso(struct environment *env, struct elf_file *
 void dwi_elf_release_fd(struct elf_file *file);
 
 void dwi_elf_close(struct elf_file *file);
+
+/* About how much memory its bytes take: the file's, and those of unpacked sections. */
+size_t dwi_elf_size(const struct elf_file *file);
+
+/* Whether its path leads to the same inode, with other content than when it was opened. */
+bool dwi_elf_is_overwritten(struct environment *env, struct elf_file *file);
 
 /* Steps to the next section; start with a zeroed one. False after the last. */
 bool dwi_elf_next_section(const struct elf_file *file, struct elf_section *section);
@@ -104,6 +112,11 @@ struct build_id dwi_build_id(const void *bytes, size_t size);
 
 /* The ID without the zeros that older perf pads a shorter one with. */
 struct build_id dwi_unpadded_build_id(const struct build_id *id);
+
+static inline bool dwi_is_same_id(const struct build_id *a, const struct build_id *b)
+{
+	return a->size == b->size && memcmp(a->bytes, b->bytes, a->size) == 0;
+}
 
 /* Whether `actual` is `expected`, which perf may have padded with zeros, or cut, to 20 bytes. */
 bool dwi_build_id_matches(const struct build_id *expected, const struct build_id *actual);

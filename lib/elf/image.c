@@ -85,6 +85,7 @@ static enum dwt_status load(struct image *image, enum origin origin)
 		.path = file->name,
 		.location = file->path,
 		.build_id = file->build_id,
+		.stamp = file->stamp,
 		.machine = file->header.e_machine,
 		.arch = dwi_arch_for_machine(file->header.e_machine),
 		.is_fixed = type != ET_DYN,
@@ -247,6 +248,19 @@ void dwi_image_close(struct image *image)
 		VEC_FREE(&image->regions);
 	dwi_arena_free(&image->arena);
 	free(image);
+}
+
+size_t dwi_image_size(const struct image *image)
+{
+	if (image->is_code_alone)
+		return sizeof(struct code_image) + (image->extent.high - image->extent.low);
+	return sizeof(*image) + dwi_elf_size(&image->file) + dwi_elf_size(&image->debug);
+}
+
+bool dwi_image_is_overwritten(struct image *image)
+{
+	return dwi_elf_is_overwritten(image->env, &image->file) ||
+	       dwi_elf_is_overwritten(image->env, &image->debug);
 }
 
 const struct image_info *dwi_image_info(const struct image *image)

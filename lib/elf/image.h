@@ -24,6 +24,7 @@ struct image_info {
 	const char *path;     /* in the environment's strings */
 	const char *location; /* of the file that was read, which may be a copy of that at path */
 	struct build_id build_id;
+	struct build_id stamp; /* tells the file that was read, as it was then, from any other */
 	uint16_t machine;
 	const struct arch *arch;   /* NULL if the machine's code is not decoded */
 	bool is_fixed;		   /* loaded where it was linked, so a constant can be an address */
@@ -66,6 +67,12 @@ void dwi_image_release_descriptors(struct image *image);
 /* NULL is ignored. */
 void dwi_image_close(struct image *image);
 
+/* About how much memory its files take. Finding that out is not cheap. */
+size_t dwi_image_size(const struct image *image);
+
+/* Whether one of its files has been written to since it was opened, so that it must not be read. */
+bool dwi_image_is_overwritten(struct image *image);
+
 const struct image_info *dwi_image_info(const struct image *image);
 struct environment *dwi_image_environment(const struct image *image);
 
@@ -85,6 +92,10 @@ bool dwi_image_is_constant(struct image *image, uint64_t address);
  */
 enum dwt_status dwi_image_load_bias(struct image *image, uint64_t start, uint64_t size,
 				    uint64_t file_offset, bool is_executable, uint64_t *bias);
+
+/* The address of the code at that offset of the file. */
+enum dwt_status dwi_image_code_address(struct image *image, uint64_t file_offset,
+				       uint64_t *address);
 
 /*
  * The lowest to the highest address that the image occupies in memory, .bss included. For a kernel

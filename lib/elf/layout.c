@@ -229,6 +229,15 @@ static enum dwt_status find_segment_bias(struct image *image, uint64_t start, st
 	return DWT_OK;
 }
 
+enum dwt_status dwi_image_code_address(struct image *image, uint64_t file_offset, uint64_t *address)
+{
+	uint64_t bias;
+
+	TRY(find_segment_bias(image, file_offset, dwi_span(file_offset, 1), true, &bias));
+	*address = file_offset - bias;
+	return DWT_OK;
+}
+
 enum dwt_status dwi_image_load_bias(struct image *image, uint64_t start, uint64_t size,
 				    uint64_t file_offset, bool is_executable, uint64_t *bias)
 {

@@ -375,6 +375,14 @@ enum dwt_status dwi_search_debug(struct environment *env, const struct elf_file 
 	if (link && stripped->name != stripped->path &&
 	    find_directory_of(stripped->name, directory))
 		try_debug_name(&search, directory, link);
+	/* In a container's root, realpath() would lead us astray. */
+	if (link && *search.sysroot && stripped->name != stripped->path) {
+		snprintf(directory, sizeof(directory), "%.*s",
+			 (int)(dwi_base_name(stripped->name) - stripped->name), stripped->name);
+		try_path(&search, "%s%s%s", search.sysroot, directory, link);
+		try_path(&search, "%s%s.debug/%s", search.sysroot, directory, link);
+		try_debug_dirs(&search, "%s%s", directory, link);
+	}
 	try_debuginfod(&search);
 	if (link)
 		return end_search(&search,

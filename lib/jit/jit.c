@@ -86,6 +86,51 @@ void dwi_jit_start_recording(struct jit *jit, struct recording_origin origin)
 	jit->is_recorded = true;
 }
 
+/* With `points`, the pool must have the path already. */
+static bool move_path(struct pool *strings, const char **path, bool points)
+{
+	const char *moved = *path ? dwi_pool_string(strings, *path) : NULL;
+
+	if (points)
+		*path = moved;
+	return moved || !*path;
+}
+
+static bool move_paths(struct jit *jit, struct pool *strings, bool points)
+{
+	bool has_memory = move_path(strings, &jit->origin.path, points);
+	struct jit_process *process;
+
+	for (size_t cursor = 0; (process = dwi_map_next(&jit->processes, &cursor));) {
+		has_memory &= move_path(strings, &process->perf_map.copy, points);
+		VEC_FOR_EACH(dump, &process->dumps)
+			has_memory &= move_path(strings, &dump->path, points) &&
+				      move_path(strings, &dump->copy, points);
+	}
+	return has_memory;
+}
+
+bool dwi_jit_renew(struct jit *jit, struct pool *strings)
+{
+	struct jit_process *process;
+
+	if (!move_paths(jit, strings, false))
+		return false;
+	move_paths(jit, strings, true);
+	for (size_t cursor = 0; (process = dwi_map_next(&jit->processes, &cursor));) {
+		drop_modules(jit->resolver, process);
+		VEC_FOR_EACH(image, &process->images)
+			(*image)->module = NULL;
+		VEC_FOR_EACH(dump, &process->dumps)
+			dwi_map_free(&dump->functions);
+		dwi_arena_free(&process->arena);
+		dwi_pool_free(&process->perf_map.functions);
+		dwi_timeline_free(&process->perf_map.timeline);
+		process->perf_map = (struct jit_perf_map){ .copy = process->perf_map.copy };
+	}
+	return true;
+}
+
 enum dwt_status dwi_jit_note_fork(struct jit *jit, int32_t pid, uint64_t time, int32_t parent_pid)
 {
 	struct jit_process *process = dwi_jit_process(jit, pid);

@@ -42,6 +42,12 @@ void dwi_jit_free(struct jit *jit);
 /* Forgets the code of any earlier recording. What this one has is read on first need. */
 void dwi_jit_start_recording(struct jit *jit, struct recording_origin origin);
 
+/*
+ * Drops all modules and names, which are read again on need, and moves its paths to the strings
+ * that are to replace the environment's. False, with nothing done, when out of memory.
+ */
+bool dwi_jit_renew(struct jit *jit, struct pool *strings);
+
 bool dwi_is_jitdump_path(const char *path);
 
 /*

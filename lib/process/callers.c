@@ -18,6 +18,7 @@ enum dwt_status dwi_describe_frame(const struct stack_walk *walk, struct dwt_acc
 		dwi_site_describe(code->module, &site,
 				  site.step ? site.step->address : address - code->bias,
 				  DWT_MAX_ACCESSES, place);
+		dwi_name_by_alias(code, place);
 	} else if (dwi_is_kernel_address(address)) {
 		TRY(dwi_name_kernel_function(walk->context, address, &place->function));
 	}

@@ -32,9 +32,7 @@ void dwt_context_destroy(struct dwt_context *context)
 	free(context->answers);
 	dwi_heap_free(&context->heap);
 	dwi_spaces_free(&context->spaces);
-	dwi_pool_free(&context->files.by_name);
-	dwi_pool_free(&context->files.modules);
-	dwi_pool_free(&context->files.jit_descriptors);
+	dwi_files_free(&context->files);
 	dwi_resolver_destroy(context->resolver);
 	dwi_environment_free(&context->env);
 	free(context);
@@ -43,11 +41,4 @@ void dwt_context_destroy(struct dwt_context *context)
 const char *dwt_context_error(const struct dwt_context *context)
 {
 	return context->env.error;
-}
-
-enum dwt_status dwt_module_find(struct dwt_context *context, const char *path, const char *build_id,
-				struct dwt_module **module)
-{
-	*module = path ? dwi_resolver_find(context->resolver, path, build_id) : NULL;
-	return *module ? DWT_OK : DWT_NOT_FOUND;
 }

@@ -45,20 +45,44 @@ struct dwt_context {
 	struct jit jit;
 	struct holdings holdings;
 	struct heap heap;
+
+	/* forget.c */
+	uint64_t last_forgetting; /* a tick of the resolver */
+	size_t usual_results;	  /* their bytes, one period after they were last freed */
+	uint64_t renewals;	  /* how often that has been */
+	size_t open_recordings;	  /* of files, which point to them */
 };
 
 /* What is known of a mapping beyond a struct dwt_mapping. A zeroed one adds nothing. */
 struct provenance {
 	const uint64_t *bias;
-	const char *copy;	/* where the very file can be read, if not at its path */
-	uint64_t device, inode; /* that the copy must have when it is opened */
-	bool is_other_file;	/* than its path and its build ID lead to */
-	bool is_unconfirmed;	/* it may be */
+	const char *copy;    /* where the very file can be read, if not at its path */
+	bool is_other_file;  /* than its path and its build ID lead to */
+	bool is_unconfirmed; /* it may be */
 };
 
 /* As dwt_process_map(), for a mapping of our size. */
 enum dwt_status dwi_process_map(struct dwt_context *context, const struct dwt_mapping *mapping,
 				const struct provenance *provenance);
+
+/* The same for one that is told as it happens, so that its file can be looked for now. */
+enum dwt_status dwi_process_map_told(struct dwt_context *context,
+				     const struct dwt_mapping *mapping);
+
+/* The file of such a mapping; NULL for anonymous memory. */
+enum dwt_status dwi_find_told_file(struct dwt_context *context, const struct dwt_mapping *mapping,
+				   struct mapped_file **file);
+
+/* The file that is known by nothing but that build ID. */
+enum dwt_status dwi_find_build(struct dwt_context *context, const void *id, size_t id_size,
+			       struct mapped_file **file);
+
+/* Tells the user the file's warning, if it has one. */
+void dwi_tell_problem(struct environment *env, struct mapped_file *file);
+
+/* As dwt_resolve_sample(), for a sample that has a build ID. Both structs are of our size. */
+enum dwt_status dwi_resolve_offset(struct dwt_context *context, const struct dwt_sample *sample,
+				   struct dwt_access *access);
 
 /* The length of a mapping's path without the " (deleted)" that the kernel may add. */
 size_t dwi_length_if_undeleted(const char *path);

@@ -35,6 +35,7 @@ static enum dwt_status open_object(void *data, const char *path, struct image **
 	struct dwt_module *module;
 
 	TRY(dwt_module_open(target->context, path, &module));
+	dwi_module_holds(module)->opened--;
 	*image = dwi_module_image(module);
 	return DWT_OK;
 }
@@ -66,6 +67,7 @@ enum dwt_status dwt_process_find_module(struct dwt_context *context, int32_t pid
 	if (!code.module || (code.flags & DWT_ACCESS_JIT))
 		return FAIL(&context->env, DWT_NOT_FOUND,
 			    "process %d: no usable file is mapped at %#" PRIx64, pid, runtime_pc);
+	dwi_module_holds(code.module)->is_lent = true;
 	*module = code.module;
 	*bias = code.bias;
 	return DWT_OK;

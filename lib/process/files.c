@@ -1,5 +1,6 @@
 #include "process/files.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,65 +10,77 @@
 
 #include "process/context.h"
 
-/* One file on disk, under whatever names. */
-struct open_module {
-	struct file_identity {
-		uint64_t device, inode, size, seconds, nanoseconds;
-	} identity;
-	struct dwt_module *module; /* NULL once dropped */
-};
-
-/* The record of the file at path. *found is NULL if there is no such file. */
-static enum dwt_status find_open_module(struct dwt_context *context, const char *path,
-					struct open_module **found)
+static const struct image_info *info_of_module(const struct dwt_module *module)
 {
-	struct file_identity identity;
-	struct stat info;
-
-	*found = NULL;
-	if (stat(path, &info) != 0)
-		return DWT_OK;
-	identity = (struct file_identity){ info.st_dev, info.st_ino, info.st_size,
-					   info.st_mtim.tv_sec, info.st_mtim.tv_nsec };
-	*found = dwi_pool_intern(&context->files.modules, &identity, sizeof(identity),
-				 sizeof(**found));
-	return *found ? DWT_OK : FAIL_NO_MEMORY(&context->env);
+	return dwi_image_info(dwi_module_image(module));
 }
 
 static bool is_build(const struct image *image, const struct build_id *id)
 {
-	const struct build_id *own = &dwi_image_info(image)->build_id;
-
-	return own->size == id->size && memcmp(own->bytes, id->bytes, id->size) == 0;
+	return dwi_is_same_id(&dwi_image_info(image)->build_id, id);
 }
 
-/* Takes over the image, and gives the one module of its file. */
-static enum dwt_status adopt_image(struct dwt_context *context, struct image *image,
-				   const char *location, struct dwt_module **module)
+/* A stripped copy has the build ID of the whole file, and may have less to say. */
+static bool can_stand_for(const struct dwt_module *module, const struct image *image)
 {
+	const struct image *own = dwi_module_image(module);
 	const struct image_info *info = dwi_image_info(image);
-	struct open_module *known;
-	enum dwt_status status = find_open_module(context, location, &known);
 
-	if (status != DWT_OK || (known && known->module &&
-				 is_build(dwi_module_image(known->module), &info->build_id))) {
+	if (!is_build(own, &info->build_id))
+		return false;
+	if (info->stamp.size && dwi_is_same_id(&info_of_module(module)->stamp, &info->stamp))
+		return true;
+	if (!info->build_id.size || dwi_image_extent(own).high != dwi_image_extent(image).high)
+		return false;
+	return info->debug_problem ? info_of_module(module)->debug_problem &&
+					     dwi_image_size(own) == dwi_image_size(image)
+				   : !dwt_module_debug_problem(module);
+}
+
+/* One that has debug information comes first. */
+static struct dwt_module *find_stand_in(const struct files *files, const struct image *image)
+{
+	struct dwt_module *found = NULL;
+
+	VEC_FOR_EACH(module, &files->modules)
+		if (can_stand_for(*module, image) && !dwi_module_is_overwritten(*module) &&
+		    (!found || !dwt_module_debug_problem(*module)))
+			found = *module;
+	return found;
+}
+
+/* Takes over the image, and gives the one module of its build. */
+static enum dwt_status adopt_image(struct dwt_context *context, struct image *image,
+				   struct dwt_module **module)
+{
+	struct files *files = &context->files;
+	struct dwt_module *known = find_stand_in(files, image), *added;
+
+	if ((known && !dwt_module_debug_problem(known)) ||
+	    !VEC_RESERVE(&files->modules, files->modules.count + 1)) {
 		dwi_image_close(image);
-		*module = known ? known->module : NULL;
-		return status;
+		*module = known;
+		return known ? DWT_OK : FAIL_NO_MEMORY(&context->env);
 	}
-	TRY(dwi_resolver_add(context->resolver, image, module));
-	if (known && !known->module)
-		known->module = *module;
+	TRY(dwi_resolver_add(context->resolver, image, &added));
+	/* What it lacked has not arrived. */
+	if (known && dwt_module_debug_problem(added)) {
+		dwi_resolver_drop(context->resolver, added);
+		*module = known;
+		return DWT_OK;
+	}
+	dwi_module_allow_eviction(added);
+	*module = files->modules.items[files->modules.count++] = added;
 	return DWT_OK;
 }
 
-static enum dwt_status open_path(void *data, const char *path, struct dwt_module **module)
+enum dwt_status dwi_open_path(void *data, const char *path, struct dwt_module **module)
 {
 	struct dwt_context *context = data;
 	struct image *image;
 
 	TRY(dwi_image_open(&context->env, path, &image));
-	return adopt_image(context, image, path, module);
+	return adopt_image(context, image, module);
 }
 
 static enum dwt_status open_file(void *data, void *offered, struct dwt_module **module)
@@ -87,66 +100,41 @@ static void forget_answers(void *data)
 	context->answers = NULL;
 }
 
+static void forget_module(void *data, struct dwt_module *module, bool is_freed)
+{
+	struct files *files = &((struct dwt_context *)data)->files;
+	struct file_cursor cursor = { 0 };
+	struct mapped_file *file;
+
+	while ((file = dwi_next_file(files, &cursor))) {
+		if (file->module != module)
+			continue;
+		file->module = NULL;
+		file->missed_until = dwi_module_missed_until(module);
+	}
+	for (size_t i = files->modules.count; is_freed && i-- > 0;)
+		if (files->modules.items[i] == module)
+			files->modules.items[i] = files->modules.items[--files->modules.count];
+	forget_answers(data);
+}
+
 struct file_opener dwi_file_opener(struct dwt_context *context)
 {
-	return (struct file_opener){ open_path, open_file, forget_answers, context };
+	return (struct file_opener){ .open_path = dwi_open_path,
+				     .open_file = open_file,
+				     .open_companion = dwi_open_companion,
+				     .forget_module = forget_module,
+				     .forget_answers = forget_answers,
+				     .data = context };
 }
 
-enum dwt_status dwt_module_open(struct dwt_context *context, const char *path,
-				struct dwt_module **module)
+void dwi_file_retry(struct mapped_file *file)
 {
-	struct dwt_module *opened;
-
-	*module = NULL;
-	TRY(open_path(context, path, &opened));
-	TRY(dwi_module_stand_alone(opened));
-	*module = opened;
-	return DWT_OK;
-}
-
-void dwt_module_drop(struct dwt_context *context, struct dwt_module *module)
-{
-	struct open_module *known;
-	struct mapped_file *file;
-
-	if (!module)
+	if (file->module && !dwt_module_debug_problem(file->module))
 		return;
-	for (size_t cursor = 0; (known = dwi_pool_next(&context->files.modules, &cursor));)
-		if (known->module == module)
-			known->module = NULL;
-	for (size_t cursor = 0; (file = dwi_pool_next(&context->files.by_name, &cursor));)
-		if (file->module == module)
-			file->module = NULL;
-	forget_answers(context);
-	dwi_resolver_drop(context->resolver, module);
-}
-
-static bool offer_as_library(struct dwt_context *context, struct mapped_file *file)
-{
-	const char *path = file->name.path;
-	struct library_offer offer = {
-		.name = file->name.kind == FILE_KERNEL ? KERNEL_AS_LIBRARY : dwi_base_name(path),
-		.path = path,
-		.file = file,
-	};
-
-	if (!file->is_offered)
-		file->is_offered = dwi_resolver_offer(context->resolver, &offer) == DWT_OK;
-	return file->is_offered;
-}
-
-struct mapped_file *dwi_file_intern(struct dwt_context *context, struct file_name name)
-{
-	struct pool *strings = &context->env.strings;
-	struct mapped_file *file;
-
-	if (!(name.path = dwi_pool_string(strings, name.path)) ||
-	    (name.copy && !(name.copy = dwi_pool_string(strings, name.copy))))
-		return NULL;
-	file = dwi_pool_intern(&context->files.by_name, &name, FILE_NAME_BYTES, sizeof(*file));
-	if (file && !file->expected.size)
-		file->expected = name.build_id;
-	return file && offer_as_library(context, file) ? file : NULL;
+	file->module = NULL;
+	file->problem = DWT_REASON_OK;
+	file->warning = NULL;
 }
 
 bool dwi_is_lent_code(const char *path)
@@ -159,7 +147,7 @@ bool dwi_is_lent_code(const char *path)
 static enum dwt_status open_kernel_module(struct environment *env, const struct mapped_file *file,
 					  struct image **image)
 {
-	const char *vmlinux = env->options.vmlinux, *path = file->name.path;
+	const char *vmlinux = env->options.vmlinux, *path = file->lasting_path;
 	const char *slash = vmlinux ? strrchr(vmlinux, '/') : NULL;
 	const char *name = dwi_base_name(path);
 	char beside[PATH_MAX];
@@ -175,21 +163,76 @@ static enum dwt_status open_kernel_module(struct environment *env, const struct 
 	return dwi_image_open_mapped(env, path, NULL, &file->expected, image);
 }
 
-/* A path through /proc may lead anywhere by now, so the file is checked once it is open. */
-static enum dwt_status open_live_copy(struct environment *env, const struct mapped_file *file,
+static bool is_at_its_path(const struct environment *env, const struct mapped_file *file)
+{
+	struct build_id stamp = { 0 };
+	char path[PATH_MAX];
+	struct stat info;
+
+	if (!file->name.root && stat(dwi_jit_rooted(env, file->name.path, path), &info) == 0)
+		stamp = dwi_key_of_file(&info);
+	return dwi_build_id_matches(&file->seen, &stamp);
+}
+
+/* For a file that is not held open: a descriptor, or -1 if a search by its path will do or fail. */
+static int open_anew(struct environment *env, const struct mapped_file *file)
+{
+	struct stat info;
+	int root, fd = -1;
+
+	if (!file->name.root) {
+		if (file->name.inode && !file->expected.size)
+			(void)dwi_open_regular(env, file->name.path, &fd, &info);
+		return fd;
+	}
+	root = open(file->name.root, O_PATH | O_CLOEXEC);
+	if (root >= 0) {
+		fd = dwi_open_in_root(root, file->name.path);
+		close(root);
+	}
+	return fd;
+}
+
+static enum dwt_status fail_replaced(struct environment *env, const struct mapped_file *file)
+{
+	return FAIL(env, DWT_MISMATCH,
+		    "%s: it is no longer the file that was mapped; give the mapping's build ID, or "
+		    "tell of it while its process runs",
+		    file->name.path);
+}
+
+/* The searches for the file, and for what goes with it, take its root for their sysroot. */
+static enum dwt_status open_copy(struct environment *env, const struct mapped_file *file,
+				 const char *copy, struct image **image)
+{
+	struct descriptor_path root = dwi_descriptor_path(file->root);
+	const char *sysroot = env->options.sysroot;
+	enum dwt_status status;
+
+	if (file->root >= 0 || file->name.root)
+		env->options.sysroot = file->root >= 0 ? root.text : file->name.root;
+	status = dwi_image_open_mapped(env, file->lasting_path, copy, &file->expected, image);
+	env->options.sysroot = sysroot;
+	return status;
+}
+
+static enum dwt_status open_user_file(struct environment *env, const struct mapped_file *file,
 				      struct image **image)
 {
 	enum dwt_status status;
-	struct stat info;
 	int fd;
 
-	TRY(dwi_open_regular(env, file->name.copy, &fd, &info));
-	if (dwi_is_inode(fd, file->name.device, file->name.inode))
-		status = dwi_image_open_mapped(env, file->name.path, dwi_descriptor_path(fd).text,
-					       &file->expected, image);
-	else
-		status = FAIL(env, DWT_MISMATCH, "%s: it is no longer the file that was mapped",
-			      file->name.path);
+	if (file->name.stamp.size && is_at_its_path(env, file))
+		return open_copy(env, file, NULL, image);
+	if (file->fd >= 0)
+		return open_copy(env, file, dwi_descriptor_path(file->fd).text, image);
+	fd = open_anew(env, file);
+	if (fd < 0)
+		return open_copy(env, file, file->name.root ? "" : file->name.copy, image);
+	status = file->expected.size || !file->name.inode ||
+				 dwi_is_inode(fd, file->name.device, file->name.inode)
+			 ? open_copy(env, file, dwi_descriptor_path(fd).text, image)
+			 : fail_replaced(env, file);
 	close(fd);
 	return status;
 }
@@ -207,7 +250,7 @@ static enum dwt_status open_lent_code(struct dwt_context *context, const struct 
 		status = dwi_image_open_own_vdso(env, &file->expected, image);
 	if (status == DWT_OK || status == DWT_NO_MEMORY || !file->expected.size)
 		return status;
-	return dwi_image_open_mapped(env, file->name.path, NULL, &file->expected, image);
+	return dwi_image_open_mapped(env, file->lasting_path, NULL, &file->expected, image);
 }
 
 static enum dwt_status open_image(struct dwt_context *context, const struct mapped_file *file,
@@ -233,49 +276,134 @@ static enum dwt_status open_image(struct dwt_context *context, const struct mapp
 			    path);
 	if (dwi_is_lent_code(path))
 		return open_lent_code(context, file, image);
-	if (file->name.inode)
-		return open_live_copy(env, file, image);
-	return dwi_image_open_mapped(env, path, file->name.copy, &file->expected, image);
+	return open_user_file(env, file, image);
+}
+
+/* A path joins the strings that answers point to only once an answer may need it. */
+static bool name_lastingly(struct environment *env, struct mapped_file *file)
+{
+	file->lasting_path = dwi_pool_string(&env->strings, file->name.path);
+	return file->lasting_path;
+}
+
+/* Without a build ID, only a stamp shows that a file is still the one that was seen. */
+static enum dwt_status open_own_file(struct dwt_context *context, struct mapped_file *file,
+				     struct dwt_module **module)
+{
+	const struct image_info *info;
+	struct image *image;
+
+	TRY(open_image(context, file, &image));
+	info = dwi_image_info(image);
+	if (!file->expected.size && file->seen.size && !dwi_is_same_id(&file->seen, &info->stamp)) {
+		dwi_image_close(image);
+		return fail_replaced(&context->env, file);
+	}
+	file->expected = info->build_id;
+	if (!file->seen.size)
+		file->seen = info->stamp;
+	file->module_path = info->path;
+	return adopt_image(context, image, module);
+}
+
+/* An open module that has all there is to say about that build, or NULL. */
+static struct dwt_module *find_open_build(const struct files *files, const struct build_id *id)
+{
+	VEC_FOR_EACH(module, &files->modules)
+		if (dwi_build_id_matches(id, &info_of_module(*module)->build_id) &&
+		    !dwt_module_debug_problem(*module) && !dwi_module_is_overwritten(*module))
+			return *module;
+	return NULL;
+}
+
+/*
+ * The last resort, when a file's own path, the debug folders, the build-ID cache and debuginfod
+ * have failed or it has no path: its build from anywhere. DWT_NOT_FOUND if there is none.
+ */
+static enum dwt_status open_by_build_id(struct dwt_context *context, const struct build_id *id,
+					struct dwt_module **module)
+{
+	struct file_cursor cursor = { 0 };
+	struct mapped_file *file;
+
+	/* What a recording's samples get must not depend on which of them came first. */
+	if (context->jit.is_recorded)
+		return DWT_NOT_FOUND;
+	*module = find_open_build(&context->files, id);
+	while (!*module && (file = dwi_next_file(&context->files, &cursor))) {
+		if (!file->name.stamp.size || !dwi_build_id_matches(id, &file->expected))
+			continue;
+		*module = file->module;
+		if (!*module && (!name_lastingly(&context->env, file) ||
+				 open_own_file(context, file, module) == DWT_NO_MEMORY))
+			return FAIL_NO_MEMORY(&context->env);
+	}
+	return *module ? DWT_OK : DWT_NOT_FOUND;
+}
+
+static enum dwt_status find_module(struct dwt_context *context, struct mapped_file *file)
+{
+	enum dwt_status status, other_status;
+	struct saved_error own_error;
+
+	/* Most processes run what another has run just before. */
+	if (file->name.stamp.size && file->fd >= 0 && !context->env.options.sysroot &&
+	    (file->module = find_open_build(&context->files, &file->expected)) &&
+	    dwi_is_same_id(&info_of_module(file->module)->stamp, &file->seen)) {
+		file->module_path = file->lasting_path;
+		return DWT_OK;
+	}
+	file->module = NULL;
+	status = open_own_file(context, file, &file->module);
+	if (status == DWT_OK || status == DWT_NO_MEMORY || !file->expected.size)
+		return status;
+	dwi_save_error(&context->env, &own_error);
+	other_status = open_by_build_id(context, &file->expected, &file->module);
+	if (other_status == DWT_NOT_FOUND)
+		return FAIL(&context->env, status, "%s", own_error.text);
+	if (other_status == DWT_OK)
+		file->module_path = *file->name.path == '[' ? info_of_module(file->module)->path
+							    : file->lasting_path;
+	return other_status;
+}
+
+static enum dwt_status note_failure(struct environment *env, struct mapped_file *file,
+				    enum dwt_status status)
+{
+	file->failure = status;
+	/* Nobody can be expected to have the debug information of the kernel's lent code. */
+	if (dwi_is_lent_code(file->name.path)) {
+		file->problem = DWT_REASON_NO_DEBUG_INFO;
+		return DWT_OK;
+	}
+	file->warning = dwi_pool_string(&env->strings, env->error);
+	if (!file->warning)
+		return FAIL_NO_MEMORY(env);
+	file->problem = status == DWT_MISMATCH ? DWT_REASON_BUILD_ID_MISMATCH : DWT_REASON_NO_FILE;
+	return DWT_OK;
 }
 
 enum dwt_status dwi_file_open(struct dwt_context *context, struct mapped_file *file)
 {
 	struct environment *env = &context->env;
-	const struct image_info *info;
-	struct image *image;
 	enum dwt_status status;
 
 	if (file->module || file->problem != DWT_REASON_OK)
 		return DWT_OK;
-	status = open_image(context, file, &image);
-	if (status == DWT_OK)
-		status = adopt_image(context, image,
-				     file->name.inode ? file->name.copy
-						      : dwi_image_info(image)->location,
-				     &file->module);
-	if (status == DWT_NO_MEMORY)
-		return status;
-	/* Nobody can be expected to have the debug information of the kernel's lent code. */
-	if (dwi_is_lent_code(file->name.path)) {
-		file->problem = status == DWT_OK ? DWT_REASON_OK : DWT_REASON_NO_DEBUG_INFO;
+	status = name_lastingly(env, file) ? find_module(context, file) : FAIL_NO_MEMORY(env);
+	if (status != DWT_OK)
+		return status == DWT_NO_MEMORY ? status : note_failure(env, file, status);
+	dwi_module_note_return(file->module, file->missed_until);
+	file->opening++;
+	file->alias =
+		file->module_path != info_of_module(file->module)->path ? file->module_path : NULL;
+	if (dwi_is_lent_code(file->name.path))
 		return DWT_OK;
-	}
-	if (status != DWT_OK) {
-		file->warning = dwi_pool_string(&env->strings, env->error);
-		if (!file->warning)
-			return FAIL_NO_MEMORY(env);
-		file->problem =
-			status == DWT_MISMATCH ? DWT_REASON_BUILD_ID_MISMATCH : DWT_REASON_NO_FILE;
-		return DWT_OK;
-	}
-	info = dwi_image_info(dwi_module_image(file->module));
 	if (file->name.identity == IDENTITY_UNCONFIRMED && !dwt_module_debug_problem(file->module))
 		dwi_warn(env,
 			 "%s: cannot confirm that this is the build that ran; a recording by "
 			 "`dwtype record` or `perf record --buildid-mmap` would tell",
 			 file->name.path);
-	/* If the module is dropped, the file that is opened next must be the same. */
-	file->expected = info->build_id;
 	if (dwt_module_debug_problem(file->module) &&
 	    !(file->warning =
 		      dwi_pool_string(&env->strings, dwt_module_debug_problem(file->module)))) {

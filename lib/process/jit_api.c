@@ -40,6 +40,7 @@ enum dwt_status dwt_process_resolve(struct dwt_context *context, int32_t pid, ui
 		found[0].module = code.path;
 	}
 	for (; *count < MIN(found_count, capacity); ++*count) {
+		dwi_name_by_alias(&code, &found[*count]);
 		if (code.flags & DWT_ACCESS_JIT)
 			dwi_jit_complete(&code, runtime_pc, &found[*count]);
 		if (dwi_sized_write(&found[*count], sizeof(*found),

@@ -8,15 +8,6 @@
 #include "lang/roles.h"
 #include "process/context.h"
 
-/* What one mapped file defines. */
-struct jit_definition {
-	const struct mapped_file *file;
-	uint64_t link_address;
-	uint64_t code_offset, code_address; /* of its first executable segment */
-	enum dwt_jit_layout layout;
-	bool is_searched, is_defined;
-};
-
 static enum dwt_jit_layout layout_for(const GElf_Ehdr *header)
 {
 	if (header->e_ident[EI_CLASS] == ELFCLASS64)
@@ -25,12 +16,17 @@ static enum dwt_jit_layout layout_for(const GElf_Ehdr *header)
 							 : DWT_JIT_LAYOUT_32_PADDED;
 }
 
-static enum dwt_status search_file(struct environment *env, struct jit_definition *definition)
+static enum dwt_status search_file(struct environment *env, struct mapped_file *mapped)
 {
-	const struct file_name *name = &definition->file->name;
+	struct jit_definition *definition = &mapped->jit;
+	const struct file_name *name = &mapped->name;
 	struct elf_file file;
 	char path[PATH_MAX];
-	enum dwt_status status = dwi_elf_open(env, dwi_jit_rooted(env, name->path, path), &file);
+	enum dwt_status status =
+		dwi_elf_open(env,
+			     mapped->fd >= 0 ? dwi_descriptor_path(mapped->fd).text
+					     : dwi_jit_rooted(env, name->path, path),
+			     &file);
 
 	if (status == DWT_NO_MEMORY)
 		return status;
@@ -63,9 +59,10 @@ enum dwt_status dwi_walk_jit_descriptors(void *data, const struct dwt_jit_source
 {
 	struct dwt_context *context = data;
 	size_t count;
-	const struct mapped_region *regions =
-		dwi_space_regions(&context->spaces, source->pid, &count);
+	const struct mapped_region *regions;
 
+	TRY(dwi_spaces_settle(context));
+	regions = dwi_space_regions(&context->spaces, source->pid, &count);
 	for (size_t i = 0; i < count; i++) {
 		const struct mapped_region *region = &regions[i];
 		struct jit_definition *found;
@@ -73,12 +70,9 @@ enum dwt_status dwi_walk_jit_descriptors(void *data, const struct dwt_jit_source
 		if (!region->file || !region->is_executable ||
 		    !is_wanted(region->file->name.path, source->libraries))
 			continue;
-		found = dwi_pool_intern(&context->files.jit_descriptors, &region->file,
-					sizeof(region->file), sizeof(*found));
-		if (!found)
-			return FAIL_NO_MEMORY(&context->env);
+		found = &region->file->jit;
 		if (!found->is_searched)
-			TRY(search_file(&context->env, found));
+			TRY(search_file(&context->env, region->file));
 		/*
 		 * Only the region that holds the start of the code, so that each file counts once.
 		 */

@@ -156,29 +156,18 @@ static enum dwt_status map_live(void *data, const struct live_mapping *live)
 {
 	const struct live_walk *walk = data;
 	struct dwt_mapping mapping = live->mapping;
-	struct provenance provenance = { 0 };
-	struct elf_outline outline;
-	char route[PATH_MAX];
-	bool is_code = !(mapping.flags & DWT_MAPPING_DATA) && live->inode;
-	int fd = is_code ? dwi_open_live_file(live, route) : -1;
 
 	mapping.time = walk->time;
 	mapping.device = live->device;
 	mapping.inode = live->inode;
-	if (fd >= 0 && *route &&
-	    (dwi_is_jitdump_path(mapping.path) ||
-	     dwi_outline_elf(&walk->context->env, fd, &outline)))
-		provenance = (struct provenance){ .copy = route,
-						  .device = live->device,
-						  .inode = live->inode };
-	provenance.is_other_file = is_code && fd < 0 && access(mapping.path, R_OK) == 0;
-	if (fd >= 0)
-		close(fd);
-	return dwi_process_map(walk->context, &mapping, &provenance);
+	return dwi_process_map_told(walk->context, &mapping);
 }
 
 enum dwt_status dwt_process_map_live(struct dwt_context *context, int32_t pid, uint64_t time)
 {
-	return dwi_walk_live_mappings(&context->env, pid, start_afresh, map_live,
-				      &(struct live_walk){ context, pid, time });
+	enum dwt_status status = dwi_walk_live_mappings(&context->env, pid, start_afresh, map_live,
+							&(struct live_walk){ context, pid, time });
+
+	dwi_files_collect(context);
+	return status;
 }

@@ -8,19 +8,21 @@
 #include "base/sized.h"
 #include "elf/apk.h"
 #include "process/context.h"
+#include "process/origin.h"
 
 static const char deleted_suffix[] = " (deleted)";
 
-static bool is_anonymous(const struct dwt_mapping *mapping, const struct provenance *provenance)
+/* With `is_elf`, its file has been seen to be one. */
+static bool is_anonymous(const struct dwt_mapping *mapping, bool is_elf)
 {
 	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage",
 						"/SYSV",  "/memfd:",   "anon_inode:" };
 	const char *path = mapping->path;
 
-	if (!*path)
+	if (!path || !*path)
 		return true;
 	/* A program can be run from a memfd. */
-	if (provenance->copy || (mapping->build_id_size && dwi_starts_with(path, "/memfd:")))
+	if (is_elf || (mapping->build_id_size && dwi_starts_with(path, "/memfd:")))
 		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
 		if (dwi_starts_with(path, prefixes[i]))
@@ -48,41 +50,136 @@ size_t dwi_length_if_undeleted(const char *path)
 										  : length;
 }
 
-static enum dwt_status find_file(struct dwt_context *context, const struct dwt_mapping *mapping,
-				 const struct provenance *provenance, struct mapped_region *region)
+/* The name's path is in the buffer. */
+static enum dwt_status name_file(struct environment *env, const struct dwt_mapping *mapping,
+				 char path[PATH_MAX], struct file_name *name)
 {
 	size_t length = dwi_length_if_undeleted(mapping->path);
-	char path[PATH_MAX];
-	struct file_name name = { .path = path,
-				  .copy = provenance->copy,
-				  .device = provenance->device,
-				  .inode = provenance->inode,
-				  .kind = mapping->pid == DWT_KERNEL_PID ? FILE_KERNEL_MODULE
-									 : FILE_USER,
-				  .identity = provenance->is_other_file	   ? IDENTITY_OTHER
-					      : provenance->is_unconfirmed ? IDENTITY_UNCONFIRMED
-									   : IDENTITY_TRUSTED };
 
-	TRY(read_build_id(&context->env, mapping->build_id, mapping->build_id_size,
-			  &name.build_id));
-	/* Only a build ID can show that what has the name now is the file that was deleted. */
-	if (mapping->path[length] && !name.build_id.size && !name.copy)
-		name.identity = IDENTITY_DELETED;
-	snprintf(path, sizeof(path), "%.*s", (int)MIN(length, sizeof(path)), mapping->path);
-	if (region->is_executable)
-		dwi_apk_enter(&context->env, path, &region->file_offset);
-	region->file = dwi_file_intern(context, name);
-	return region->file ? DWT_OK : FAIL_NO_MEMORY(&context->env);
+	*name = (struct file_name){ .path = path,
+				    .kind = mapping->pid == DWT_KERNEL_PID ? FILE_KERNEL_MODULE
+									   : FILE_USER };
+	snprintf(path, PATH_MAX, "%.*s", (int)MIN(length, PATH_MAX), mapping->path);
+	return read_build_id(env, mapping->build_id, mapping->build_id_size, &name->build_id);
 }
 
-enum dwt_status dwi_process_map(struct dwt_context *context, const struct dwt_mapping *mapping,
-				const struct provenance *provenance)
+/* Only a build ID can show that what has the name now is the file that was deleted. */
+static bool is_lost(const struct dwt_mapping *mapping, bool is_in_reach)
 {
-	const uint64_t *bias = provenance->bias;
+	return mapping->path[dwi_length_if_undeleted(mapping->path)] && !mapping->build_id_size &&
+	       !is_in_reach;
+}
+
+static enum dwt_status intern_file(struct dwt_context *context, struct file_name name,
+				   struct mapped_file **file)
+{
+	*file = dwi_file_intern(context, name);
+	return *file ? DWT_OK : FAIL_NO_MEMORY(&context->env);
+}
+
+static enum dwt_status find_file(struct dwt_context *context, const struct dwt_mapping *mapping,
+				 const struct provenance *provenance, struct mapped_file **file)
+{
+	struct file_name name;
+	char path[PATH_MAX];
+
+	*file = NULL;
+	if (is_anonymous(mapping, provenance->copy))
+		return DWT_OK;
+	TRY(name_file(&context->env, mapping, path, &name));
+	name.copy = provenance->copy;
+	name.identity = is_lost(mapping, name.copy)  ? IDENTITY_DELETED
+			: provenance->is_other_file  ? IDENTITY_OTHER
+			: provenance->is_unconfirmed ? IDENTITY_UNCONFIRMED
+						     : IDENTITY_TRUSTED;
+	return intern_file(context, name, file);
+}
+
+enum dwt_status dwi_find_build(struct dwt_context *context, const void *id, size_t id_size,
+			       struct mapped_file **file)
+{
+	static const char digits[] = "0123456789abcdef";
+	char path[2 * sizeof(struct build_id) + sizeof("[]")] = "[", *end = path + 1;
+	struct file_name name = { .path = path };
+
+	TRY(read_build_id(&context->env, id, id_size, &name.build_id));
+	for (size_t i = 0; i < id_size; i++) {
+		*end++ = digits[name.build_id.bytes[i] >> 4];
+		*end++ = digits[name.build_id.bytes[i] & 15];
+	}
+	*end = ']';
+	return intern_file(context, name, file);
+}
+
+static enum dwt_status find_file_of_origin(struct dwt_context *context, struct dwt_mapping mapping,
+					   struct file_origin *origin, struct mapped_file **file)
+{
+	bool is_usable = origin->is_given || (origin->fd >= 0 && dwi_has_elf_magic(origin->fd));
+	struct file_name name;
+	char path[PATH_MAX];
+
+	if (origin->is_given && (!mapping.path || !*mapping.path))
+		mapping.path = mapping.image ? "[image]" : "[descriptor]";
+	if (!mapping.path && mapping.build_id_size)
+		return dwi_find_build(context, mapping.build_id, mapping.build_id_size, file);
+	if (is_anonymous(&mapping, is_usable))
+		return DWT_OK;
+	TRY(name_file(&context->env, &mapping, path, &name));
+	name.root = mapping.root;
+	name.copy = origin->fd >= 0 && *origin->route ? origin->route : NULL;
+	/* Only code is worth telling apart: a JIT compiler's files change all the time. */
+	if (is_usable)
+		name.stamp = origin->stamp;
+	if (origin->fd < 0 && (mapping.root || !context->env.options.sysroot)) {
+		name.device = mapping.device;
+		name.inode = mapping.inode;
+	}
+	if (is_lost(&mapping, is_usable))
+		name.identity = IDENTITY_DELETED;
+	else if (origin->is_other_file && !name.build_id.size)
+		name.identity = IDENTITY_OTHER;
+	TRY(intern_file(context, name, file));
+	if (is_usable)
+		dwi_file_pin(context, *file, origin);
+	return DWT_OK;
+}
+
+enum dwt_status dwi_find_told_file(struct dwt_context *context, const struct dwt_mapping *mapping,
+				   struct mapped_file **file)
+{
+	struct file_origin origin;
+	enum dwt_status status;
+
+	*file = NULL;
+	if ((mapping->flags & DWT_MAPPING_DATA) || mapping->pid == DWT_KERNEL_PID)
+		return find_file(context, mapping, &(struct provenance){ 0 }, file);
+	status = dwi_find_origin(&context->env, mapping, &origin);
+	if (status == DWT_OK)
+		status = find_file_of_origin(context, *mapping, &origin, file);
+	dwi_close_origin(&origin);
+	return status;
+}
+
+static enum dwt_status note_jitdump(struct dwt_context *context, int32_t pid,
+				    const struct file_name *name)
+{
+	struct pool *strings = &context->env.strings;
+	const char *path = dwi_pool_string(strings, name->path);
+	const char *copy = name->copy ? dwi_pool_string(strings, name->copy) : NULL;
+
+	if (!path || (name->copy && !copy))
+		return FAIL_NO_MEMORY(&context->env);
+	return dwi_jit_note_mapping(&context->jit, pid, path, copy);
+}
+
+static enum dwt_status map_file(struct dwt_context *context, const struct dwt_mapping *mapping,
+				const uint64_t *bias, struct mapped_file *file)
+{
 	struct mapped_region region = { .start = mapping->start,
 					.end = dwi_range_end(mapping->start, mapping->size),
 					.file_offset = mapping->file_offset,
 					.since = mapping->time,
+					.file = file,
 					.bias = bias ? *bias : 0,
 					.has_bias = bias,
 					.is_executable = !(mapping->flags & DWT_MAPPING_DATA),
@@ -95,21 +192,56 @@ enum dwt_status dwi_process_map(struct dwt_context *context, const struct dwt_ma
 	context->spaces.has_shared |= region.shared_object != 0;
 	/* An executable stack is told even where other data mappings are not. */
 	region.is_stack &= !region.is_executable;
-	if (mapping->path && !is_anonymous(mapping, provenance))
-		TRY(find_file(context, mapping, provenance, &region));
-	if (region.file)
-		TRY(dwi_jit_note_mapping(&context->jit, mapping->pid, region.file->name.path,
-					 region.file->name.copy));
+	if (file && dwi_is_jitdump_path(file->name.path))
+		TRY(note_jitdump(context, mapping->pid, &file->name));
 	return dwi_space_map(context, mapping->pid, &region);
+}
+
+/* The same mapping, but of the library if it lies in an APK. Its path may be in the buffer. */
+static struct dwt_mapping enter_apk(struct environment *env, struct dwt_mapping mapping,
+				    char path[PATH_MAX])
+{
+	if (!mapping.path || (mapping.flags & DWT_MAPPING_DATA))
+		return mapping;
+	snprintf(path, PATH_MAX, "%s", mapping.path);
+	dwi_apk_enter(env, path, &mapping.file_offset);
+	mapping.path = path;
+	return mapping;
+}
+
+enum dwt_status dwi_process_map(struct dwt_context *context, const struct dwt_mapping *mapping,
+				const struct provenance *provenance)
+{
+	char path[PATH_MAX];
+	struct dwt_mapping entered = enter_apk(&context->env, *mapping, path);
+	struct mapped_file *file;
+
+	TRY(find_file(context, &entered, provenance, &file));
+	return map_file(context, &entered, provenance->bias, file);
+}
+
+enum dwt_status dwi_process_map_told(struct dwt_context *context, const struct dwt_mapping *mapping)
+{
+	char path[PATH_MAX];
+	struct dwt_mapping entered = enter_apk(&context->env, *mapping, path);
+	struct mapped_file *file;
+
+	TRY(dwi_find_told_file(context, &entered, &file));
+	if (file)
+		dwi_file_retry(file);
+	return map_file(context, &entered, NULL, file);
 }
 
 enum dwt_status dwt_process_map(struct dwt_context *context, const struct dwt_mapping *mapping)
 {
 	struct dwt_mapping ours;
+	enum dwt_status status;
 
 	if (SIZED_READ(mapping, &ours) != DWT_OK)
 		return FAIL(&context->env, DWT_INVALID_ARGUMENT, "set the mapping's struct_size");
-	return dwi_process_map(context, &ours, &(struct provenance){ 0 });
+	status = dwi_process_map_told(context, &ours);
+	dwi_files_collect(context);
+	return status;
 }
 
 enum dwt_status dwt_process_map_kernel(struct dwt_context *context, const struct dwt_kernel *kernel)
@@ -126,11 +258,14 @@ enum dwt_status dwt_process_map_kernel(struct dwt_context *context, const struct
 		context, (struct file_name){ .path = ours.release ? ours.release : "",
 					     .kind = FILE_KERNEL,
 					     .build_id = id });
-	described.symbol = ours.symbol ? dwi_pool_string(&env->strings, ours.symbol) : NULL;
+	described.symbol = ours.symbol ? dwi_pool_string(&env->settings, ours.symbol) : NULL;
 	described.symbol_address = ours.symbol_address;
 	if (!described.image.file || (ours.symbol && !described.symbol))
 		return FAIL_NO_MEMORY(env);
 	dwi_kernel_names_free(&context->kernel.names);
+	dwi_file_hold(described.image.file);
+	dwi_file_release(context->kernel.image.file);
+	dwi_file_retry(described.image.file);
 	context->kernel = described;
 	return DWT_OK;
 }

@@ -1,6 +1,8 @@
 /* From a run-time address to the module that holds it, and its load bias. */
 #include <dwtype/process.h>
 
+#include <stdio.h>
+
 #include "process/context.h"
 
 static const char kernel_name[] = "[kernel]";
@@ -77,35 +79,52 @@ static enum dwt_status place_in_file(struct dwt_context *context, struct mapped_
 		TRY(dwi_file_open(context, file));
 	if (file->module && !region->has_bias && !region->fits_no_segment)
 		TRY(find_bias(context, region));
+	if (file->module)
+		dwi_module_touch(file->module);
 	*placement = (struct module_placement){
 		.module = region->has_bias ? file->module : NULL,
 		.reason = region->fits_no_segment ? DWT_REASON_BUILD_ID_MISMATCH : file->problem,
 		.bias = region->bias,
-		.path = file->name.kind == FILE_KERNEL ? kernel_name : file->name.path,
+		.path = file->name.kind == FILE_KERNEL ? kernel_name : file->lasting_path,
+		.alias = file->alias,
 	};
 	return DWT_OK;
 }
 
-static void tell_problem(struct environment *env, struct mapped_file *file)
+void dwi_tell_problem(struct environment *env, struct mapped_file *file)
 {
-	const char *path = file->module ? dwi_image_info(dwi_module_image(file->module))->path
-			   : file->name.kind == FILE_KERNEL ? kernel_name
-							    : file->name.path;
+	const char *warning = file->warning;
+	char told[64];
+	const char *path;
 
-	if (file->warning && env->options.warn_of_missing_file &&
-	    file->problem != DWT_REASON_BUILD_ID_MISMATCH)
-		env->options.warn_of_missing_file(env->options.warn_data, path, file->warning);
-	else if (file->warning)
-		dwi_warn(env, "%s", file->warning);
+	if (!warning)
+		return;
 	file->warning = NULL;
+	if (!env->options.warn_of_missing_file || file->problem == DWT_REASON_BUILD_ID_MISMATCH) {
+		dwi_warn(env, "%s", warning);
+		return;
+	}
+	path = file->module			? file->module_path
+	       : file->name.kind == FILE_KERNEL ? kernel_name
+						: file->lasting_path;
+	/* Both are interned. A file that is tried again is told of once. */
+	snprintf(told, sizeof(told), "%p %p", (const void *)path, (const void *)warning);
+	if (dwi_is_news(env, told))
+		env->options.warn_of_missing_file(env->options.warn_data, path, warning);
 }
 
-static enum dwt_status place_code_in_file(struct dwt_context *context, struct mapped_region *region,
+static enum dwt_status place_code_in_file(struct dwt_context *context,
+					  const struct dwt_sample *sample,
+					  struct mapped_region *region,
 					  struct module_placement *placement)
 {
 	TRY(place_in_file(context, region, placement));
 	if (region->file->warning)
-		tell_problem(&context->env, region->file);
+		dwi_tell_problem(&context->env, region->file);
+	if (region->checked_opening != region->file->opening && placement->module) {
+		TRY(dwi_check_companions(context, sample, placement->module));
+		region->checked_opening = region->file->opening;
+	}
 	return DWT_OK;
 }
 
@@ -123,21 +142,22 @@ bool dwi_placement_spans(const struct module_placement *placement, uint64_t addr
 	       !dwi_image_info(dwi_module_image(placement->module))->is_relocatable;
 }
 
-static enum dwt_status place_kernel_code(struct dwt_context *context, uint64_t time,
-					 uint64_t address, struct module_placement *placement)
+static enum dwt_status place_kernel_code(struct dwt_context *context,
+					 const struct dwt_sample *sample, uint64_t address,
+					 struct module_placement *placement)
 {
 	struct mapped_region *region =
-		dwi_space_find(&context->spaces, DWT_KERNEL_PID, time, address);
+		dwi_space_find(&context->spaces, DWT_KERNEL_PID, sample->time, address);
 
 	if (region && region->file)
-		return place_code_in_file(context, region, placement);
+		return place_code_in_file(context, sample, region, placement);
 	if (region) {
 		placement->reason = DWT_REASON_NO_DEBUG_INFO;
 		return DWT_OK;
 	}
 	if (!context->kernel.image.file)
 		return DWT_OK;
-	TRY(place_code_in_file(context, &context->kernel.image, placement));
+	TRY(place_code_in_file(context, sample, &context->kernel.image, placement));
 	if (placement->module && !is_in_extent(placement, address))
 		*placement = (struct module_placement){ .reason = DWT_REASON_NO_MAPPING };
 	return DWT_OK;
@@ -171,6 +191,8 @@ static enum dwt_status adopt_moved_code(struct dwt_context *context,
 		    !dwi_image_is_program_code(dwi_module_image(program.module),
 					       sample->ip - program.bias))
 			continue;
+		dwi_file_hold(other->file);
+		dwi_file_release(region->file);
 		region->file = other->file;
 		region->bias = program.bias;
 		region->has_bias = true;
@@ -190,14 +212,15 @@ static enum dwt_status place_without_file(struct dwt_context *context,
 	    (!region->file || region->file->name.identity == IDENTITY_DELETED))
 		TRY(adopt_moved_code(context, sample, region));
 	if (region->file && region->file->module)
-		return place_code_in_file(context, region, placement);
+		return place_code_in_file(context, sample, region, placement);
 	if (!region->file) {
 		placement->reason = DWT_REASON_NO_DEBUG_INFO;
 		return dwi_jit_place_code(&context->jit, sample, address, placement);
 	}
 	TRY(dwi_jit_try_code(&context->jit, sample, address, placement));
-	return placement->flags & DWT_ACCESS_JIT ? DWT_OK
-						 : place_code_in_file(context, region, placement);
+	return placement->flags & DWT_ACCESS_JIT
+		       ? DWT_OK
+		       : place_code_in_file(context, sample, region, placement);
 }
 
 enum dwt_status dwi_place_code(struct dwt_context *context, const struct dwt_sample *sample,
@@ -206,15 +229,17 @@ enum dwt_status dwi_place_code(struct dwt_context *context, const struct dwt_sam
 	struct mapped_region *region;
 
 	*placement = (struct module_placement){ .reason = DWT_REASON_NO_MAPPING };
+	if (context->spaces.unsettled.count)
+		TRY(dwi_spaces_settle(context));
 	if (sample->flags & DWT_SAMPLE_KERNEL)
-		return place_kernel_code(context, sample->time, address, placement);
+		return place_kernel_code(context, sample, address, placement);
 	region = dwi_space_find(&context->spaces, sample->pid, sample->time, address);
 	if (!region)
 		return dwi_jit_place_code(&context->jit, sample, address, placement);
 	if (region->file && !region->file->module)
 		TRY(dwi_file_open(context, region->file));
 	if (region->file && region->file->problem != DWT_REASON_NO_FILE)
-		return place_code_in_file(context, region, placement);
+		return place_code_in_file(context, sample, region, placement);
 	return place_without_file(context, sample, address, region, placement);
 }
 
@@ -235,7 +260,8 @@ enum dwt_status dwi_place_data(struct dwt_context *context, const struct dwt_sam
 		if (!near[i] || (holder && holder->is_stack))
 			continue;
 		/* Another file may have taken the place of a library that was unloaded. */
-		if (holder && holder->file && holder->file->name.path != near[i]->file->name.path)
+		if (holder && holder->file && holder->file != near[i]->file &&
+		    strcmp(holder->file->name.path, near[i]->file->name.path) != 0)
 			continue;
 		TRY(place_in_file(context, near[i], placement));
 		if (dwi_placement_spans(placement, address))

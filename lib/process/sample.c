@@ -54,6 +54,8 @@ static enum dwt_status charge_caller(struct dwt_context *context, const struct d
 		status = dwi_place_code(context, sample, routine.return_address, &caller);
 	if (status == DWT_OK && caller.module)
 		status = dwi_charge_routine_caller(caller.module, caller.bias, &routine, access);
+	if (status == DWT_OK && (access->flags & DWT_ACCESS_IN_CALLEE))
+		dwi_name_by_alias(&caller, access);
 	return status == DWT_NOT_FOUND ? DWT_OK : status;
 }
 
@@ -128,6 +130,7 @@ static enum dwt_status resolve_instruction(struct dwt_context *context,
 		return DWT_OK;
 	}
 	TRY(backtrack(context, sample, code, access));
+	dwi_name_by_alias(code, access);
 	if (!sample->caller_count && !sample->stack_size && !sample->register_mask)
 		return DWT_OK;
 	TRY(charge_caller(context, sample, code, access));
@@ -147,7 +150,10 @@ static enum dwt_status resolve(struct dwt_context *context, const struct dwt_sam
 		       NULL);
 		return DWT_OK;
 	}
+	if (sample->build_id_size)
+		return dwi_resolve_offset(context, sample, access);
 	TRY(dwi_place_code(context, sample, sample->ip, &code));
+	dwi_resolver_tick(context->resolver);
 	if (is_instruction_fetch(sample)) {
 		refuse(access, DWT_REASON_NO_MEMORY_OPERAND, code.path);
 		return DWT_OK;

@@ -1,45 +1,11 @@
-#include "process/space.h"
-
-#include <dwtype/process.h>
+/* The regions of one life of a process, now and in its past, and looking addresses up in them. */
+#include "process/space_state.h"
 
 #include <string.h>
 
-#include "base/vec.h"
-#include "process/context.h"
-
-/* Linux allows a process 65,530 mappings unless told otherwise. */
 enum {
-	MAX_REGIONS = 16 << 20,
 	MAX_SEGMENTS = 8, /* that are looked at between a global and its module's code */
 	LARGEST_PAGE = 64 << 10,
-};
-
-/*
- * Disjoint regions by falling address. The unused room is a gap where the last change was, since
- * the next one is mostly beside it. A fork shares its parent's layout until either changes it.
- */
-struct region_list {
-	size_t users;
-	bool has_stack; /* so data mappings are told as well as executable ones */
-	struct mapped_region *slots;
-	size_t count, gap_start, gap_size;
-};
-
-struct past_region {
-	uint64_t until;
-	struct mapped_region region;
-};
-
-/* A process from its fork or exec to the next one. */
-struct life {
-	uint64_t since;
-	struct region_list *layout; /* NULL if nothing is mapped */
-	VEC(struct past_region) past;
-};
-
-struct process {
-	uint64_t latest; /* the time of the last change */
-	VEC(struct life) lives;
 };
 
 static struct mapped_region *region_at(const struct region_list *layout, size_t index)
@@ -60,67 +26,35 @@ static void move_gap(struct region_list *layout, size_t start)
 	layout->gap_start = start;
 }
 
-static struct process *find_process(const struct spaces *spaces, int32_t pid)
-{
-	return dwi_map_get(&spaces->by_pid, (uint32_t)pid);
-}
-
-static struct life *present_life(const struct process *process)
-{
-	return &process->lives.items[process->lives.count - 1];
-}
-
-static void release_layout(struct spaces *spaces, struct region_list *layout)
+void dwi_release_layout(struct spaces *spaces, struct region_list *layout)
 {
 	if (!layout || --layout->users)
 		return;
+	for (size_t i = 0; i < layout->count; i++)
+		dwi_file_release(region_at(layout, i)->file);
 	spaces->region_count -= layout->count;
 	free(layout->slots);
 	free(layout);
 }
 
-static void free_life(struct spaces *spaces, struct life *life)
+void dwi_drop_past(struct spaces *spaces, struct life *life, size_t first, size_t count)
 {
-	release_layout(spaces, life->layout);
-	spaces->region_count -= life->past.count;
-	VEC_FREE(&life->past);
-}
+	struct past_region *past = life->past.items;
 
-static void free_process(struct spaces *spaces, struct process *process)
-{
-	if (!process)
+	if (!count)
 		return;
-	VEC_FOR_EACH(life, &process->lives)
-		free_life(spaces, life);
-	VEC_FREE(&process->lives);
-	free(process);
+	for (size_t i = first; i < first + count; i++)
+		dwi_file_release(past[i].region.file);
+	spaces->region_count -= count;
+	life->past.count -= count;
+	memmove(past + first, past + first + count, (life->past.count - first) * sizeof(*past));
 }
 
-void dwi_spaces_free(struct spaces *spaces)
+void dwi_free_life(struct spaces *spaces, struct life *life)
 {
-	struct process *process;
-
-	for (size_t cursor = 0; (process = dwi_map_next(&spaces->by_pid, &cursor));)
-		free_process(spaces, process);
-	dwi_map_free(&spaces->by_pid);
-}
-
-/* The process, made if it is new, about to change at that time; NULL when out of memory. */
-static struct process *change_process(struct spaces *spaces, int32_t pid, uint64_t time)
-{
-	struct process *process = find_process(spaces, pid);
-
-	if (!process) {
-		process = calloc(1, sizeof(*process));
-		if (!process || !VEC_PUSH(&process->lives, (struct life){ 0 }) ||
-		    !dwi_map_put(&spaces->by_pid, (uint32_t)pid, process)) {
-			free_process(spaces, process);
-			return NULL;
-		}
-	}
-	/* The searches by time need it never to run backwards. */
-	process->latest = MAX(process->latest, time);
-	return process;
+	dwi_release_layout(spaces, life->layout);
+	dwi_drop_past(spaces, life, 0, life->past.count);
+	VEC_FREE(&life->past);
 }
 
 /* Gives the life a layout that no other has, with room for a region that splits another. */
@@ -139,11 +73,13 @@ static bool own_layout(struct spaces *spaces, struct life *life)
 		free(slots);
 		return false;
 	}
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		slots[i] = *region_at(old, i);
+		dwi_file_hold(slots[i].file);
+	}
 	*own = (struct region_list){ 1, old && old->has_stack, slots, count, count, gap_size };
 	spaces->region_count += count;
-	release_layout(spaces, old);
+	dwi_release_layout(spaces, old);
 	life->layout = own;
 	return true;
 }
@@ -175,36 +111,41 @@ static struct mapped_region part_of(const struct mapped_region *region, uint64_t
 	return part;
 }
 
-/* Puts `added`, or nothing if it is NULL, in place of all from start to end. */
-static bool replace_range(struct spaces *spaces, struct life *life, uint64_t time, uint64_t start,
-			  uint64_t end, const struct mapped_region *added)
+/* What was there ends at *until, and is kept as the past, unless that is NULL. */
+static bool replace_range(struct spaces *spaces, struct life *life, const uint64_t *until,
+			  struct address_range range, const struct mapped_region *added)
 {
 	struct region_list *layout = life->layout;
-	size_t first = count_above(layout, end - 1), overlapped = 0, piece_count = 0;
+	size_t first = count_above(layout, range.high - 1), overlapped = 0, piece_count = 0;
 	struct mapped_region pieces[3], *old;
 
 	move_gap(layout, first);
 	old = region_at(layout, first);
-	while (first + overlapped < layout->count && old[overlapped].end > start)
+	while (first + overlapped < layout->count && old[overlapped].end > range.low)
 		overlapped++;
-	if (!VEC_RESERVE(&life->past, life->past.count + overlapped))
+	if (until && !VEC_RESERVE(&life->past, life->past.count + overlapped))
 		return false;
-	for (size_t i = 0; i < overlapped; i++) {
-		if (old[i].since == time)
+	for (size_t i = 0; until && i < overlapped; i++) {
+		if (old[i].since >= *until)
 			continue;
 		life->past.items[life->past.count++] =
-			(struct past_region){ time, part_of(&old[i], start, end) };
+			(struct past_region){ *until, part_of(&old[i], range.low, range.high) };
+		dwi_file_hold(old[i].file);
 		spaces->region_count++;
 	}
-	if (overlapped && old->end > end)
-		pieces[piece_count++] = part_of(old, end, UINT64_MAX);
+	if (overlapped && old->end > range.high)
+		pieces[piece_count++] = part_of(old, range.high, UINT64_MAX);
 	if (added) {
 		layout->has_stack |= added->is_stack;
 		pieces[piece_count] = *added;
-		pieces[piece_count++].since = time;
+		pieces[piece_count++].since = until ? *until : added->since;
 	}
-	if (overlapped && old[overlapped - 1].start < start)
-		pieces[piece_count++] = part_of(&old[overlapped - 1], 0, start);
+	if (overlapped && old[overlapped - 1].start < range.low)
+		pieces[piece_count++] = part_of(&old[overlapped - 1], 0, range.low);
+	for (size_t i = 0; i < piece_count; i++)
+		dwi_file_hold(pieces[i].file);
+	for (size_t i = 0; i < overlapped; i++)
+		dwi_file_release(old[i].file);
 	memcpy(layout->slots + first, pieces, piece_count * sizeof(*pieces));
 	layout->gap_start += piece_count;
 	layout->gap_size += overlapped - piece_count;
@@ -213,95 +154,83 @@ static bool replace_range(struct spaces *spaces, struct life *life, uint64_t tim
 	return true;
 }
 
-static enum dwt_status change_range(struct dwt_context *context, int32_t pid, uint64_t time,
-				    uint64_t start, uint64_t end, const struct mapped_region *added)
+bool dwi_change_life(struct spaces *spaces, struct life *life, uint64_t time,
+		     struct address_range range, const struct mapped_region *added)
 {
-	struct spaces *spaces = &context->spaces;
-	struct process *process;
-
-	if (start >= end)
-		return DWT_OK;
-	if (spaces->region_count > MAX_REGIONS)
-		return FAIL(&context->env, DWT_LIMIT_EXCEEDED,
-			    "process %d: more than %d mappings in all; record fewer processes", pid,
-			    MAX_REGIONS);
-	process = change_process(spaces, pid, time);
-	if (!process || !own_layout(spaces, present_life(process)) ||
-	    !replace_range(spaces, present_life(process), process->latest, start, end, added))
-		return FAIL_NO_MEMORY(&context->env);
-	return DWT_OK;
+	return own_layout(spaces, life) && replace_range(spaces, life, &time, range, added);
 }
 
-enum dwt_status dwi_space_map(struct dwt_context *context, int32_t pid,
-			      const struct mapped_region *region)
+bool dwi_overwrite_life(struct spaces *spaces, struct life *life, struct address_range range,
+			const struct mapped_region *added)
 {
-	return change_range(context, pid, region->since, region->start, region->end, region);
+	return own_layout(spaces, life) && replace_range(spaces, life, NULL, range, added);
 }
 
-enum dwt_status dwt_process_unmap(struct dwt_context *context, int32_t pid, uint64_t time,
-				  uint64_t start, uint64_t size)
+/* NULL if that time has been forgotten. */
+static const struct life *life_at(const struct process *process, uint64_t time)
 {
-	return change_range(context, pid, time, start, dwi_range_end(start, size), NULL);
+	const struct life *life = dwi_present_life(process);
+	size_t count;
+
+	if (time >= life->since)
+		return life;
+	count = dwi_count_at_most(process->lives.items, process->lives.count, sizeof(*life), time);
+	return count ? &process->lives.items[count - 1] : NULL;
 }
 
-static enum dwt_status start_life(struct dwt_context *context, int32_t pid, uint64_t time,
-				  struct region_list *layout)
+static bool copy_if_older(struct spaces *spaces, const struct mapped_region *region, uint64_t time,
+			  struct life *copy)
 {
-	struct process *process = change_process(&context->spaces, pid, time);
-
-	if (!process || !VEC_RESERVE(&process->lives, process->lives.count + 1))
-		return FAIL_NO_MEMORY(&context->env);
-	if (layout)
-		layout->users++;
-	/* No sample can see a life that ends when it starts. */
-	if (present_life(process)->since == process->latest)
-		free_life(&context->spaces, present_life(process));
-	else
-		process->lives.count++;
-	*present_life(process) = (struct life){ .since = process->latest, .layout = layout };
-	return DWT_OK;
+	return region->since > time ||
+	       dwi_overwrite_life(spaces, copy,
+				  (struct address_range){ region->start, region->end }, region);
 }
 
-enum dwt_status dwt_process_fork(struct dwt_context *context, int32_t pid, uint64_t time,
-				 int32_t parent_pid)
+static bool has_changed_since(const struct life *life, uint64_t time)
 {
-	struct process *parent = find_process(&context->spaces, parent_pid);
-
-	if (pid == parent_pid)
-		return DWT_OK;
-	TRY(dwi_jit_note_fork(&context->jit, pid, time, parent_pid));
-	return start_life(context, pid, time, parent ? present_life(parent)->layout : NULL);
+	for (size_t i = 0; i < life->layout->count; i++)
+		if (region_at(life->layout, i)->since > time)
+			return true;
+	return life->past.count && life->past.items[life->past.count - 1].until > time;
 }
 
-enum dwt_status dwt_process_exec(struct dwt_context *context, int32_t pid, uint64_t time)
+bool dwi_layout_at(struct spaces *spaces, const struct process *process, uint64_t time,
+		   struct region_list **layout)
 {
-	dwi_jit_note_exec(&context->jit, pid, time);
-	return start_life(context, pid, time, NULL);
-}
+	const struct life *life = life_at(process, time);
+	struct life copy = { 0 };
+	bool has_memory = true;
 
-void dwt_process_exit(struct dwt_context *context, int32_t pid)
-{
-	dwi_jit_note_exit(&context->jit, pid);
-	free_process(&context->spaces, dwi_map_remove(&context->spaces.by_pid, (uint32_t)pid));
+	*layout = life ? life->layout : NULL;
+	if (!*layout)
+		return true;
+	if (time >= process->latest || !has_changed_since(life, time)) {
+		(*layout)->users++;
+		return true;
+	}
+	for (size_t i = 0; has_memory && i < life->layout->count; i++)
+		has_memory = copy_if_older(spaces, region_at(life->layout, i), time, &copy);
+	for (size_t i = life->past.count;
+	     has_memory && i-- > 0 && life->past.items[i].until > time;)
+		has_memory = copy_if_older(spaces, &life->past.items[i].region, time, &copy);
+	if (!has_memory)
+		dwi_release_layout(spaces, copy.layout);
+	*layout = copy.layout;
+	return has_memory;
 }
 
 /* NULL if nothing was mapped then. Turns time 0 into the present. */
 static const struct life *find_life(const struct spaces *spaces, int32_t pid, uint64_t *time)
 {
-	const struct process *process = find_process(spaces, pid);
+	const struct process *process = dwi_find_process(spaces, pid);
 	const struct life *life;
 
 	if (!process)
 		return NULL;
 	if (!*time)
 		*time = UINT64_MAX;
-	life = present_life(process);
-	if (*time < life->since) {
-		/* The first life starts at 0, so there always is one. */
-		life = process->lives.items;
-		life += dwi_count_at_most(life, process->lives.count, sizeof(*life), *time) - 1;
-	}
-	return life->layout ? life : NULL;
+	life = life_at(process, *time);
+	return life && life->layout ? life : NULL;
 }
 
 static struct mapped_region *find_past(const struct life *life, uint64_t time, uint64_t address)
@@ -385,4 +314,34 @@ bool dwi_space_may_hold(const struct spaces *spaces, int32_t pid, uint64_t time,
 	return (address >= region_at(layout, layout->count - 1)->start &&
 		address < region_at(layout, 0)->end) ||
 	       find_past(life, time, address);
+}
+
+static enum dwt_status walk_code(const struct region_list *layout, mapped_file_visitor *visit,
+				 void *data)
+{
+	for (size_t i = 0; layout && i < layout->count; i++)
+		if (is_file_code(region_at(layout, i), UINT64_MAX))
+			TRY(visit(data, region_at(layout, i)->file));
+	return DWT_OK;
+}
+
+enum dwt_status dwi_space_walk_code(const struct spaces *spaces, int32_t pid, uint64_t time,
+				    mapped_file_visitor *visit, void *data)
+{
+	const struct life *life = find_life(spaces, pid, &time);
+
+	return walk_code(life ? life->layout : NULL, visit, data);
+}
+
+enum dwt_status dwi_spaces_walk_code_beside(const struct spaces *spaces,
+					    mapped_file_visitor *stop_at_sought,
+					    mapped_file_visitor *visit, void *data)
+{
+	const struct process *process;
+
+	for (size_t cursor = 0; (process = dwi_map_next(&spaces->by_pid, &cursor));)
+		VEC_FOR_EACH(life, &process->lives)
+			if (walk_code(life->layout, stop_at_sought, data) == DWT_STOP)
+				TRY(walk_code(life->layout, visit, data));
+	return DWT_OK;
 }

@@ -439,9 +439,16 @@ static int by_heat_in_blocks(const void *left, const void *right)
 	return by_heat(left, right);
 }
 
-enum dwt_status dwt_profile_group(struct dwt_profile *profile, const struct dwt_group *parent,
-				  enum dwt_group_by by, const struct dwt_group *const **groups,
-				  size_t *count)
+/* A question, and once it has groups, its answer. */
+struct known_split {
+	const struct dwt_group *parent;
+	uint64_t by;
+	const struct dwt_group *const *groups;
+	size_t count;
+};
+
+static enum dwt_status split(struct dwt_profile *profile, const struct dwt_group *parent,
+			     enum dwt_group_by by, struct known_split *known)
 {
 	const struct cell **all = parent ? dwi_group_of(parent)->cells : profile->cells.items;
 	size_t all_count = parent ? dwi_group_of(parent)->cell_count : profile->cells.count;
@@ -449,10 +456,6 @@ enum dwt_status dwt_profile_group(struct dwt_profile *profile, const struct dwt_
 	const struct dwt_group **made;
 	size_t cell_count = 0, made_count = 0;
 
-	*groups = NULL;
-	*count = 0;
-	if ((size_t)by >= ARRAY_SIZE(orders))
-		return DWT_INVALID_ARGUMENT;
 	cells = dwi_arena_alloc(&profile->results, all_count, sizeof(*cells));
 	made = dwi_arena_alloc(&profile->results, all_count, sizeof(*made));
 	if (!cells || !made)
@@ -479,7 +482,28 @@ enum dwt_status dwt_profile_group(struct dwt_profile *profile, const struct dwt_
 	if (by != DWT_BY_EVENT && by != DWT_BY_BACKTRACK)
 		qsort(made, made_count, sizeof(*made),
 		      by == DWT_BY_ALLOCATION ? by_heat_in_blocks : by_heat);
-	*groups = made;
-	*count = made_count;
+	known->groups = made;
+	known->count = made_count;
+	return DWT_OK;
+}
+
+enum dwt_status dwt_profile_group(struct dwt_profile *profile, const struct dwt_group *parent,
+				  enum dwt_group_by by, const struct dwt_group *const **groups,
+				  size_t *count)
+{
+	struct known_split asked = { .parent = parent, .by = by }, *known;
+
+	*groups = NULL;
+	*count = 0;
+	if ((size_t)by >= ARRAY_SIZE(orders))
+		return DWT_INVALID_ARGUMENT;
+	known = dwi_pool_intern(&profile->splits, &asked, offsetof(struct known_split, groups),
+				sizeof(asked));
+	if (!known)
+		return DWT_NO_MEMORY;
+	if (!known->groups)
+		TRY(split(profile, parent, by, known));
+	*groups = known->groups;
+	*count = known->count;
 	return DWT_OK;
 }

@@ -19,6 +19,13 @@ enum dwt_status dwt_profile_create(const struct dwt_filter *filter, struct dwt_p
 	return status;
 }
 
+static void free_results(struct dwt_profile *profile)
+{
+	dwi_arena_free(&profile->results);
+	dwi_pool_free(&profile->splits);
+	profile->study = NULL;
+}
+
 void dwt_profile_destroy(struct dwt_profile *profile)
 {
 	if (!profile)
@@ -26,7 +33,7 @@ void dwt_profile_destroy(struct dwt_profile *profile)
 	dwi_map_free(&profile->by_hash);
 	VEC_FREE(&profile->cells);
 	dwi_arena_free(&profile->memory);
-	dwi_arena_free(&profile->results);
+	free_results(profile);
 	free(profile);
 }
 
@@ -175,10 +182,8 @@ enum dwt_status dwt_profile_add(struct dwt_profile *profile, const struct dwt_sa
 	uint8_t *by_thread;
 
 	TRY(dwi_accept_input(&sample, &access, &room));
-	if (profile->results.chunk) {
-		dwi_arena_free(&profile->results);
-		profile->study = NULL;
-	}
+	if (profile->results.chunk)
+		free_results(profile);
 	if (!dwi_filter_passes_sample(&profile->filter, sample))
 		return DWT_OK;
 	cell = find_cell(profile, sample, access);

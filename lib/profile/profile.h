@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/arena.h"
-#include "base/map.h"
+#include "base/pool.h"
 #include "base/util.h"
 #include "base/vec.h"
 #include "profile/citation.h"
@@ -80,6 +80,7 @@ struct dwt_profile {
 	VEC(const struct cell *) cells; /* those that pass the filter */
 	struct arena memory;
 	struct arena results;	  /* emptied by the next sample */
+	struct pool splits;	  /* the groups among those, by what was asked */
 	struct code_study *study; /* in results, or NULL: see study.h */
 };
 

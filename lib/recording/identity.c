@@ -77,11 +77,11 @@ static enum dwt_status find_binary_cache(struct environment *env, const char *re
 {
 	char path[PATH_MAX];
 
-	snprintf(path, sizeof(path), "%.*sbinary_cache", (int)(dwi_base_name(recording) - recording),
-		 recording);
+	snprintf(path, sizeof(path), "%.*sbinary_cache",
+		 (int)(dwi_base_name(recording) - recording), recording);
 	if (access(path, X_OK) != 0)
 		return DWT_OK;
-	env->binary_cache = dwi_pool_string(&env->strings, path);
+	env->binary_cache = dwi_pool_string(&env->settings, path);
 	return env->binary_cache ? DWT_OK : FAIL_NO_MEMORY(env);
 }
 

@@ -14,6 +14,10 @@
 #include "recording/identity.h"
 #include "recording/simulation.h"
 
+enum {
+	MAX_LATE_CHANGES = 256
+};
+
 /* What the samples that perf makes of one SPE operation have in common. */
 struct spe_operation {
 	uint64_t time, ip, address, tid;
@@ -72,6 +76,7 @@ static enum dwt_status start(struct dwt_context *context, struct perf_reader *re
 		return FAIL_NO_MEMORY(&context->env);
 	}
 	recording->context = context;
+	context->open_recordings++;
 	recording->name = dwi_pool_string(&context->env.strings, name);
 	recording->reader = reader;
 	recording->info = dwi_perf_info(reader);
@@ -99,6 +104,7 @@ static enum dwt_status start_simulation(struct dwt_context *context, const char 
 	if (!recording)
 		return FAIL_NO_MEMORY(&context->env);
 	recording->context = context;
+	context->open_recordings++;
 	status = dwi_gather_evidence(context, path, &recording->evidence);
 	if (status == DWT_OK)
 		status = dwi_simulation_open(&recording->evidence, path, &recording->simulation);
@@ -135,6 +141,7 @@ void dwt_recording_close(struct dwt_recording *recording)
 {
 	if (!recording)
 		return;
+	recording->context->open_recordings--;
 	dwi_perf_close(recording->reader);
 	dwi_simulation_close(recording->simulation);
 	dwi_file_evidence_free(&recording->evidence);
@@ -200,7 +207,7 @@ static enum dwt_status apply_mapping(struct dwt_recording *recording,
 	/* Entry trampolines and BPF programs have a name and no file. */
 	if (*raw->path != '/' && *raw->path != '[')
 		mapping.path = NULL;
-	return dwt_process_map(recording->context, &mapping);
+	return dwi_process_map(recording->context, &mapping, &(struct provenance){ 0 });
 }
 
 /* An exit is left out: it is one thread's, and a pid that is used again starts with a fork. */
@@ -302,6 +309,9 @@ static enum dwt_status next_sample(struct dwt_recording *recording,
 			dwi_note_record_time(&recording->evidence, record->time);
 		if (record->kind == PERF_KIND_SAMPLE)
 			break;
+		/* Putting a change in its place takes work, which a damaged file could multiply. */
+		if (recording->info->late_changes > MAX_LATE_CHANGES)
+			recording->record.time = MAX(record->time, recording->sample.time);
 		status = recording->is_second_pass ? DWT_OK : apply_change(recording, record);
 		recording->is_held = status == DWT_NO_MEMORY;
 		TRY(status);

@@ -5,7 +5,8 @@
  * A library is one of the files that the context was told of, which are offered here under their
  * names. For a file that is asked about on its own, we first look as the dynamic linker would: by
  * its run path, or beside it. The system's folders are left alone, since the file may come from
- * another system.
+ * another system. Where several files have the name, as after a deploy, the one that the module's
+ * processes have mapped is taken, and none if they disagree: one analysis serves them all.
  */
 #include <string.h>
 
@@ -25,13 +26,17 @@ static const char *needed_name(const struct dwt_module *module, size_t index)
 }
 
 /* A program asks for libz.so.1, and maps libz.so.1.3. */
+bool dwi_library_goes_by(const char *name, const char *needed)
+{
+	const char *stem = dwi_base_name(needed);
+	size_t length = strlen(stem);
+
+	return strncmp(name, stem, length) == 0 && (name[length] == '\0' || name[length] == '.');
+}
+
 static bool goes_by(const struct library_offer *offer, const char *needed)
 {
-	const char *name = dwi_base_name(needed);
-	size_t length = strlen(name);
-
-	return strncmp(offer->name, name, length) == 0 &&
-	       (offer->name[length] == '\0' || offer->name[length] == '.');
+	return dwi_library_goes_by(offer->name, needed);
 }
 
 static size_t shared_length(const char *left, const char *right)
@@ -114,10 +119,21 @@ static enum dwt_status find_among_offers(struct dwt_module *module, struct link 
 {
 	const struct file_opener *opener = &module->resolver->opener;
 	struct library_offer best = { 0 };
+	enum dwt_status status;
+	size_t count = 0;
 
-	VEC_FOR_EACH(offer, &module->resolver->offers)
-		if (goes_by(offer, link->name) && is_nearer(module, offer->path, best.path))
+	VEC_FOR_EACH(offer, &module->resolver->offers) {
+		if (!goes_by(offer, link->name))
+			continue;
+		count++;
+		if (is_nearer(module, offer->path, best.path))
 			best = *offer;
+	}
+	status = count > 1 ? opener->open_companion(opener->data, module, link->name, &link->module)
+			   : DWT_NOT_FOUND;
+	link->is_companion = status == DWT_OK;
+	if (status != DWT_NOT_FOUND)
+		return status;
 	link->path = best.path;
 	link->module = best.module;
 	return best.file ? opener->open_file(opener->data, best.file, &link->module) : DWT_OK;
@@ -176,21 +192,29 @@ struct dwt_module *dwi_module_library(struct dwt_module *module, size_t index)
 	return index + 1 < module->scope.count ? module->scope.items[index + 1] : NULL;
 }
 
-static void forget_scopes(struct resolver *resolver)
+static void forget_scope(struct dwt_module *module)
 {
-	VEC_FOR_EACH(module, &resolver->modules) {
-		(*module)->links.count = (*module)->scope.count = 0;
-		(*module)->has_links = false;
-	}
+	module->links.count = module->scope.count = 0;
+	module->has_links = false;
+}
+
+void dwi_resolver_forget_scopes(struct resolver *resolver)
+{
+	resolver->has_stale_scopes = false;
+	VEC_FOR_EACH(module, &resolver->modules)
+		forget_scope(*module);
 	dwi_resolver_forget_answers(resolver);
 }
 
+/* A mapped rival to a library is left to dwi_module_check_libraries(). */
 static bool changes_a_scope(const struct resolver *resolver, const struct library_offer *offer)
 {
 	VEC_FOR_EACH(module, &resolver->modules)
 		VEC_FOR_EACH(link, &(*module)->links)
-			if (!link->is_from_disk && goes_by(offer, link->name) &&
-			    is_nearer(*module, offer->path, link->path))
+			if (!link->is_from_disk && !link->is_companion &&
+			    goes_by(offer, link->name) &&
+			    (offer->file ? !link->module
+					 : is_nearer(*module, offer->path, link->path)))
 				return true;
 	return false;
 }
@@ -200,7 +224,7 @@ enum dwt_status dwi_resolver_offer(struct resolver *resolver, const struct libra
 	if (!VEC_PUSH(&resolver->offers, *offer))
 		return FAIL_NO_MEMORY(resolver->env);
 	if (changes_a_scope(resolver, offer))
-		forget_scopes(resolver);
+		dwi_resolver_forget_scopes(resolver);
 	return DWT_OK;
 }
 
@@ -217,17 +241,67 @@ enum dwt_status dwi_module_stand_alone(struct dwt_module *module)
 		offer.name = dwi_base_name(offer.path);
 	TRY(dwi_resolver_offer(module->resolver, &offer));
 	if (module->has_links && !module->searches_disk)
-		forget_scopes(module->resolver);
+		dwi_resolver_forget_scopes(module->resolver);
 	module->is_offered = module->searches_disk = true;
 	return DWT_OK;
 }
 
-static bool is_linked_to(const struct dwt_module *library)
+static void mark_scopes_stale(struct resolver *resolver)
 {
-	VEC_FOR_EACH(module, &library->resolver->modules)
-		VEC_FOR_EACH(link, &(*module)->links)
-			if (link->module == library)
-				return true;
+	resolver->has_stale_scopes = resolver->has_chores = true;
+}
+
+enum dwt_status dwi_module_check_libraries(struct dwt_module *module,
+					   enum dwt_status (*open)(void *data, const char *needed,
+								   struct dwt_module **library),
+					   void *data)
+{
+	for (size_t i = 0; i < MAX(module->scope.count, 1); i++) {
+		VEC_FOR_EACH(link, &(i ? module->scope.items[i] : module)->links) {
+			struct dwt_module *library;
+			enum dwt_status status;
+
+			if (!link->module)
+				continue;
+			status = open(data, link->name, &library);
+			if (status == DWT_NO_MEMORY)
+				return status;
+			if (status == DWT_OK && library != link->module)
+				mark_scopes_stale(module->resolver);
+		}
+	}
+	return DWT_OK;
+}
+
+static void remove_offer(struct resolver *resolver, struct library_offer *offer)
+{
+	VEC_FOR_EACH(module, &resolver->modules) {
+		VEC_FOR_EACH(link, &(*module)->links) {
+			if (link->path == offer->path)
+				link->path = NULL;
+			/* With a rival gone, the doubt may be over. */
+			if (link->is_companion && !link->module && goes_by(offer, link->name))
+				mark_scopes_stale(resolver);
+		}
+	}
+	*offer = resolver->offers.items[--resolver->offers.count];
+}
+
+void dwi_resolver_withdraw(struct resolver *resolver, const void *file)
+{
+	for (size_t i = resolver->offers.count; i-- > 0;) {
+		if (resolver->offers.items[i].file == file) {
+			remove_offer(resolver, &resolver->offers.items[i]);
+			return;
+		}
+	}
+}
+
+static bool links_to(const struct dwt_module *module, const struct dwt_module *library)
+{
+	VEC_FOR_EACH(link, &module->links)
+		if (link->module == library)
+			return true;
 	return false;
 }
 
@@ -237,8 +311,12 @@ void dwi_module_withdraw(struct dwt_module *module)
 
 	for (size_t i = resolver->offers.count; module->is_offered && i-- > 0;)
 		if (resolver->offers.items[i].module == module)
-			resolver->offers.items[i] =
-				resolver->offers.items[--resolver->offers.count];
-	if (is_linked_to(module))
-		forget_scopes(resolver);
+			remove_offer(resolver, &resolver->offers.items[i]);
+	/* What stands in for it may be another build, so what was concluded from it goes too. */
+	VEC_FOR_EACH(user, &resolver->modules) {
+		if (!is_in_scope(*user, module) && !links_to(*user, module))
+			continue;
+		forget_scope(*user);
+		dwi_module_forget_answers(*user);
+	}
 }

@@ -6,11 +6,17 @@ enum {
 	/* Functions are rarely packed closer, so a piece nearly always belongs to just one. */
 	PIECE_BITS = 4,
 	DECODED_STEPS = 8192,
+	/*
+	 * A debug format and its library keep what they have read for a function: lines, locations,
+	 * abbreviations. libdw does not tell how much; measured, it is about this part of the
+	 * analysis.
+	 */
+	LEARNT_DIVISOR = 2,
 };
 
 /* Where the search for an instruction of one piece starts. */
 struct piece {
-	const struct function_flow *flow;
+	struct cached_function *function;
 	const struct flow_step *first, *last;
 };
 
@@ -61,6 +67,8 @@ static void empty_cache(struct dwt_module *module)
 	free(module->data_answers);
 	module->data_answers = NULL;
 	module->is_cached = false;
+	module->resolver->cached_bytes -= module->cached_bytes;
+	module->cached_bytes = 0;
 }
 
 static void empty_all_caches(struct resolver *resolver)
@@ -68,7 +76,6 @@ static void empty_all_caches(struct resolver *resolver)
 	VEC_FOR_EACH(module, &resolver->cached)
 		empty_cache(*module);
 	resolver->cached.count = 0;
-	resolver->cached_bytes = 0;
 	dwi_types_forget(&resolver->types);
 }
 
@@ -82,6 +89,7 @@ static void free_module(struct dwt_module *module)
 {
 	empty_cache(module);
 	dwi_module_free_reliances(module);
+	module->resolver->module_bytes -= module->own_bytes;
 	VEC_FREE(&module->links);
 	VEC_FREE(&module->scope);
 	dwi_debuginfo_close(module->debuginfo);
@@ -139,6 +147,10 @@ enum dwt_status dwi_resolver_add(struct resolver *resolver, struct image *image,
 	if (dwi_debuginfo_types(added->debuginfo))
 		dwi_debuginfo_types(added->debuginfo)->owner = added;
 	*module = resolver->modules.items[resolver->modules.count++] = added;
+	added->last_use = resolver->tick;
+	added->image_bytes = dwi_image_size(image);
+	dwi_module_measure(added);
+	dwi_resolver_check_budget(resolver);
 	return DWT_OK;
 }
 
@@ -163,11 +175,17 @@ static void remove_from(struct dwt_module **list, size_t *count, const struct dw
 	}
 }
 
+void dwi_module_forget_answers(struct dwt_module *module)
+{
+	remove_from(module->resolver->cached.items, &module->resolver->cached.count, module);
+	empty_cache(module);
+}
+
 void dwi_resolver_drop(struct resolver *resolver, struct dwt_module *module)
 {
 	dwi_module_withdraw(module);
 	remove_from(resolver->modules.items, &resolver->modules.count, module);
-	remove_from(resolver->cached.items, &resolver->cached.count, module);
+	dwi_module_forget_answers(module);
 	free_module(module);
 }
 
@@ -191,8 +209,44 @@ bool dwi_module_charge(struct dwt_module *module, size_t bytes)
 	if (!module->is_cached && !VEC_PUSH(&module->resolver->cached, module))
 		return false;
 	module->is_cached = true;
+	module->cached_bytes += bytes;
 	module->resolver->cached_bytes += bytes;
+	dwi_module_measure(module);
+	dwi_resolver_check_budget(module->resolver);
 	return true;
+}
+
+void dwi_module_allow_eviction(struct dwt_module *module)
+{
+	module->is_reopenable = true;
+}
+
+struct module_holds *dwi_module_holds(struct dwt_module *module)
+{
+	return &module->holds;
+}
+
+bool dwi_module_is_held(const struct dwt_module *module)
+{
+	return module->holds.opened || module->holds.is_lent;
+}
+
+bool dwi_module_is_overwritten(struct dwt_module *module)
+{
+	if (!module->is_overwritten && module->is_reopenable &&
+	    dwi_image_is_overwritten(module->image))
+		module->is_overwritten = module->resolver->has_chores = true;
+	return module->is_overwritten;
+}
+
+size_t dwi_resolver_types_size(const struct resolver *resolver)
+{
+	return dwi_pool_size(&resolver->types.types);
+}
+
+void dwi_resolver_free_types(struct resolver *resolver)
+{
+	dwi_types_free(&resolver->types);
 }
 
 /* The first library that defines the symbol. */
@@ -221,7 +275,6 @@ struct code_sources dwi_module_sources(struct dwt_module *module)
 static bool index_pieces(struct dwt_module *module, struct cached_function *cached)
 {
 	struct function_flow *flow = &cached->flow;
-	size_t earlier_total = flow->arena.total;
 	struct piece *piece = NULL;
 
 	for (size_t i = 0; i < flow->step_count; i++) {
@@ -232,11 +285,32 @@ static bool index_pieces(struct dwt_module *module, struct cached_function *cach
 			piece = dwi_arena_alloc(&flow->arena, 1, sizeof(*piece));
 			if (!piece || !dwi_map_put(&module->pieces, key, piece))
 				return false;
-			*piece = (struct piece){ .flow = flow, .first = step };
+			*piece = (struct piece){ .function = cached, .first = step };
 		}
 		piece->last = step;
 	}
-	return dwi_module_charge(module, flow->arena.total - earlier_total);
+	return true;
+}
+
+static void free_analysis(struct dwt_module *module, struct cached_function *cached)
+{
+	for (size_t i = 0; i < cached->flow.step_count; i++) {
+		uint64_t key = cached->flow.steps[i].address >> PIECE_BITS;
+		const struct piece *piece = dwi_map_get(&module->pieces, key);
+
+		if (piece && piece->function == cached)
+			dwi_map_remove(&module->pieces, key);
+	}
+	dwi_arena_free(&cached->flow.arena);
+	dwi_arena_free(&cached->calls.arena);
+	*cached = (struct cached_function){ .last_use = cached->last_use, .is_evicted = true };
+}
+
+void dwi_evict_function(struct dwt_module *module, struct cached_function *function)
+{
+	module->cached_bytes -= dwi_function_size(function);
+	module->resolver->cached_bytes -= dwi_function_size(function);
+	free_analysis(module, function);
 }
 
 /* Tells once for each module why a function that has debug information gets no types. */
@@ -251,30 +325,31 @@ static void warn_of_gap(struct dwt_module *module, const struct function *functi
 	dwi_warn(module->resolver->env, "%s: %s", module->info->path, function->gap);
 }
 
+/* `*result` is the record that an eviction has left, or NULL. */
 static enum dwt_status analyse(struct dwt_module *module, const struct function *function,
 			       struct cached_function **result)
 {
-	struct resolver *resolver = module->resolver;
-	size_t limit = resolver->env->options.cache_limit;
-	struct cached_function *cached;
+	struct cached_function *cached = *result ? *result : calloc(1, sizeof(*cached));
 	enum dwt_status status;
 
-	if (limit && resolver->cached_bytes + resolver->types.arena.total > limit)
-		empty_all_caches(resolver);
-	cached = calloc(1, sizeof(*cached));
-	if (!cached)
-		return FAIL_NO_MEMORY(resolver->env);
-	status = dwi_make_flow(module, function, &cached->flow, &cached->failure);
-	if (status == DWT_NO_MEMORY ||
-	    !dwi_module_charge(module, sizeof(*cached) + cached->flow.arena.total) ||
-	    !dwi_map_put(&module->analyses, (uintptr_t)function, cached)) {
-		dwi_arena_free(&cached->flow.arena);
+	if (*result) {
+		dwi_function_note_return(module->resolver, cached);
+	} else if (!cached || !dwi_map_put(&module->analyses, (uintptr_t)function, cached)) {
 		free(cached);
-		return FAIL_NO_MEMORY(resolver->env);
+		return FAIL_NO_MEMORY(module->resolver->env);
+	}
+	status = dwi_make_flow(module, function, &cached->flow, &cached->failure);
+	cached->is_evicted = false;
+	if (!*result)
+		module->learnt_bytes += cached->flow.arena.total / LEARNT_DIVISOR;
+	if (status == DWT_NO_MEMORY || !index_pieces(module, cached) ||
+	    !dwi_module_charge(module, cached->flow.arena.total)) {
+		free_analysis(module, cached);
+		return FAIL_NO_MEMORY(module->resolver->env);
 	}
 	*result = cached;
 	warn_of_gap(module, function, &cached->flow);
-	return index_pieces(module, cached) ? DWT_OK : FAIL_NO_MEMORY(resolver->env);
+	return DWT_OK;
 }
 
 enum dwt_status dwi_module_analyse(struct dwt_module *module, uint64_t link_pc,
@@ -288,6 +363,11 @@ enum dwt_status dwi_module_analyse(struct dwt_module *module, uint64_t link_pc,
 	*reason = DWT_REASON_UNSUPPORTED_ARCH;
 	if (!module->arch)
 		return DWT_OK;
+	module->last_use = module->resolver->tick;
+	*reason = DWT_REASON_BUILD_ID_MISMATCH;
+	if (!dwi_map_get(&module->pieces, link_pc >> PIECE_BITS) &&
+	    !dwt_module_debug_problem(module) && dwi_module_is_overwritten(module))
+		return DWT_OK;
 	status = dwi_find_function(module->debuginfo, link_pc, &function);
 	if (status == DWT_NO_MEMORY)
 		return FAIL_NO_MEMORY(module->resolver->env);
@@ -298,8 +378,9 @@ enum dwt_status dwi_module_analyse(struct dwt_module *module, uint64_t link_pc,
 		return DWT_OK;
 	}
 	cached = dwi_map_get(&module->analyses, (uintptr_t)function);
-	if (!cached)
+	if (!cached || cached->is_evicted)
 		TRY(analyse(module, function, &cached));
+	cached->last_use = module->resolver->tick;
 	*reason = cached->failure;
 	*flow = cached->failure ? NULL : &cached->flow;
 	return DWT_OK;
@@ -319,11 +400,13 @@ enum dwt_status dwi_module_find_site(struct dwt_module *module, uint64_t link_pc
 	const struct piece *piece = dwi_map_get(&module->pieces, link_pc >> PIECE_BITS);
 
 	site->reason = DWT_REASON_OK;
-	site->flow = piece ? piece->flow : NULL;
+	site->flow = piece ? &piece->function->flow : NULL;
 	site->step =
 		piece ? step_among(piece->first, piece->last - piece->first + 1, link_pc) : NULL;
-	if (site->step)
+	if (site->step) {
+		piece->function->last_use = module->resolver->tick;
 		return DWT_OK;
+	}
 	TRY(dwi_module_analyse(module, link_pc, &site->flow, &site->reason));
 	if (site->flow &&
 	    !(site->step = step_among(site->flow->steps, site->flow->step_count, link_pc)))

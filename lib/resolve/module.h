@@ -16,6 +16,14 @@ struct file_opener {
 	enum dwt_status (*open_path)(void *data, const char *path, struct dwt_module **module);
 	/* Opens the `file` of an offer. *module is NULL if that cannot be used. */
 	enum dwt_status (*open_file)(void *data, void *file, struct dwt_module **module);
+	/*
+	 * What the processes that run the module have mapped as the library of that name: NULL if
+	 * they disagree, or it cannot be used. DWT_NOT_FOUND if none has such a library.
+	 */
+	enum dwt_status (*open_companion)(void *data, struct dwt_module *module, const char *needed,
+					  struct dwt_module **library);
+	/* Says that no file is to lead to the module any more, and whether it is being freed. */
+	void (*forget_module)(void *data, struct dwt_module *module, bool is_freed);
 	/* Says that answers which were given before may now come out differently. */
 	void (*forget_answers)(void *data);
 	void *data;
@@ -38,6 +46,49 @@ struct dwt_module *dwi_resolver_find(const struct resolver *resolver, const char
 /* Frees the module and its image. */
 void dwi_resolver_drop(struct resolver *resolver, struct dwt_module *module);
 
+/* budget.c */
+
+/*
+ * Starts the next question. This may evict any analysed function, and any reopenable module that
+ * is not held and has not been touched since the tick before. Nothing else evicts.
+ */
+void dwi_resolver_tick(struct resolver *resolver);
+uint64_t dwi_resolver_time(const struct resolver *resolver);
+
+/* The bytes that count against the budget. */
+size_t dwi_resolver_size(const struct resolver *resolver);
+
+void dwi_module_touch(struct dwt_module *module);
+bool dwi_module_is_idle_since(const struct dwt_module *module, uint64_t tick);
+
+/* As dwi_resolver_drop(), after telling the opener. */
+void dwi_resolver_evict(struct resolver *resolver, struct dwt_module *module);
+
+/* If a module that is evicted now is opened again before that tick, it should have stayed. */
+uint64_t dwi_module_missed_until(const struct dwt_module *module);
+void dwi_module_note_return(struct dwt_module *module, uint64_t missed_until);
+
+/* Who has a handle to a module. */
+struct module_holds {
+	size_t opened; /* and not yet dropped */
+	bool is_lent;  /* a call has found it for someone, who need not drop it */
+};
+
+/* Says that the opener can open the module again, so that it may be evicted. */
+void dwi_module_allow_eviction(struct dwt_module *module);
+
+struct module_holds *dwi_module_holds(struct dwt_module *module);
+bool dwi_module_is_held(const struct dwt_module *module);
+
+/* Whether its file has been written to. It then answers nothing new, and is soon evicted. */
+bool dwi_module_is_overwritten(struct dwt_module *module);
+
+/* The bytes of the interned types; and freeing them, which needs all modules to be gone. */
+size_t dwi_resolver_types_size(const struct resolver *resolver);
+void dwi_resolver_free_types(struct resolver *resolver);
+
+/* libraries.c */
+
 /* The name under which the kernel is offered, as the library of its modules. */
 #define KERNEL_AS_LIBRARY "[kernel]"
 
@@ -51,7 +102,26 @@ struct library_offer {
 /* Makes the file known. That may empty the caches, so no site may be in use. */
 enum dwt_status dwi_resolver_offer(struct resolver *resolver, const struct library_offer *offer);
 
-/* The same for a module that is asked about on its own. Its libraries are also sought on disk. */
+/* Takes back the offer of that file. */
+void dwi_resolver_withdraw(struct resolver *resolver, const void *file);
+
+/* Whether a file of that name may be the library that is needed. */
+bool dwi_library_goes_by(const char *name, const char *needed);
+
+/*
+ * Asks what one process has mapped as each library in the module's scope, in the manner of
+ * open_companion. If that is not what the module has taken, it chooses again at the next tick.
+ */
+enum dwt_status dwi_module_check_libraries(struct dwt_module *module,
+					   enum dwt_status (*open)(void *data, const char *needed,
+								   struct dwt_module **library),
+					   void *data);
+
+/* Has all modules choose their libraries again, and forgets all answers. */
+void dwi_resolver_forget_scopes(struct resolver *resolver);
+
+/* As dwi_resolver_offer(), for a module that is asked about on its own. It seeks its libraries on
+ * disk too. */
 enum dwt_status dwi_module_stand_alone(struct dwt_module *module);
 
 struct image *dwi_module_image(const struct dwt_module *module);
@@ -61,8 +131,8 @@ struct debuginfo *dwi_module_debuginfo(const struct dwt_module *module);
 const struct arch *dwi_module_arch(const struct dwt_module *module);
 
 /*
- * An instruction of an analysed function. It is valid until another function of any module is
- * analysed, since that may empty the cache.
+ * An instruction of an analysed function. It is valid until the next tick, or until a file is
+ * offered.
  */
 struct site {
 	const struct function_flow *flow;

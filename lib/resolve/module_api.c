@@ -25,6 +25,8 @@ enum dwt_status dwt_module_resolve(struct dwt_module *module, uint64_t link_pc,
 	struct site site;
 
 	*count = 0;
+	dwi_module_touch(module);
+	dwi_resolver_tick(module->resolver);
 	TRY(dwi_module_find_site(module, link_pc, &site));
 	wanted = site.step ? MAX(site.step->access_count, 1) : 1;
 	for (; *count < MIN(wanted, capacity); ++*count) {

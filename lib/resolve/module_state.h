@@ -9,7 +9,12 @@ struct resolver {
 	struct type_table types;
 	VEC(struct dwt_module *) modules;
 	VEC(struct dwt_module *) cached; /* those that hold analyses or data answers */
-	size_t cached_bytes;
+	size_t cached_bytes;		 /* of those */
+	size_t module_bytes;		 /* of all else that modules hold */
+	size_t next_trim;		 /* the size at which trimming is worth another try */
+	uint64_t tick;
+	bool has_chores; /* for the next tick */
+	bool has_stale_scopes;
 	struct file_opener opener;
 	VEC(struct library_offer) offers;
 	struct decoded_step *decoded; /* a cache of fixed size */
@@ -20,8 +25,16 @@ struct cached_function {
 	struct function_flow flow;
 	enum dwt_reason failure;
 	struct function_calls calls;
-	bool has_calls; /* they are analysed when a stack first needs them */
+	uint64_t last_use; /* a tick */
+	bool has_calls;	   /* they are analysed when a stack first needs them */
+	bool is_evicted;   /* only last_use is left */
+	bool is_busy;	   /* see budget.c */
 };
+
+static inline size_t dwi_function_size(const struct cached_function *function)
+{
+	return function->flow.arena.total + function->calls.arena.total;
+}
 
 /* A library that a module names. */
 struct link {
@@ -29,6 +42,7 @@ struct link {
 	const char *path;	   /* of the offer that was taken, or NULL */
 	struct dwt_module *module; /* NULL if it was not found */
 	bool is_from_disk;
+	bool is_companion; /* the module's processes have decided it, or left it in doubt */
 };
 
 struct dwt_module {
@@ -47,6 +61,14 @@ struct dwt_module {
 
 	struct map reliances; /* struct reliances, by the unit that was searched */
 
+	/* budget.c */
+	size_t cached_bytes; /* of its analyses and data answers */
+	size_t own_bytes;    /* of all else, as last measured. That includes: */
+	size_t image_bytes, learnt_bytes;
+	uint64_t last_use;
+	struct module_holds holds;
+	bool is_reopenable, is_busy, is_spared, is_overwritten;
+
 	/* libraries.c */
 	VEC(struct link) links;
 	VEC(struct dwt_module *) scope; /* empty until it is needed */
@@ -59,6 +81,9 @@ struct dwt_module *dwi_module_library(struct dwt_module *module, size_t index);
 /* Takes the module out of all lookup scopes, before it is freed. */
 void dwi_module_withdraw(struct dwt_module *module);
 
+/* Empties its own caches. */
+void dwi_module_forget_answers(struct dwt_module *module);
+
 /* Empties the caches of all modules, and those of the opener. */
 void dwi_resolver_forget_answers(struct resolver *resolver);
 
@@ -67,6 +92,20 @@ struct code_sources dwi_module_sources(struct dwt_module *module);
 
 /* Notes that the module's cache has grown; false when out of memory. */
 bool dwi_module_charge(struct dwt_module *module, size_t bytes);
+
+/* Frees a function's analysis, and keeps the record of its use. */
+void dwi_evict_function(struct dwt_module *module, struct cached_function *function);
+
+/* budget.c */
+
+/* Brings own_bytes up to date. */
+void dwi_module_measure(struct dwt_module *module);
+
+/* Has the next tick trim the resolver, if that has outgrown its budget. */
+void dwi_resolver_check_budget(struct resolver *resolver);
+
+/* Call before an evicted function is analysed again. */
+void dwi_function_note_return(const struct resolver *resolver, struct cached_function *function);
 
 /* The analysis of the function that holds link_pc; else *flow is NULL, and *reason says why. */
 enum dwt_status dwi_module_analyse(struct dwt_module *module, uint64_t link_pc,

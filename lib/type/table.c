@@ -24,6 +24,7 @@ void dwi_types_free(struct type_table *table)
 	dwi_types_forget(table);
 	VEC_FREE(&table->sources);
 	dwi_pool_free(&table->types);
+	table->type_count = 0;
 }
 
 void *dwi_types_alloc(struct type_table *table, size_t count, size_t item_size)

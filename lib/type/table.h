@@ -33,6 +33,13 @@ void dwi_types_remove_source(struct type_table *table, const struct type_source 
 /* Frees all shapes, and clears out_of_memory. Interned types stay. */
 void dwi_types_forget(struct type_table *table);
 
+/* The bytes that dwi_types_forget() would free. Sources keep about a map's worth besides. */
+static inline size_t dwi_types_size(const struct type_table *table)
+{
+	return table->arena.total + 2 * dwi_map_size(&table->shapes);
+}
+
+/* Frees the interned types too. The table can be used again. */
 void dwi_types_free(struct type_table *table);
 
 /* Zeroed memory that lasts as long as the shapes; NULL sets out_of_memory. */

@@ -64,47 +64,57 @@ enum {
 	STEPS = 600,
 };
 
-/* Changes one process, and the model: for each page, the file offset there plus 1, or 0. */
-static void change_at_random(uint64_t *seed, uint64_t time, uint64_t pages[PIDS][PAGE_COUNT])
+struct random_change {
+	uint64_t time;
+	unsigned pid, kind, start, size;
+};
+
+static void tell_change(const struct random_change *change)
 {
-	unsigned pid = next_random(seed) % PIDS, parent = (pid + 1) % PIDS;
-	unsigned start = next_random(seed) % PAGE_COUNT, kind = next_random(seed) % 16;
-	unsigned size = 1 + next_random(seed) % (PAGE_COUNT - start);
 	enum dwt_status status = DWT_OK;
 
-	if (kind == 0) {
-		status = dwt_process_fork(context, pid, time, parent);
-		memcpy(pages[pid], pages[parent], sizeof(pages[pid]));
-	} else if (kind == 1) {
-		status = dwt_process_exec(context, pid, time);
-		memset(pages[pid], 0, sizeof(pages[pid]));
-	} else if (kind < 6) {
-		status = dwt_process_unmap(context, pid, time, start, size);
-		memset(&pages[pid][start], 0, size * sizeof(uint64_t));
-	} else {
-		map((struct written_mapping){ .pid = pid,
-					      .time = time,
-					      .start = start,
-					      .size = size,
-					      .offset = time * 100 });
-		for (unsigned i = 0; i < size; i++)
-			pages[pid][start + i] = time * 100 + i + 1;
-	}
+	if (change->kind == 0)
+		status = dwt_process_fork(context, change->pid, change->time,
+					  (change->pid + 1) % PIDS);
+	else if (change->kind == 1)
+		status = dwt_process_exec(context, change->pid, change->time);
+	else if (change->kind < 6)
+		status = dwt_process_unmap(context, change->pid, change->time, change->start,
+					   change->size);
+	else
+		map((struct written_mapping){ .pid = change->pid,
+					      .time = change->time,
+					      .start = change->start,
+					      .size = change->size,
+					      .offset = change->time * 100,
+					      .path = change->kind % 2 ? "[vdso]" : NULL });
 	if (status != DWT_OK)
 		cr_assert_fail("%s", dwt_context_error(context));
 }
 
-Test(spaces, agrees_with_a_page_table_at_every_past_time)
+/* Changes the model: for each page, the file offset there plus 1, or 0. */
+static struct random_change change_at_random(uint64_t *seed, uint64_t time,
+					     uint64_t pages[PIDS][PAGE_COUNT])
 {
-	static uint64_t model[STEPS][PIDS][PAGE_COUNT];
-	uint64_t seed = 3;
+	unsigned pid = next_random(seed) % PIDS, parent = (pid + 1) % PIDS;
+	unsigned start = next_random(seed) % PAGE_COUNT, kind = next_random(seed) % 16;
+	unsigned size = 1 + next_random(seed) % (PAGE_COUNT - start);
 
-	for (uint64_t time = 1; time < STEPS; time++) {
-		memcpy(model[time], model[time - 1], sizeof(model[time]));
-		for (int i = next_random(&seed) % 3; i > 0; i--)
-			change_at_random(&seed, time, model[time]);
-	}
-	for (unsigned time = 1; time < STEPS; time++)
+	if (kind == 0)
+		memcpy(pages[pid], pages[parent], sizeof(pages[pid]));
+	else if (kind == 1)
+		memset(pages[pid], 0, sizeof(pages[pid]));
+	for (unsigned i = 0; kind > 1 && i < size; i++)
+		pages[pid][start + i] = kind < 6 ? 0 : time * 100 + i + 1;
+	return (struct random_change){ time, pid, kind, start, size };
+}
+
+static uint64_t model[STEPS][PIDS][PAGE_COUNT];
+
+static void compare_with_model(unsigned first_time)
+{
+	cr_assert_eq(dwi_spaces_settle(context), DWT_OK);
+	for (unsigned time = first_time; time < STEPS; time++)
 		for (unsigned i = 0; i < PIDS * PAGE_COUNT; i++) {
 			unsigned pid = i / PAGE_COUNT, page = i % PAGE_COUNT;
 			const struct mapped_region *found =
@@ -114,9 +124,54 @@ Test(spaces, agrees_with_a_page_table_at_every_past_time)
 			    model[time][pid][page])
 				cr_assert_fail("time %u, pid %u, page %u", time, pid, page);
 		}
+}
+
+static void exit_all(void)
+{
 	for (int pid = 0; pid < PIDS; pid++)
 		dwt_process_exit(context, pid);
-	cr_assert_eq(context->spaces.region_count, 0);
+	cr_assert_eq(context->spaces.region_count + context->spaces.change_count, 0);
+	cr_assert_eq(context->files.by_hash.count, 0);
+}
+
+Test(spaces, agrees_with_a_page_table_at_every_past_time)
+{
+	uint64_t seed = 3;
+
+	for (uint64_t time = 1; time < STEPS; time++) {
+		memcpy(model[time], model[time - 1], sizeof(model[time]));
+		for (int i = next_random(&seed) % 3; i > 0; i--)
+			tell_change((struct random_change[]){
+				change_at_random(&seed, time, model[time]) });
+	}
+	compare_with_model(1);
+	cr_assert_eq(dwt_context_forget(context, STEPS / 2, 0), DWT_OK);
+	compare_with_model(STEPS / 2);
+	exit_all();
+}
+
+Test(spaces, puts_changes_in_their_place_whatever_their_order)
+{
+	static struct random_change changes[STEPS];
+
+	for (uint64_t round = 1, seed = 5; round <= 24; round++) {
+		uint64_t reach = round * round;
+
+		for (uint64_t time = 1; time < STEPS; time++) {
+			uint64_t place = time - next_random(&seed) % MIN(time, reach + 1);
+
+			memcpy(model[time], model[time - 1], sizeof(model[time]));
+			changes[time] = changes[place];
+			changes[place] = change_at_random(&seed, time, model[time]);
+		}
+		for (size_t i = 1; i < STEPS; i++) {
+			tell_change(&changes[i]);
+			if (next_random(&seed) % (round % 4 * 10 + 1) == 0)
+				resolve((struct dwt_sample){ .pid = PIDS });
+		}
+		compare_with_model(1);
+		exit_all();
+	}
 }
 
 Test(spaces, shares_mappings_and_modules_among_ten_thousand_processes)
@@ -145,6 +200,8 @@ Test(spaces, opens_a_file_once_and_again_after_a_drop)
 	map(code_mapping(elf, 1, 0, LOAD_BIAS));
 	type = resolve(sample_at(elf, 1, 0)).type;
 	dwt_module_drop(context, module);
+	cr_assert_not_null(dwt_module_build_id(again));
+	dwt_module_drop(context, again);
 	cr_assert_str_eq(dwt_type_name(type), "struct limits");
 	cr_assert_eq(resolve(sample_at(elf, 1, 0)).type, type);
 }

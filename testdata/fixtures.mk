@@ -26,6 +26,7 @@ flags.dwarf64 := -gdwarf64
 flags.lto := -flto
 flags.split := -gsplit-dwarf
 flags.types := -fdebug-types-section
+flags.names := -gdwarf-5 -gpubnames
 flags.nopie := -fno-pie -no-pie
 flags.pic := -fPIC
 flags.shared := -fPIC -shared

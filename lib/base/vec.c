@@ -18,15 +18,13 @@ void *dwi_vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_siz
 
 size_t dwi_count_at_most(const void *items, size_t count, size_t item_size, uint64_t key)
 {
-	size_t low = 0, high = count;
+	size_t low = 0;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
+	/* Written so that no branch depends on a key: it would be mispredicted half of the time. */
+	for (; count > 0; count /= 2) {
+		const char *middle = (const char *)items + (low + count / 2) * item_size;
 
-		if (*(const uint64_t *)((const char *)items + middle * item_size) <= key)
-			low = middle + 1;
-		else
-			high = middle;
+		low += -(size_t)(*(const uint64_t *)middle <= key) & (count - count / 2);
 	}
 	return low;
 }

@@ -113,6 +113,11 @@ static inline bool dwi_tag_is_aggregate(int tag)
 	       tag == DW_TAG_union_type || tag == DW_TAG_interface_type;
 }
 
+/* A typedef or a qualifier: another way to say the type that it refers to. */
+bool dwi_tag_is_alias(int tag);
+
+bool dwi_tag_is_template_parameter(int tag);
+
 static inline bool dwi_tag_is_pointer(int tag)
 {
 	return tag == DW_TAG_pointer_type || tag == DW_TAG_reference_type ||

@@ -75,52 +75,57 @@ const char *dwi_tag_keyword(int tag)
 	}
 }
 
-struct child {
-	uint64_t address; /* first, for dwi_count_at_most() */
-	Dwarf_Die die;
+/* Where a DIE and all below it lie. */
+struct subtree {
+	uint64_t start, end; /* the first for dwi_count_at_most() */
+	void *die;
 };
 
-/* The children of one DIE by rising address, read only as far as they have been needed. */
+/* Those children of one DIE that have children themselves, by rising address. */
 struct scope_index {
-	VEC(struct child) children;
-	bool is_complete;
+	VEC(struct subtree) subtrees;
+	uint64_t sound_until; /* the end of the last child that could be read */
 };
+
+static enum dwt_status add_subtree(void *data, struct raw_die *child)
+{
+	struct scope_index *index = data;
+
+	TRY(dwi_raw_find_end(child));
+	index->sound_until = (uintptr_t)child->end;
+	if (child->abbreviation->has_children &&
+	    !VEC_PUSH(&index->subtrees,
+		      (struct subtree){ (uintptr_t)child->start, (uintptr_t)child->end,
+					(void *)child->start }))
+		return DWT_NO_MEMORY;
+	return DWT_OK;
+}
+
+static void free_index(struct scope_index *index)
+{
+	VEC_FREE(&index->subtrees);
+	free(index);
+}
 
 static enum dwt_status get_index(struct name_cache *cache, Dwarf_Die *scope,
 				 struct scope_index **index)
 {
+	enum dwt_status status;
+
 	*index = dwi_map_get(&cache->scopes, (uintptr_t)scope->addr);
 	if (*index)
 		return DWT_OK;
 	*index = calloc(1, sizeof(**index));
-	if (*index && dwi_map_put(&cache->scopes, (uintptr_t)scope->addr, *index))
+	if (!*index)
+		return DWT_NO_MEMORY;
+	status = dwi_skim_unit(&cache->skimmer, scope, NULL, add_subtree, *index);
+	if (status != DWT_NO_MEMORY && dwi_map_put(&cache->scopes, (uintptr_t)scope->addr, *index))
 		return DWT_OK;
-	free(*index);
+	free_index(*index);
 	return DWT_NO_MEMORY;
 }
 
-static enum dwt_status extend_index(struct scope_index *index, Dwarf_Die *scope, uint64_t target)
-{
-	while (!index->is_complete) {
-		size_t count = index->children.count;
-		Dwarf_Die die;
-		int result;
-
-		if (count && index->children.items[count - 1].address >= target)
-			break;
-		result = count ? dwarf_siblingof(&index->children.items[count - 1].die, &die)
-			       : dwarf_child(scope, &die);
-		if (result < 0)
-			return DWT_MALFORMED;
-		if (result > 0)
-			index->is_complete = true;
-		else if (!VEC_PUSH(&index->children, (struct child){ (uintptr_t)die.addr, die }))
-			return DWT_NO_MEMORY;
-	}
-	return DWT_OK;
-}
-
-/* Replaces scope by its child that is or holds the target: the last that starts no later. */
+/* Replaces scope by its child that is or holds the target. */
 static enum dwt_status step_towards(struct name_cache *cache, Dwarf_Die *scope, Dwarf_Die *target)
 {
 	uint64_t address = (uintptr_t)target->addr;
@@ -128,12 +133,15 @@ static enum dwt_status step_towards(struct name_cache *cache, Dwarf_Die *scope, 
 	size_t earlier;
 
 	TRY(get_index(cache, scope, &index));
-	TRY(extend_index(index, scope, address));
-	earlier = dwi_count_at_most(index->children.items, index->children.count,
-				    sizeof(struct child), address);
-	if (earlier == 0)
+	if (address >= index->sound_until)
 		return DWT_MALFORMED;
-	*scope = index->children.items[earlier - 1].die;
+	earlier = dwi_count_at_most(index->subtrees.items, index->subtrees.count,
+				    sizeof(struct subtree), address);
+	if (earlier && address < index->subtrees.items[earlier - 1].end)
+		*scope = (Dwarf_Die){ .addr = index->subtrees.items[earlier - 1].die,
+				      .cu = scope->cu };
+	else
+		*scope = *target;
 	return DWT_OK;
 }
 
@@ -141,10 +149,9 @@ void dwi_name_cache_free(struct name_cache *cache)
 {
 	struct scope_index *index;
 
-	for (size_t cursor = 0; (index = dwi_map_next(&cache->scopes, &cursor));) {
-		VEC_FREE(&index->children);
-		free(index);
-	}
+	for (size_t cursor = 0; (index = dwi_map_next(&cache->scopes, &cursor));)
+		free_index(index);
+	dwi_skimmer_free(&cache->skimmer);
 	dwi_map_free(&cache->scopes);
 	dwi_map_free(&cache->importers);
 }

@@ -10,9 +10,11 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "die/skim.h"
 
 /* A zeroed cache is empty. It is keyed by address: free it when a Dwarf that it has seen ends. */
 struct name_cache {
+	struct skimmer skimmer;
 	struct map scopes;
 	struct map
 		importers; /* for a partial unit, a compile unit that imports it; one in C if any */

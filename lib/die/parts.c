@@ -42,17 +42,17 @@ struct definition_walk {
 	enum dwt_status (*visit)(void *data, Dwarf_Die *die, int tag);
 	void *data;
 	enum search_depth depth;
-	bool has_methods; /* so that a type may hold code */
+	bool has_methods;
 };
 
-static bool is_worth_entering(const struct definition_walk *walk, int tag)
+bool dwi_tag_is_searched(int tag, enum search_depth depth, bool has_methods)
 {
 	if (tag == DW_TAG_namespace || tag == DW_TAG_module)
 		return true;
-	if (walk->depth != ALL_SCOPES)
+	if (depth != ALL_SCOPES)
 		return false;
 	if (dwi_tag_is_aggregate(tag) || tag == DW_TAG_enumeration_type)
-		return walk->has_methods;
+		return has_methods;
 	return dwi_tag_is_function(tag) || dwi_tag_is_block(tag) || tag == DW_TAG_common_block;
 }
 
@@ -61,7 +61,7 @@ static enum dwt_status visit_definition(void *data, Dwarf_Die *die, enum dwt_die
 	const struct definition_walk *walk = data;
 	int tag = dwarf_tag(die);
 
-	if (is_worth_entering(walk, tag))
+	if (dwi_tag_is_searched(tag, walk->depth, walk->has_methods))
 		*next = DWT_SEARCH_BOTH;
 	return dwi_tag_is_function(tag) || tag == DW_TAG_variable
 		       ? walk->visit(walk->data, die, tag)
@@ -78,15 +78,12 @@ dwi_die_walk_definitions(Dwarf_Die *root, enum search_depth depth,
 }
 
 /* Spares libdw from decoding, and keeping, the location of every local variable. */
-static bool may_have_address(Dwarf_Die *variable)
+bool dwi_location_may_be_fixed(Dwarf_Attribute *location)
 {
-	Dwarf_Attribute attribute;
 	Dwarf_Block block;
 	uint8_t first;
 
-	if (!dwarf_hasattr(variable, DW_AT_location) ||
-	    dwarf_formblock(dwarf_attr(variable, DW_AT_location, &attribute), &block) != 0 ||
-	    !block.length)
+	if (dwarf_formblock(location, &block) != 0 || !block.length)
 		return false;
 	first = block.data[0];
 	return first != DW_OP_fbreg && (first < DW_OP_lit0 || first > DW_OP_breg31);
@@ -111,7 +108,9 @@ enum dwt_status dwi_die_walk_fixed_pieces(
 	Dwarf_Die *variable,
 	enum dwt_status (*visit)(void *data, const struct dwt_location_piece *piece), void *data)
 {
-	if (!may_have_address(variable))
+	Dwarf_Attribute location;
+
+	if (!dwi_location_may_be_fixed(dwarf_attr(variable, DW_AT_location, &location)))
 		return DWT_OK;
 	return dwt_die_walk_locations(variable, DW_AT_location, visit_if_fixed,
 				      &(struct fixed_walk){ visit, data });

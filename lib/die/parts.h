@@ -29,10 +29,17 @@ enum search_depth {
 	ALL_SCOPES,
 };
 
+/* Whether such a search looks below a DIE with that tag. With methods, a type may hold code. */
+bool dwi_tag_is_searched(int tag, enum search_depth depth, bool has_methods);
+
 /* Visits the functions, inlined calls and variables below a unit or scope, with their tags. */
 enum dwt_status
 dwi_die_walk_definitions(Dwarf_Die *root, enum search_depth depth,
 			 enum dwt_status (*visit)(void *data, Dwarf_Die *die, int tag), void *data);
+
+/* Rules out most local variables by their DW_AT_location, which may be NULL, without decoding it.
+ */
+bool dwi_location_may_be_fixed(Dwarf_Attribute *location);
 
 /* Visits the pieces of a variable that lie at a fixed address, or in thread-local storage. */
 enum dwt_status dwi_die_walk_fixed_pieces(

@@ -19,7 +19,7 @@ struct argument_list {
 	bool is_in_pack;
 };
 
-static bool is_template_parameter(int tag)
+bool dwi_tag_is_template_parameter(int tag)
 {
 	return tag == DW_TAG_template_type_parameter || tag == DW_TAG_template_value_parameter ||
 	       tag == DW_TAG_GNU_template_template_param ||
@@ -32,7 +32,8 @@ bool dwi_die_omits_template_arguments(Dwarf_Die *die, const char *name)
 
 	/* A variant of a generic Rust enum has parameters too, and no arguments in its name. */
 	return !strchr(name, '<') && dwarf_child(die, &first) == 0 &&
-	       is_template_parameter(dwarf_tag(&first)) && dwi_die_language(die) != DW_LANG_Rust;
+	       dwi_tag_is_template_parameter(dwarf_tag(&first)) &&
+	       dwi_die_language(die) != DW_LANG_Rust;
 }
 
 static const char *suffix_of(const char *type)
@@ -87,7 +88,7 @@ static enum dwt_status append_argument(void *data, Dwarf_Die *parameter)
 	const char *name;
 	Dwarf_Die type;
 
-	if (!is_template_parameter(tag))
+	if (!dwi_tag_is_template_parameter(tag))
 		return DWT_OK;
 	if (tag == DW_TAG_GNU_template_parameter_pack) {
 		if (list->is_in_pack)

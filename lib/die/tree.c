@@ -83,27 +83,40 @@ enum dwt_status dwi_die_walk_tree(Dwarf_Die *root, enum die_imports imports,
 struct child_walk {
 	enum dwt_status (*visit)(void *data, Dwarf_Die *child);
 	void *data;
-	const void *end; /* of the parent, by its sibling link; NULL if it has none */
 };
 
 static enum dwt_status visit_child(void *data, Dwarf_Die *die, enum dwt_die_search *next)
 {
 	struct child_walk *walk = data;
-	Dwarf_Die after;
 
 	(void)next;
-	/* A child that overlaps its parent's siblings would be reached along many paths. */
-	if (walk->end &&
-	    (dwarf_siblingof(die, &after) < 0 || !after.addr || after.addr > walk->end))
-		return DWT_MALFORMED;
 	return walk->visit(walk->data, die);
+}
+
+/* For a parent whose sibling link says where it ends. */
+static enum dwt_status walk_up_to(Dwarf_Die *parent, const void *end, const struct child_walk *walk)
+{
+	Dwarf_Die die, after;
+	int result;
+
+	for (result = dwarf_child(parent, &die); result == 0; die = after) {
+		int tag = dwarf_tag(&die);
+
+		/* A child that overlaps its parent's siblings would be reached along many paths. */
+		result = dwarf_siblingof(&die, &after);
+		if (tag <= 0 || result < 0 || after.addr <= die.addr || after.addr > end)
+			return DWT_MALFORMED;
+		if (tag != DW_TAG_imported_unit)
+			TRY(walk->visit(walk->data, &die));
+	}
+	return result < 0 ? DWT_MALFORMED : DWT_OK;
 }
 
 enum dwt_status dwt_die_walk_children(Dwarf_Die *parent,
 				      enum dwt_status (*visit)(void *data, Dwarf_Die *child),
 				      void *data)
 {
-	struct child_walk walk = { visit, data, NULL };
+	struct child_walk walk = { visit, data };
 	Dwarf_Die root, sibling;
 
 	/*
@@ -111,8 +124,9 @@ enum dwt_status dwt_die_walk_children(Dwarf_Die *parent,
 	 */
 	if (dwarf_diecu(parent, &root, NULL, NULL) && root.addr == parent->addr)
 		return dwi_die_walk_tree(parent, IMPORTS_EXPANDED, visit_child, &walk);
-	if (dwarf_hasattr(parent, DW_AT_sibling) && dwarf_siblingof(parent, &sibling) >= 0)
-		walk.end = sibling.addr;
+	if (dwarf_hasattr(parent, DW_AT_sibling) && dwarf_siblingof(parent, &sibling) >= 0 &&
+	    sibling.addr)
+		return walk_up_to(parent, sibling.addr, &walk);
 	return dwi_die_walk_tree(parent, IMPORTS_SKIPPED, visit_child, &walk);
 }
 

@@ -41,6 +41,11 @@ static bool is_qualifier(int tag)
 	}
 }
 
+bool dwi_tag_is_alias(int tag)
+{
+	return tag == DW_TAG_typedef || tag == DW_TAG_template_alias || is_qualifier(tag);
+}
+
 static enum dwt_status peel(Dwarf_Die type, bool typedefs_too, Dwarf_Die *peeled)
 {
 	for (unsigned links = 0; links < DIE_MAX_LINKS; links++) {
@@ -48,8 +53,7 @@ static enum dwt_status peel(Dwarf_Die type, bool typedefs_too, Dwarf_Die *peeled
 
 		if (tag <= 0)
 			return DWT_MALFORMED;
-		if (!is_qualifier(tag) &&
-		    !(typedefs_too && (tag == DW_TAG_typedef || tag == DW_TAG_template_alias))) {
+		if (!(typedefs_too ? dwi_tag_is_alias(tag) : is_qualifier(tag))) {
 			*peeled = type;
 			return DWT_OK;
 		}

@@ -146,30 +146,33 @@ bool dwi_die_is_big_endian(Dwarf_Die *die)
 	return ident && ident[EI_DATA] == ELFDATA2MSB;
 }
 
-/* libdw has already decompressed the section in place. */
+/*
+ * libdw has already decompressed the section in place. Like libdw, this prefers .debug_line to
+ * .debug_line.dwo, and that to .gnu.debuglto_.debug_line: the shortest name.
+ */
 enum dwt_status dwi_die_read_section(Dwarf_Die *die, const char *wanted, struct reader *reader)
 {
 	Elf *elf = dwarf_getelf(dwarf_cu_getdwarf(die->cu));
-	size_t length = strlen(wanted), names;
-	Elf_Scn *section = NULL;
+	size_t length = strlen(wanted), shortest = SIZE_MAX, names;
+	Elf_Scn *section = NULL, *best = NULL;
 	GElf_Shdr header;
+	Elf_Data *data;
 
 	if (elf_getshdrstrndx(elf, &names) != 0)
 		return DWT_MALFORMED;
-	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header)) {
+	while (shortest > length + strlen(".z") && (section = elf_nextscn(elf, section)) &&
+	       gelf_getshdr(section, &header)) {
 		const char *name = elf_strptr(elf, names, header.sh_name);
-		Elf_Data *data;
+		const char *stem = name ? strstr(name, wanted) : NULL;
 
-		if (!name)
-			continue;
-		name += strspn(name, ".z");
-		if (strncmp(name, wanted, length) != 0 || (name[length] && name[length] != '.'))
-			continue;
-		data = elf_getdata(section, NULL);
-		if (!data || !data->d_buf)
-			break;
-		*reader = dwi_reader(data->d_buf, data->d_size, dwi_die_is_big_endian(die));
-		return DWT_OK;
+		if (stem && (!stem[length] || stem[length] == '.') && strlen(name) < shortest) {
+			shortest = strlen(name);
+			best = section;
+		}
 	}
-	return DWT_MALFORMED;
+	data = best ? elf_getdata(best, NULL) : NULL;
+	if (!data || !data->d_buf)
+		return DWT_MALFORMED;
+	*reader = dwi_reader(data->d_buf, data->d_size, dwi_die_is_big_endian(die));
+	return DWT_OK;
 }

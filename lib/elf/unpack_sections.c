@@ -17,7 +17,7 @@ enum {
 static const char *const section_names[] = {
 	".debug_info", ".debug_types",	     ".debug_loclists", ".debug_loc",	 ".debug_str",
 	".debug_line", ".debug_rnglists",    ".debug_ranges",	".debug_abbrev", ".debug_line_str",
-	".debug_addr", ".debug_str_offsets", ".debug_frame",	".debug_macro",
+	".debug_addr", ".debug_str_offsets", ".debug_frame",	".debug_macro",	 ".debug_names",
 };
 
 struct packed_section {

@@ -445,6 +445,36 @@ void dwi_shape_locate(struct shape *shape, const struct probe *probe, struct pla
 		search_before_end(&descent, probe->offset);
 }
 
+/* Joins ask the same of an indexed pointer in each round, and a miss is the dearest answer. */
+static uint64_t *miss_slot(const struct shape *shape, const struct probe *probe,
+			   const struct shape *part, uint64_t *key)
+{
+	const uint64_t words[] = {
+		(uintptr_t)shape,
+		(uintptr_t)part,
+		probe->offset,
+		(uint64_t)probe->size << 32 | probe->class << 1 | probe->wraps,
+		(uint64_t)probe->stride.unit << 32 | (uint32_t)probe->stride.steps[0],
+		(uint64_t)probe->stride.steps[1] << 32 | (uint32_t)probe->stride.steps[2]
+	};
+	struct type_table *table = table_of(shape);
+
+	*key = dwi_hash_bytes(words, sizeof(words));
+	return &table->misses[*key % ARRAY_SIZE(table->misses)];
+}
+
+/* The same as search_nearby(), where nothing was found at the start and the caller then stops. */
+static void search_nearby_once(struct descent *descent, const struct probe *probe)
+{
+	uint64_t key, *slot = miss_slot(descent->top, probe, descent->part, &key);
+
+	if (*slot == key && !probe->witness)
+		return;
+	search_nearby(descent, probe->offset);
+	if (!descent->placement->count && !probe->witness)
+		*slot = key;
+}
+
 bool dwi_shape_admits(struct shape *shape, const struct probe *probe)
 {
 	struct placement placement;
@@ -453,7 +483,7 @@ bool dwi_shape_admits(struct shape *shape, const struct probe *probe)
 	start_search(&descent, shape, probe, &placement);
 	search_at(&descent, probe->offset);
 	if (!placement.count)
-		search_nearby(&descent, probe->offset);
+		search_nearby_once(&descent, probe);
 	return placement.count > 0;
 }
 
@@ -467,7 +497,7 @@ bool dwi_shape_find_part(struct shape *outer, const struct probe *start, struct 
 	descent.part = part;
 	search_at(&descent, start->offset);
 	if (!placement.count && start->stride.unit)
-		search_nearby(&descent, start->offset);
+		search_nearby_once(&descent, start);
 	if (placement.count && place)
 		*place = placement.places[0];
 	return placement.count > 0;

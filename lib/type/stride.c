@@ -70,8 +70,11 @@ struct stride dwi_stride_without(struct stride stride, unsigned index)
 {
 	struct stride rest = { 0 };
 
-	for (unsigned i = 0; i < MAX_STRIDE_STEPS && stride.steps[i]; i++)
-		if (i != index)
-			rest = dwi_stride_with(rest, stride.steps[i]);
+	for (unsigned i = 0, kept = 0; i < MAX_STRIDE_STEPS && stride.steps[i]; i++) {
+		if (i == index)
+			continue;
+		rest.steps[kept++] = stride.steps[i];
+		rest.unit = gcd(magnitude(stride.steps[i]), rest.unit);
+	}
 	return rest;
 }

@@ -16,6 +16,7 @@ void dwi_types_forget(struct type_table *table)
 	dwi_map_free(&table->shapes);
 	dwi_arena_free(&table->arena);
 	dwi_text_free(&table->key);
+	memset(table->misses, 0, sizeof(table->misses));
 	table->out_of_memory = false;
 }
 

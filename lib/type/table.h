@@ -19,6 +19,7 @@ struct type_table {
 	struct map shapes;  /* by the key of their entry */
 	struct arena arena; /* holds the shapes, and what sources keep as long */
 	struct text key;
+	uint64_t misses[256]; /* hashes of recent searches in shapes that found nothing */
 
 	/*
 	 * Out of memory, this layer answers "unknown" and sets this. Whoever asked must then drop

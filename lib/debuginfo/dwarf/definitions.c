@@ -1,22 +1,27 @@
 /* Finds the definition of a type that a unit only declares. */
-#include "debuginfo/dwarf/info.h"
-#include "die/internal.h"
+#include "debuginfo/dwarf/units.h"
 #include "lang/names.h"
 
 enum {
 	MAX_NAMESPACE_DEPTH = 64
 };
 
-/* The copies that each unit has of one definition are listed once. */
+/* Of the copies that units have of one definition, only the first in the file is listed. */
 struct definition {
 	struct definition *next; /* of the same plain name */
-	uint64_t fingerprint;	 /* of its scopes, size and line */
 	Dwarf_Die die;
+	uint64_t place; /* rises through the file */
+};
+
+struct definition_list {
+	struct map by_name;	   /* by the hash of their plain name */
+	struct map by_fingerprint; /* of their scopes, name, line and size */
+	struct map imported[2];	   /* by units without nested types, and by those with */
+	uint64_t next_place;
 };
 
 struct definition_pass {
 	struct dwarf_info *info;
-	struct map *seen; /* by fingerprint */
 	uint64_t scope_hash;
 	unsigned depth;
 	bool has_nested_types;
@@ -27,109 +32,135 @@ static uint64_t hash_name(const char *name)
 	return name ? dwi_hash_name(name) : 0;
 }
 
-/* What tells definitions apart. It is read millions of times, so in one pass over the DIE. */
-struct outline {
-	const char *name;
-	Dwarf_Word line, size;
-	bool has_origin; /* from which it may inherit the others */
-};
-
-static int read_outline(Dwarf_Attribute *attribute, void *data)
+static uint64_t number_of(const struct raw_die *die, unsigned name)
 {
-	struct outline *outline = data;
+	Dwarf_Attribute attribute;
+	Dwarf_Word number = 0;
 
-	if (attribute->code == DW_AT_name)
-		outline->name = dwarf_formstring(attribute);
-	else if (attribute->code == DW_AT_decl_line)
-		dwarf_formudata(attribute, &outline->line);
-	else if (attribute->code == DW_AT_byte_size)
-		dwarf_formudata(attribute, &outline->size);
-	else if (attribute->code == DW_AT_specification || attribute->code == DW_AT_abstract_origin)
-		outline->has_origin = true;
-	return outline->name && outline->line && outline->size ? DWARF_CB_ABORT : DWARF_CB_OK;
+	dwarf_formudata(dwi_raw_attr(die, name, &attribute), &number);
+	return number;
 }
 
-static struct outline outline_of(Dwarf_Die *die)
+static uint64_t fingerprint_of(const struct raw_die *die, uint64_t qualified_hash)
 {
-	struct outline outline = { 0 };
-	int line = 0;
+	uint64_t line = number_of(die, DW_AT_decl_line), size = number_of(die, DW_AT_byte_size);
 
-	dwarf_getattrs(die, read_outline, &outline, 0);
-	if (!outline.has_origin)
-		return outline;
-	dwarf_decl_line(die, &line);
-	return (struct outline){ .name = dwarf_diename(die),
-				 .line = line,
-				 .size = dwarf_bytesize(die) };
+	if ((!line || !size) &&
+	    (dwi_raw_has(die, DW_AT_specification) || dwi_raw_has(die, DW_AT_abstract_origin))) {
+		Dwarf_Die heir = dwi_raw_to_libdw(die);
+		int inherited_line = 0;
+
+		dwarf_decl_line(&heir, &inherited_line);
+		line = inherited_line;
+		size = dwarf_bytesize(&heir);
+	}
+	return dwi_hash_word(dwi_hash_word(qualified_hash, line), size);
 }
 
-static uint64_t hash_own_name(const struct definition_pass *pass, Dwarf_Die *die, const char *name)
+static enum dwt_status add_definition(struct definition_pass *pass, const struct raw_die *die,
+				      uint64_t name_hash)
 {
-	if (name && pass->has_nested_types && dwi_die_omits_template_arguments(die, name))
-		name = dwi_dwarf_own_name(pass->info, die);
-	return hash_name(name);
-}
+	struct definition_list *list = pass->info->definitions;
+	uint64_t fingerprint = fingerprint_of(die, pass->scope_hash), place = list->next_place++;
+	struct definition *definition = dwi_map_get(&list->by_fingerprint, fingerprint);
 
-static enum dwt_status add_definition(struct definition_pass *pass, Dwarf_Die *die)
-{
-	struct dwarf_info *info = pass->info;
-	struct outline outline = outline_of(die);
-	uint64_t name_hash = hash_own_name(pass, die, outline.name);
-	uint64_t fingerprint = dwi_hash_word(pass->scope_hash, name_hash);
-	struct definition *definition;
-
-	fingerprint = dwi_hash_word(dwi_hash_word(fingerprint, outline.line), outline.size);
-	if (!name_hash || dwi_map_get(pass->seen, fingerprint))
+	if (definition) {
+		if (place < definition->place)
+			*definition = (struct definition){ definition->next, dwi_raw_to_libdw(die),
+							   place };
 		return DWT_OK;
-	definition = dwi_arena_alloc(&info->common.arena, 1, sizeof(*definition));
+	}
+	definition = dwi_arena_alloc(&pass->info->common.arena, 1, sizeof(*definition));
 	if (!definition)
 		return DWT_NO_MEMORY;
-	*definition = (struct definition){ dwi_map_get(&info->definitions, name_hash), fingerprint,
-					   *die };
-	if (!dwi_map_put(&info->definitions, name_hash, definition) ||
-	    !dwi_map_put(pass->seen, fingerprint, definition))
+	*definition = (struct definition){ dwi_map_get(&list->by_name, name_hash),
+					   dwi_raw_to_libdw(die), place };
+	if (!dwi_map_put(&list->by_name, name_hash, definition) ||
+	    !dwi_map_put(&list->by_fingerprint, fingerprint, definition))
 		return DWT_NO_MEMORY;
 	return DWT_OK;
 }
 
-static enum dwt_status index_die(void *data, Dwarf_Die *die)
-{
-	struct definition_pass inner = *(struct definition_pass *)data;
-	int tag = dwarf_tag(die);
+static enum dwt_status index_die(void *data, struct raw_die *die);
 
-	if (tag != DW_TAG_namespace && !dwi_tag_is_aggregate(tag))
+static enum dwt_status index_scope(struct definition_pass inner, struct raw_die *die)
+{
+	bool is_definition =
+		dwi_raw_tag(die) != DW_TAG_namespace && !dwi_raw_has(die, DW_AT_declaration);
+	bool is_entered = inner.has_nested_types && die->abbreviation->has_children &&
+			  ++inner.depth <= MAX_NAMESPACE_DEPTH;
+	uint64_t name_hash;
+
+	if (!is_definition && !is_entered)
 		return DWT_OK;
-	if (tag != DW_TAG_namespace && !dwarf_hasattr(die, DW_AT_declaration))
-		TRY(add_definition(data, die));
-	if (!inner.has_nested_types || ++inner.depth > MAX_NAMESPACE_DEPTH)
-		return DWT_OK;
-	inner.scope_hash =
-		dwi_hash_word(inner.scope_hash, hash_own_name(&inner, die, dwarf_diename(die)));
-	return dwt_die_walk_children(die, index_die, &inner);
+	name_hash = hash_name(inner.has_nested_types ? dwi_raw_own_name(inner.info, die)
+						     : dwi_raw_string(die, DW_AT_name));
+	inner.scope_hash = dwi_hash_word(inner.scope_hash, name_hash);
+	if (is_definition && name_hash)
+		TRY(add_definition(&inner, die, name_hash));
+	return is_entered ? dwi_skim_children(die, index_die, &inner) : DWT_OK;
 }
 
-static enum dwt_status index_unit(void *data, Dwarf_Die *unit)
+static enum dwt_status index_die(void *data, struct raw_die *die)
 {
-	struct definition_pass *pass = data;
+	int tag = dwi_raw_tag(die);
+
+	return tag == DW_TAG_namespace || dwi_tag_is_aggregate(tag)
+		       ? index_scope(*(struct definition_pass *)data, die)
+		       : DWT_OK;
+}
+
+static enum dwt_status index_unit(void *data, struct unit *unit)
+{
+	struct definition_pass pass = { .info = data };
+	struct dwarf_info *info = data;
 	enum dwt_status status;
 
-	pass->has_nested_types = dwi_dwarf_language(pass->info, unit)->has_classes;
-	status = dwt_die_walk_children(unit, index_die, pass);
+	if (unit->has_listed_types)
+		return DWT_OK;
+	unit->has_listed_types = true;
+	TRY(dwi_open_unit(info, unit));
+	if (unit->is_missing)
+		return DWT_OK;
+	pass.has_nested_types = dwi_dwarf_language(info, &unit->die)->has_classes;
+	info->definitions->next_place = (uint64_t)unit->number << 32;
+	status = dwi_skim_unit(&info->skimmer, &unit->die,
+			       &info->definitions->imported[pass.has_nested_types], index_die,
+			       &pass);
+	dwi_count_unit_read(info);
 	/* One damaged unit should not hide the others' types. */
 	return status == DWT_NO_MEMORY ? status : DWT_OK;
 }
 
-static void index_definitions(struct dwarf_info *info)
+void dwi_free_definitions(struct dwarf_info *info)
 {
-	struct map seen = { 0 };
-	struct definition_pass pass = { .info = info, .seen = &seen };
+	struct definition_list *list = info->definitions;
 
-	info->has_definitions = dwi_dwarf_walk_units(info, index_unit, &pass) != DWT_NO_MEMORY;
-	dwi_map_free(&seen);
-	if (!info->has_definitions) {
-		dwi_map_free(&info->definitions);
-		types_of(info)->out_of_memory = true;
-	}
+	if (!list)
+		return;
+	dwi_map_free(&list->by_name);
+	dwi_map_free(&list->by_fingerprint);
+	dwi_map_free(&list->imported[false]);
+	dwi_map_free(&list->imported[true]);
+	free(list);
+	info->definitions = NULL;
+	info->units->type_index.has_visited_all = false;
+	VEC_FOR_EACH(unit, &info->units->all)
+		(*unit)->has_listed_types = false;
+}
+
+/* Makes the list complete for that name. */
+static enum dwt_status list_definitions(struct dwarf_info *info, const char *name)
+{
+	TRY(dwi_index_units(info));
+	if (info->units->type_index.has_visited_all)
+		return DWT_OK;
+	if (!info->definitions)
+		info->definitions = calloc(1, sizeof(*info->definitions));
+	if (info->definitions && dwi_walk_units_defining(info, name, index_unit, info) == DWT_OK)
+		return DWT_OK;
+	dwi_free_definitions(info);
+	return DWT_NO_MEMORY;
 }
 
 /* C++ has one definition of a name, though compilers disagree on its line. */
@@ -149,17 +180,16 @@ unsigned dwi_dwarf_find_definitions(struct type_source *source, struct shape *de
 	struct definition *next, *found = NULL;
 	unsigned count = 0;
 
-	if (!wanted)
+	if (!wanted || !declaration->name ||
+	    !dwi_types_check(types_of(info), list_definitions(info, declaration->name)))
 		return 0;
-	if (!info->has_definitions)
-		index_definitions(info);
-	next = dwi_map_get(&info->definitions, hash_name(declaration->name));
+	next = dwi_map_get(&info->definitions->by_name, hash_name(declaration->name));
 	for (; next; next = next->next) {
-		if (dwi_dwarf_qualified_name(info, &next->die) != wanted ||
-		    (found && is_same_definition(info, &next->die, &found->die, wanted)))
+		if (dwi_dwarf_qualified_name(info, &next->die) != wanted)
 			continue;
-		found = next;
-		count++;
+		count += !found || !is_same_definition(info, &next->die, &found->die, wanted);
+		if (!found || next->place > found->place)
+			found = next;
 	}
 	if (count == 1)
 		*definition = dwi_dwarf_shape(info, &found->die);

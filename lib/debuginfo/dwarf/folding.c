@@ -26,12 +26,13 @@ static enum dwt_status has_own_definition(struct dwarf_info *info, const struct 
 					  const struct symbol_entry *symbol, bool *has_one)
 {
 	Dwarf_Die die;
-	enum dwt_status status = dwi_find_in_unit(info, function->unit, symbol->name, &die);
+	enum dwt_status status =
+		dwi_find_in_unit(info, function->unit, NAMES_OF_FUNCTIONS, symbol->name, &die);
 
 	*has_one = status == DWT_OK && is_folded_away(info, function, symbol, &die);
 	/* The kernel is full of aliases, and no linker folds it. */
 	if (!*has_one && status != DWT_NO_MEMORY && !info->image->info.is_kernel) {
-		status = dwi_find_definition(info, symbol->name, &die);
+		status = dwi_find_definition(info, NAMES_OF_FUNCTIONS, symbol->name, &die);
 		*has_one = status == DWT_OK && is_folded_away(info, function, symbol, &die);
 	}
 	return status == DWT_NOT_FOUND ? DWT_OK : status;

@@ -161,7 +161,7 @@ enum dwt_status dwi_dwarf_adopt_function(struct debuginfo *debuginfo, struct fun
 	draft->unit = around ? around->unit : NULL;
 	if (!around || !draft->symbol)
 		return DWT_OK;
-	status = dwi_find_in_unit(info, around->unit, draft->symbol, &die);
+	status = dwi_find_in_unit(info, around->unit, NAMES_OF_FUNCTIONS, draft->symbol, &die);
 	if (status == DWT_OK && dwi_is_addressless_definition(&die)) {
 		draft->is_described = true;
 		draft->description = entry_of(info, &die);

@@ -107,7 +107,8 @@ static bool try_named(const struct global_search *query, const struct symbol_ent
 }
 
 /* Any name for the address will do: the unit may know jiffies_64 only as jiffies. */
-static enum dwt_status find_declared_in(const struct global_search *query, struct unit *unit)
+static enum dwt_status find_declared_in(const struct global_search *query, struct unit *unit,
+					enum name_kind kind)
 {
 	const struct symbol_entry *best = NULL;
 
@@ -119,7 +120,7 @@ static enum dwt_status find_declared_in(const struct global_search *query, struc
 		if ((!symbol->has_size && query->symbol->has_size && !symbol->is_typed) ||
 		    (best && !dwi_is_better_symbol(symbol, best)))
 			continue;
-		status = dwi_find_in_unit(query->info, unit, symbol->name, &die);
+		status = dwi_find_in_unit(query->info, unit, kind, symbol->name, &die);
 		if (status == DWT_NO_MEMORY)
 			return status;
 		if (status == DWT_OK && !dwarf_hasattr(&die, DW_AT_location) &&
@@ -134,7 +135,7 @@ static enum dwt_status find_through(const struct global_search *query, struct un
 	enum dwt_status status = find_defined_in(query, unit, OUTER_SCOPES);
 
 	if (status == DWT_NOT_FOUND)
-		status = find_declared_in(query, unit);
+		status = find_declared_in(query, unit, NAMES_OF_VARIABLES);
 	if (status != DWT_NOT_FOUND)
 		return status;
 	/* A symbol table that has statics would have this one. */
@@ -143,9 +144,11 @@ static enum dwt_status find_through(const struct global_search *query, struct un
 	status = find_defined_in(query, unit, ALL_SCOPES);
 	if (status != DWT_NOT_FOUND || !query->symbol)
 		return status;
-	if (!query->symbol->is_local)
-		TRY(dwi_add_block_names(query->info, unit));
-	return find_declared_in(query, unit);
+	/* That search may have met more units that LTO made this one from. */
+	status = find_declared_in(query, unit, NAMES_OF_VARIABLES);
+	if (status != DWT_NOT_FOUND || query->symbol->is_local)
+		return status;
+	return find_declared_in(query, unit, NAMES_IN_BLOCKS);
 }
 
 static bool gather_variables(struct unit_index *index, struct unit *unit)
@@ -241,7 +244,7 @@ static enum dwt_status find_anywhere(const struct global_search *query, enum sea
 	/* On some machines, compilers give thread-local variables no location. */
 	if (query->space != SPACE_THREAD || !query->symbol)
 		return DWT_NOT_FOUND;
-	TRY(dwi_find_definition(info, query->symbol->name, &die));
+	TRY(dwi_find_definition(info, NAMES_OF_VARIABLES, query->symbol->name, &die));
 	return !dwarf_hasattr(&die, DW_AT_location) && try_named(query, query->symbol, &die)
 		       ? DWT_OK
 		       : DWT_NOT_FOUND;

@@ -16,9 +16,9 @@ struct dwarf_info {
 	struct elf_file alt; /* open if dwz moved DIEs there */
 	Dwarf *alt_dwarf;
 	struct unit_index *units;
+	struct skimmer skimmer; /* for one pass over a unit at a time */
 
-	struct map definitions; /* of types, by the hash of their plain name */
-	bool has_definitions;
+	struct definition_list *definitions; /* of types */
 
 	Dwarf_CU *last_unit; /* whose language was asked for last */
 	const struct language *last_language;
@@ -87,6 +87,12 @@ const char *dwi_dwarf_qualified_name(struct dwarf_info *info, Dwarf_Die *die);
 /* Its name without scopes, with any template arguments; may be NULL. Lasts as the module does. */
 const char *dwi_dwarf_own_name(struct dwarf_info *info, Dwarf_Die *die);
 
+/* The same, for a DIE that is being skimmed. */
+const char *dwi_raw_own_name(struct dwarf_info *info, const struct raw_die *die);
+
+/* definitions.c */
+void dwi_free_definitions(struct dwarf_info *info);
+
 /* copying.c */
 enum copying dwi_dwarf_read_copying(struct shape *aggregate);
 
@@ -125,6 +131,9 @@ enum dwt_status dwi_dwarf_find_line(struct debuginfo *debuginfo, const struct fu
 enum dwt_status dwi_dwarf_find_call_line(const struct function *function,
 					 const struct debug_entry *call, const char **file,
 					 uint32_t *line);
+
+/* Where the DIE is declared, as libdw would name the file. It lasts as the context does. */
+bool dwi_dwarf_decl_file(struct dwarf_info *info, Dwarf_Die *die, const char **file);
 
 /* globals.c */
 enum dwt_status dwi_dwarf_find_global(struct debuginfo *debuginfo, const struct debug_entry *near,

@@ -26,6 +26,7 @@ struct file_list {
 
 struct line_table {
 	struct file_list directories, files;
+	bool has_rows;
 	VEC(struct line_row) rows;
 	VEC(struct sequence) sequences;
 	/* The answer to the last question, as the next is usually about the same row. */
@@ -87,17 +88,23 @@ static enum dwt_status add_row(void *data, const struct line_state *state)
 	return VEC_PUSH(&table->rows, row) ? DWT_OK : DWT_NO_MEMORY;
 }
 
-/* A table that is damaged keeps what could be read. False when out of memory. */
-static bool read_table(struct image *image, struct unit *unit)
+/* A table that is damaged keeps what could be read. These two are false when out of memory. */
+static bool read_files(struct unit *unit)
+{
+	struct line_program program;
+
+	return dwi_line_program_open(&unit->outer, &program) != DWT_OK ||
+	       dwi_line_program_walk_files(&program, add_file, unit->lines) != DWT_NO_MEMORY;
+}
+
+static bool read_rows(struct image *image, struct unit *unit)
 {
 	struct table_filling filling = { .image = image, .table = unit->lines };
 	struct line_program program;
 
-	if (dwi_line_program_open(&unit->outer, &program) != DWT_OK)
-		return true;
-	return dwi_line_program_walk_files(&program, add_file, unit->lines) != DWT_NO_MEMORY &&
-	       dwi_line_program_run(&program, add_row, &filling) != DWT_NO_MEMORY &&
-	       SPANS_FINISH(&unit->lines->sequences);
+	return dwi_line_program_open(&unit->outer, &program) != DWT_OK ||
+	       (dwi_line_program_run(&program, add_row, &filling) != DWT_NO_MEMORY &&
+		SPANS_FINISH(&unit->lines->sequences));
 }
 
 void dwi_free_lines(struct unit *unit)
@@ -161,24 +168,42 @@ static enum dwt_status make_path(struct image *image, const struct line_table *t
 	return file->path ? DWT_OK : FAIL_NO_MEMORY(image->env);
 }
 
-static enum dwt_status load_table(struct image *image, struct unit *unit)
+static enum dwt_status load_files(struct image *image, struct unit *unit)
 {
 	if (unit->lines)
 		return DWT_OK;
 	unit->lines = calloc(1, sizeof(*unit->lines));
-	if (unit->lines && read_table(image, unit))
+	if (unit->lines && read_files(unit))
 		return DWT_OK;
 	dwi_free_lines(unit);
 	return FAIL_NO_MEMORY(image->env);
 }
 
+static enum dwt_status load_rows(struct image *image, struct unit *unit)
+{
+	TRY(load_files(image, unit));
+	if (unit->lines->has_rows)
+		return DWT_OK;
+	unit->lines->has_rows = true;
+	if (read_rows(image, unit))
+		return DWT_OK;
+	dwi_free_lines(unit);
+	return FAIL_NO_MEMORY(image->env);
+}
+
+static struct source_file *file_at(const struct file_list *list, uint64_t index)
+{
+	return index < list->entries.count && list->entries.items[index].name
+		       ? &list->entries.items[index]
+		       : NULL;
+}
+
 static enum dwt_status find_path(struct image *image, const struct line_table *table,
 				 uint64_t index, const char **path)
 {
-	struct source_file *source =
-		index < table->files.entries.count ? &table->files.entries.items[index] : NULL;
+	struct source_file *source = file_at(&table->files, index);
 
-	if (!source || !source->name)
+	if (!source)
 		return DWT_NOT_FOUND;
 	if (!source->path)
 		TRY(make_path(image, table, source));
@@ -192,7 +217,7 @@ enum dwt_status dwi_dwarf_find_line(struct debuginfo *debuginfo, const struct fu
 	struct unit *unit = function->unit;
 	struct line_table *table;
 
-	TRY(load_table(debuginfo->image, unit));
+	TRY(load_rows(debuginfo->image, unit));
 	table = unit->lines;
 	if ((!dwi_range_holds(table->last_range, pc) && !find_row(table, pc)) ||
 	    !table->last_row->line)
@@ -216,8 +241,43 @@ enum dwt_status dwi_dwarf_find_call_line(const struct function *function,
 	    dwarf_formudata(dwarf_attr(&die, DW_AT_call_line, &attribute), &number) != 0 ||
 	    !number || number > UINT32_MAX)
 		return DWT_NOT_FOUND;
-	TRY(load_table(image, unit));
+	TRY(load_files(image, unit));
 	TRY(find_path(image, unit->lines, index, file));
 	*line = number;
 	return DWT_OK;
+}
+
+/* The attribute may be inherited from another unit, and then counts in that one's table. */
+static enum dwt_status find_decl_file(struct dwarf_info *info, Dwarf_Die *die, struct text *path)
+{
+	const struct source_file *source, *directory;
+	Dwarf_Attribute attribute;
+	struct unit *unit;
+	Dwarf_Die root;
+	uint64_t index;
+
+	TRY(dwi_die_inherit(die, DW_AT_decl_file, &attribute));
+	TRY(dwi_attribute_number(&attribute, &index));
+	TRY(dwi_cu_get_skeleton(attribute.cu, &root));
+	TRY(dwi_unit_of(info, &root, &unit));
+	TRY(load_files(info->image, unit));
+	source = file_at(&unit->lines->files, index);
+	if (!source)
+		return DWT_NOT_FOUND;
+	directory = file_at(&unit->lines->directories, source->directory);
+	if (directory && source->name[0] != '/')
+		dwi_text_printf(path, "%s/", directory->name);
+	dwi_text_append(path, source->name);
+	return DWT_OK;
+}
+
+/* For its list of files, libdw would read and sort all the rows of the table. */
+bool dwi_dwarf_decl_file(struct dwarf_info *info, Dwarf_Die *die, const char **file)
+{
+	struct text path = { 0 };
+
+	if (!dwi_types_check(types_of(info), find_decl_file(info, die, &path)))
+		return false;
+	*file = dwi_types_text(types_of(info), &path);
+	return *file;
 }

@@ -135,8 +135,9 @@ void dwi_dwarf_close(struct debuginfo *debuginfo)
 	struct dwarf_info *info = (struct dwarf_info *)debuginfo;
 
 	info->image->dwarf = NULL;
+	dwi_free_definitions(info);
 	dwi_free_units(info);
-	dwi_map_free(&info->definitions);
+	dwi_skimmer_free(&info->skimmer);
 	dwarf_end(info->dwarf);
 	dwarf_end(info->alt_dwarf);
 	dwi_elf_close(&info->alt);

@@ -1,5 +1,6 @@
 /* What lib/type asks about a shape that came from a DIE. */
 #include "debuginfo/dwarf/info.h"
+#include "die/internal.h"
 #include "lang/names.h"
 #include "type/build.h"
 
@@ -38,6 +39,16 @@ const char *dwi_dwarf_own_name(struct dwarf_info *info, Dwarf_Die *die)
 			    dwi_die_append_own_name(&info->names, die, name, &whole)))
 		return dwi_types_text(types_of(info), &whole);
 	dwi_text_free(&whole);
+	return name;
+}
+
+const char *dwi_raw_own_name(struct dwarf_info *info, const struct raw_die *die)
+{
+	const char *name = dwi_raw_string(die, DW_AT_name);
+	Dwarf_Die whole = dwi_raw_to_libdw(die);
+
+	if (name && dwi_tag_is_template_parameter(dwi_raw_first_tag(die)) && !strchr(name, '<'))
+		return dwi_dwarf_own_name(info, &whole);
 	return name;
 }
 
@@ -277,7 +288,8 @@ static bool read_declared_at(struct shape *shape, const char **file, int *line)
 {
 	Dwarf_Die die = die_of(&shape->entry);
 
-	return dwt_die_get_decl_file(&die, file) == DWT_OK && dwarf_decl_line(&die, line) == 0;
+	return dwi_dwarf_decl_file(info_of(&shape->entry), &die, file) &&
+	       dwarf_decl_line(&die, line) == 0;
 }
 
 static bool records_atomic(struct shape *shape)

@@ -199,7 +199,7 @@ static void free_unit(struct unit *unit)
 	VEC_FREE(&unit->variables[SPACE_STATIC].entries);
 	VEC_FREE(&unit->variables[SPACE_THREAD].entries);
 	VEC_FREE(&unit->sources);
-	dwi_map_free(&unit->names);
+	dwi_free_name_tables(unit->names);
 	dwi_free_lines(unit);
 }
 
@@ -218,8 +218,10 @@ void dwi_free_units(struct dwarf_info *info)
 	VEC_FREE(&index->spans);
 	VEC_FREE(&index->variables[SPACE_STATIC].entries);
 	VEC_FREE(&index->variables[SPACE_THREAD].entries);
+	VEC_FREE(&index->type_index.parts);
+	dwi_map_free(&index->type_index.units);
 	dwi_map_free(&index->by_cu);
-	dwi_map_free(&index->definitions);
+	dwi_free_name_tables(index->definitions);
 	free(index);
 	info->units = NULL;
 }

@@ -4,6 +4,7 @@
 
 #include "debuginfo/dwarf/info.h"
 #include "die/internal.h"
+#include "die/name_index.h"
 #include "die/parts.h"
 
 /* One range of a function. */
@@ -23,20 +24,40 @@ struct variable_table {
 	VEC(struct fixed_variable) entries;
 };
 
+enum name_kind {
+	NAMES_OF_FUNCTIONS,
+	NAMES_OF_VARIABLES,
+	NAMES_IN_BLOCKS, /* of the extern variables that are declared inside functions */
+	NAME_KINDS,
+};
+
+struct named_die {
+	void *address;
+	uint32_t hash;
+	uint32_t next; /* in its chain, counting from 1; 0 for none */
+};
+
+struct name_table {
+	VEC(struct named_die) entries;
+	uint32_t *chains; /* the first of each; NULL until the table is filled */
+	uint32_t chain_count;
+};
+
 struct unit {
 	Dwarf_Die outer; /* in the info->image's own DWARF; for a split unit, its skeleton */
 	Dwarf_Die die;	 /* set by dwi_open_unit() */
 	size_t number;	 /* its place in the file */
 	bool is_skeleton, is_missing;
 	bool is_checked_for_types, has_types;
+	bool is_in_name_index;
+	bool has_listed_types; /* among the definitions of struct dwarf_info */
 
 	enum search_depth depth;
 	VEC(struct code_span) code;
 	struct variable_table variables[SPACE_THREAD + 1];
 	VEC(Dwarf_Die) sources; /* under LTO, the other units that its DIEs come from */
 
-	bool has_names, has_block_names;
-	struct map names; /* Dwarf_Die by the hash of its symbol */
+	struct name_table names[NAME_KINDS];
 
 	struct line_table *lines;
 };
@@ -46,11 +67,21 @@ struct unit_span {
 	struct unit *unit;
 };
 
+/* .debug_names */
+struct type_index {
+	bool is_open;
+	bool has_visited_all;
+	VEC(struct name_index) parts;
+	struct map units; /* by their offset */
+	uint64_t budget;  /* the steps left until it would have been quicker to skim all units */
+};
+
 struct unit_index {
 	VEC(struct unit *) all; /* compile units, in file order */
 	VEC(struct unit *) others;
 	struct map by_cu;
 	size_t read_count;
+	struct type_index type_index;
 
 	bool has_spans;
 	VEC(struct unit_span) spans;
@@ -58,8 +89,7 @@ struct unit_index {
 	/* What all units have, for when the one at hand does not know. */
 	enum search_depth variable_depth;
 	struct variable_table variables[SPACE_THREAD + 1];
-	bool has_definitions;
-	struct map definitions; /* Dwarf_Die by the hash of its symbol */
+	struct name_table definitions[NAME_KINDS];
 };
 
 /* units.c */
@@ -90,6 +120,29 @@ enum dwt_status dwi_tolerate(struct dwarf_info *info, enum dwt_status status);
 enum dwt_status dwi_search_unit(struct dwarf_info *info, struct unit *unit,
 				enum search_depth depth);
 
+/* defining_units.c */
+
+typedef enum dwt_status unit_visitor(void *data, struct unit *unit);
+
+/*
+ * Visits at least the units that define a struct, class or union of that name, some perhaps twice.
+ * If that takes all of them, it sets type_index.has_visited_all. The units must be listed.
+ */
+enum dwt_status dwi_walk_units_defining(struct dwarf_info *info, const char *name,
+					unit_visitor *visit, void *data);
+
+/* name_table.c */
+
+/* Lists all that the unit names, unless that is done; for a NULL one, all units' definitions. */
+enum dwt_status dwi_fill_name_table(struct dwarf_info *info, struct unit *unit, enum name_kind kind,
+				    struct name_table *table);
+
+/* The DIEs that may have the symbol, in the order of the file. Start with a NULL `previous`. */
+const struct named_die *dwi_next_named(const struct name_table *table, const char *symbol,
+				       const struct named_die *previous);
+
+void dwi_free_name_tables(struct name_table tables[NAME_KINDS]);
+
 /* names.c */
 
 /* The name that the linker knows a function or variable by, or NULL. */
@@ -102,14 +155,12 @@ bool dwi_is_addressless_definition(Dwarf_Die *die);
 bool dwi_is_discarded(struct dwarf_info *info, Dwarf_Die *function);
 
 /* What the unit, or a unit that LTO made it from, declares or defines as that symbol. */
-enum dwt_status dwi_find_in_unit(struct dwarf_info *info, struct unit *unit, const char *symbol,
-				 Dwarf_Die *die);
-
-/* Lets that also find the extern variables that the unit declares inside its functions. */
-enum dwt_status dwi_add_block_names(struct dwarf_info *info, struct unit *unit);
+enum dwt_status dwi_find_in_unit(struct dwarf_info *info, struct unit *unit, enum name_kind kind,
+				 const char *symbol, Dwarf_Die *die);
 
 /* Any unit's definition of the symbol, even one without an address. Needs a pass over all. */
-enum dwt_status dwi_find_definition(struct dwarf_info *info, const char *symbol, Dwarf_Die *die);
+enum dwt_status dwi_find_definition(struct dwarf_info *info, enum name_kind kind,
+				    const char *symbol, Dwarf_Die *die);
 
 /* folding.c */
 

@@ -176,6 +176,12 @@ DWT_API enum dwt_status dwt_profile_group(struct dwt_profile *profile,
 					  const struct dwt_group *parent, enum dwt_group_by by,
 					  const struct dwt_group *const **groups, size_t *count);
 
+/*
+ * Since 0.2. Calls `work`, which must not change the profile, and then frees the groups that were
+ * made meanwhile. Earlier ones stay. So a large profile can be gone through one part at a time.
+ */
+DWT_API void dwt_profile_briefly(struct dwt_profile *profile, void (*work)(void *data), void *data);
+
 enum dwt_row_kind {
 	DWT_ROW_MEMBER,	    /* a member or base that is not opened up, or all of a scalar type */
 	DWT_ROW_OPEN,	    /* a nested struct, union or base, or an array of them: rows follow */

@@ -216,9 +216,25 @@ static void add_type(const struct report *report, json_object *list, const struc
 	set_owners(report, object, type);
 }
 
-static void add_deferred_type(const void *report, json_object *list, const void *type)
+struct type_job {
+	const struct report *report;
+	json_object *list;
+	const struct dwt_group *type;
+};
+
+static void run_type_job(void *data)
 {
-	add_type(report, list, type);
+	const struct type_job *job = data;
+
+	add_type(job->report, job->list, job->type);
+}
+
+static void add_deferred_type(const void *data, json_object *list, const void *type)
+{
+	const struct report *report = data;
+
+	dwt_profile_briefly(report->profile, run_type_job,
+			    &(struct type_job){ report, list, type });
 }
 
 static void add_allocation(const struct report *report, json_object *list,

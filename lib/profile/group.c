@@ -252,10 +252,15 @@ static bool belongs(const struct cell *cell, enum dwt_group_by by)
 	}
 }
 
+static struct arena *arena_of_groups(struct dwt_profile *profile)
+{
+	return profile->brief ? &profile->brief->arena : &profile->results;
+}
+
 struct group *dwi_group_create(struct dwt_profile *profile, const struct dwt_group *parent,
 			       const struct cell **cells, size_t count)
 {
-	struct group *group = dwi_arena_alloc(&profile->results, 1, sizeof(*group));
+	struct group *group = dwi_arena_alloc(arena_of_groups(profile), 1, sizeof(*group));
 
 	if (!group)
 		return NULL;
@@ -456,15 +461,15 @@ static enum dwt_status split(struct dwt_profile *profile, const struct dwt_group
 	const struct dwt_group **made;
 	size_t cell_count = 0, made_count = 0;
 
-	cells = dwi_arena_alloc(&profile->results, all_count, sizeof(*cells));
-	made = dwi_arena_alloc(&profile->results, all_count, sizeof(*made));
+	cells = dwi_arena_alloc(arena_of_groups(profile), all_count, sizeof(*cells));
+	made = dwi_arena_alloc(arena_of_groups(profile), all_count, sizeof(*made));
 	if (!cells || !made)
 		return DWT_NO_MEMORY;
 	for (size_t i = 0; i < all_count; i++)
 		if (belongs(all[i], by))
 			cells[cell_count++] = all[i];
 	for (size_t i = 0; (by == DWT_BY_OWN_TYPE || by == DWT_BY_SUBJECT) && i < cell_count; i++)
-		if (!(cells[i] = dwi_cell_for_people(&profile->results, cells[i])))
+		if (!(cells[i] = dwi_cell_for_people(arena_of_groups(profile), cells[i])))
 			return DWT_NO_MEMORY;
 	qsort(cells, cell_count, sizeof(*cells), orders[by]);
 
@@ -497,8 +502,8 @@ enum dwt_status dwt_profile_group(struct dwt_profile *profile, const struct dwt_
 	*count = 0;
 	if ((size_t)by >= ARRAY_SIZE(orders))
 		return DWT_INVALID_ARGUMENT;
-	known = dwi_pool_intern(&profile->splits, &asked, offsetof(struct known_split, groups),
-				sizeof(asked));
+	known = dwi_pool_intern(profile->brief ? &profile->brief->splits : &profile->splits, &asked,
+				offsetof(struct known_split, groups), sizeof(asked));
 	if (!known)
 		return DWT_NO_MEMORY;
 	if (!known->groups)
@@ -506,4 +511,15 @@ enum dwt_status dwt_profile_group(struct dwt_profile *profile, const struct dwt_
 	*groups = known->groups;
 	*count = known->count;
 	return DWT_OK;
+}
+
+void dwt_profile_briefly(struct dwt_profile *profile, void (*work)(void *data), void *data)
+{
+	struct brief_groups groups = { 0 }, *outer = profile->brief;
+
+	profile->brief = &groups;
+	work(data);
+	profile->brief = outer;
+	dwi_pool_free(&groups.splits);
+	dwi_arena_free(&groups.arena);
 }

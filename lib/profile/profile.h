@@ -74,7 +74,14 @@ struct cell {
 	struct citation citation;
 };
 
+/* What takes the place of a profile's results for its groups, during dwt_profile_briefly(). */
+struct brief_groups {
+	struct arena arena;
+	struct pool splits;
+};
+
 struct dwt_profile {
+	struct brief_groups *brief; /* or NULL */
 	struct dwt_filter filter;
 	struct map by_hash;
 	VEC(const struct cell *) cells; /* those that pass the filter */

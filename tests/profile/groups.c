@@ -46,6 +46,27 @@ Test(groups, types_and_reasons_add_up_to_each_event)
 	cr_assert_eq(split(events[1], DWT_BY_SITE, 1)[0]->event, 3);
 }
 
+static void split_by_member(void *type)
+{
+	cr_assert_eq(samples_of(split(type, DWT_BY_MEMBER, 2)[0]), 7);
+}
+
+Test(groups, those_made_briefly_take_no_room_afterwards_and_earlier_ones_stay)
+{
+	const struct dwt_group *type;
+	size_t used;
+
+	feed(HIT(record, id), 2);
+	feed(HIT(record, next), 7);
+	type = split(NULL, DWT_BY_TYPE, 1)[0];
+	used = profile->results.used;
+	dwt_profile_briefly(profile, split_by_member, (void *)type);
+	dwt_profile_briefly(profile, split_by_member, (void *)type);
+	cr_assert_eq(profile->results.used, used);
+	cr_assert_eq(samples_of(type), 9);
+	split_by_member((void *)type);
+}
+
 Test(groups, variables_tell_accesses_apart_that_are_otherwise_alike)
 {
 	static const char *const names[] = { "few", NULL, "many" };

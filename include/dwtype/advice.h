@@ -60,9 +60,10 @@ struct dwt_usage {
 };
 
 /*
- * Since 0.2. Studies the functions that hold the group's samples, each once for all groups. options
- * must have the context. The result lives as long as the group, and lets dwt_profile_layout() tell
- * used members from cold ones. Fails only with DWT_NO_MEMORY or DWT_INVALID_ARGUMENT.
+ * Since 0.2. Studies the hot functions that hold the group's samples, each once for all groups.
+ * options must have the context. The result lives as long as the group, and lets
+ * dwt_profile_layout() tell used members from cold ones. Fails only with DWT_NO_MEMORY or
+ * DWT_INVALID_ARGUMENT.
  */
 DWT_API enum dwt_status dwt_profile_usage(struct dwt_profile *profile,
 					  const struct dwt_group *group,

@@ -361,8 +361,8 @@ static enum dwt_status measure_usage(struct dwt_profile *profile, struct plan *p
 {
 	const struct type_visits *visits = &model->visits;
 
-	TRY(dwi_find_visits(profile, plan->group, &plan->options, &profile->results,
-			    &model->visits));
+	TRY(dwi_find_visits(profile, plan->group, &plan->options, STUDY_FOR_REPORT,
+			    &profile->results, &model->visits));
 	if (dwi_visits_suffice(visits)) {
 		TRY(dwi_arrangement_init(&plan->arrangement, usage->type, &plan->arena));
 		TRY(dwi_fetches_init(model));

@@ -315,7 +315,8 @@ enum dwt_status dwi_advise_by_fetches(struct dwt_profile *profile, struct plan *
 		};
 		return DWT_OK;
 	}
-	TRY(dwi_find_visits(profile, plan->group, &plan->options, &plan->arena, &model.visits));
+	TRY(dwi_find_visits(profile, plan->group, &plan->options, STUDY_FOR_ADVICE, &plan->arena,
+			    &model.visits));
 	mark_used(plan, &model.visits);
 	if (!dwi_visits_suffice(&model.visits))
 		return DWT_NOT_FOUND;

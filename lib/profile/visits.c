@@ -12,6 +12,9 @@ enum {
 	FEWEST_SAMPLES = 2,
 	/* A function is studied if one instruction has this fraction of what makes a visit hot. */
 	INSTRUCTION_FRACTION = 4,
+	/* For a report, it needs one in so many of the event's samples too; a loop's callees do. */
+	REPORTED_INSTRUCTION_FRACTION = 400,
+	REPORTED_CALLER_FRACTION = 50,
 	MOST_OBJECTS_IN_ROUND = 16, /* of an unrolled loop */
 };
 
@@ -47,7 +50,9 @@ struct visit_search {
 	struct arena arena;
 	struct cell_index cells;
 	bool weighs_misses;
-	double least; /* the weight of a hot loop or visit */
+	double least;	      /* the weight of a hot loop or visit */
+	double least_studied; /* of an instruction whose function is studied */
+	double least_caller;  /* of a loop whose callees are */
 	VEC(struct found_visit) found;
 	VEC(struct weighed_function) functions;
 	VEC(struct loop_access) accesses;
@@ -301,8 +306,7 @@ static enum dwt_status study_sampled(struct visit_search *search)
 		while (end < index->count &&
 		       index->items[end].link_pc == index->items[first].link_pc)
 			weight += weight_of(search, &index->items[end++].cell->counts);
-		for (; (double)weight >= search->least / INSTRUCTION_FRACTION && first < end;
-		     first++)
+		for (; (double)weight >= search->least_studied && first < end; first++)
 			cells[count++] = (struct weighed_cell){ weight, index->items[first].cell };
 	}
 	qsort(cells, count, sizeof(*cells), by_falling_cell_weight);
@@ -362,10 +366,13 @@ static enum dwt_status follow_calls(struct visit_search *search, size_t index, s
 		if ((callee = find_function(search, &caller->module, call->callee)))
 			search->functions.items[index].loop_weights[call->loop] += callee->weight;
 	for (call = caller->calls; call < end && *budget; call++) {
-		if (!is_hot_loop(search, index, call->loop))
+		double weight = (double)search->functions.items[index].loop_weights[call->loop];
+
+		if (weight < search->least)
 			continue;
 		--*budget;
-		TRY(study(search, &caller->module, call->callee));
+		if (weight >= search->least_caller)
+			TRY(study(search, &caller->module, call->callee));
 		callee = find_function(search, &caller->module, call->callee);
 		if (!callee)
 			continue;
@@ -465,6 +472,22 @@ static enum dwt_status find_nodes(struct visit_search *search)
 	return DWT_OK;
 }
 
+static void set_thresholds(struct visit_search *search, enum study_effort effort)
+{
+	double event = 0;
+
+	search->least =
+		MAX(search->options->hot_share * (double)search->visits->weight, FEWEST_SAMPLES);
+	search->least_studied = search->least / INSTRUCTION_FRACTION;
+	if (effort == STUDY_FOR_ADVICE)
+		return;
+	VEC_FOR_EACH(cell, &search->profile->cells)
+		if ((*cell)->key.event == search->group->cells[0]->key.event)
+			event += (double)weight_of(search, &(*cell)->counts);
+	search->least_studied = MAX(search->least_studied, event / REPORTED_INSTRUCTION_FRACTION);
+	search->least_caller = event / REPORTED_CALLER_FRACTION;
+}
+
 static enum dwt_status search_visits(struct visit_search *search)
 {
 	size_t budget = MOST_CALLS;
@@ -480,8 +503,8 @@ static enum dwt_status search_visits(struct visit_search *search)
 }
 
 enum dwt_status dwi_find_visits(struct dwt_profile *profile, const struct group *group,
-				const struct dwt_advice_options *options, struct arena *arena,
-				struct type_visits *visits)
+				const struct dwt_advice_options *options, enum study_effort effort,
+				struct arena *arena, struct type_visits *visits)
 {
 	struct visit_search search = { .profile = profile,
 				       .group = group,
@@ -493,7 +516,7 @@ enum dwt_status dwi_find_visits(struct dwt_profile *profile, const struct group 
 	*visits = (struct type_visits){ .is_counted = dwi_group_is_counted(group) };
 	search.weighs_misses = visits->is_counted && group->counts.levels[DWT_LEVEL_RAM];
 	visits->weight = weight_of(&search, &group->counts);
-	search.least = MAX(options->hot_share * (double)visits->weight, FEWEST_SAMPLES);
+	set_thresholds(&search, effort);
 	for (size_t i = 0; i < group->cell_count; i++) {
 		const struct cell *cell = group->cells[i];
 

@@ -72,9 +72,15 @@ bool dwi_may_access(const struct flow_access *access, const struct dwt_type *typ
 /* Adds the bytes that the other uses. */
 void dwi_visit_add(struct visit *visit, const struct visit *other);
 
+/* Finding a function's loops costs half as much as analysing it, which a report would notice. */
+enum study_effort {
+	STUDY_FOR_ADVICE, /* what is hot for the type */
+	STUDY_FOR_REPORT, /* of that, what is hot for the whole event too */
+};
+
 /* Studies the functions that hold the group's samples. The visits go into the arena. */
 enum dwt_status dwi_find_visits(struct dwt_profile *profile, const struct group *group,
-				const struct dwt_advice_options *options, struct arena *arena,
-				struct type_visits *visits);
+				const struct dwt_advice_options *options, enum study_effort effort,
+				struct arena *arena, struct type_visits *visits);
 
 #endif

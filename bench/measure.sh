@@ -12,21 +12,34 @@ die() {
 
 gnu_time=$(type -P time) || die 'GNU time is missing: install the package time'
 
-# Usage: measure RUNS COMMAND...
-# Prints the CPU seconds and peak resident MB of the fastest run. The command's output is
-# dropped, and its HOME is empty, so that no cache on disk helps it.
-measure() {
-	local runs=$1 run TIMEFORMAT='%3U %3S'
+# Usage: time_runs RUNS COMMAND...
+# Prints, for each run, its seconds by the clock, its CPU seconds and its peak resident MB. The
+# command's output is dropped, and its HOME is empty, so that no cache on disk helps it.
+time_runs() {
+	local runs=$1 run TIMEFORMAT='%3R %3U %3S'
 	shift
-	: >"$scratch/runs"
 	for ((run = 0; run < runs; run++)); do
 		{ time HOME=$scratch/user DEBUGINFOD_URLS='' "$gnu_time" -f %M -o "$scratch/peak" \
 			"$@" >/dev/null 2>"$scratch/errors"; } 2>"$scratch/time" ||
 			die "$* failed: $(cat "$scratch/errors" "$scratch/peak")"
-		paste "$scratch/time" "$scratch/peak" >>"$scratch/runs"
+		paste "$scratch/time" "$scratch/peak" |
+			awk '{ printf "%.3f %.3f %.0f\n", $1, $2 + $3, $4 / 1024 }'
 		rm -rf "$scratch/user"
 	done
-	awk '{ printf "%.3f %.0f\n", $1 + $2, $3 / 1024 }' "$scratch/runs" | sort -n | sed -n 1p
+}
+
+# Usage: measure_wall RUNS COMMAND...
+# Prints all three for the run that ended soonest.
+measure_wall() {
+	time_runs "$@" >"$scratch/runs"
+	sort -n "$scratch/runs" | sed -n 1p
+}
+
+# Usage: measure RUNS COMMAND...
+# Prints the CPU seconds and peak resident MB of the run that took the least CPU.
+measure() {
+	time_runs "$@" >"$scratch/runs"
+	cut -d' ' -f2- "$scratch/runs" | sort -n | sed -n 1p
 }
 
 # Usage: ratio A B

@@ -266,13 +266,20 @@ enum dwt_status dwi_skim_children(struct raw_die *parent, raw_visitor *visit, vo
 	return dwi_optional(status);
 }
 
+static bool succeeded(const struct raw_die *die, enum dwt_status status)
+{
+	die->unit->skimmer->lacked_memory |= status == DWT_NO_MEMORY;
+	return status == DWT_OK;
+}
+
 int dwi_raw_first_tag(const struct raw_die *parent)
 {
 	const uint8_t *position = parent->abbreviation->has_children ? past_values(parent) : NULL;
 	struct raw_die child;
 
-	return position && read_die(parent->unit, position, &child) == DWT_OK ? dwi_raw_tag(&child)
-									      : 0;
+	return position && succeeded(parent, read_die(parent->unit, position, &child))
+		       ? dwi_raw_tag(&child)
+		       : 0;
 }
 
 struct unit_skim {
@@ -303,11 +310,14 @@ enum dwt_status dwi_skim_unit(struct skimmer *skimmer, Dwarf_Die *root, struct m
 			      raw_visitor *visit, void *data)
 {
 	struct unit_skim skim = { imported, visit, data };
+	enum dwt_status status;
 	struct raw_die raw;
 
 	TRY(dwi_skim_start(skimmer, root, &raw));
-	return imported ? dwi_skim_children(&raw, visit_or_import, &skim)
-			: dwi_skim_children(&raw, visit, data);
+	skimmer->lacked_memory = false;
+	status = imported ? dwi_skim_children(&raw, visit_or_import, &skim)
+			  : dwi_skim_children(&raw, visit, data);
+	return skimmer->lacked_memory ? DWT_NO_MEMORY : status;
 }
 
 enum dwt_status dwi_raw_follow(const struct raw_die *die, unsigned name, struct raw_die *target)
@@ -346,7 +356,7 @@ const char *dwi_raw_string(const struct raw_die *die, unsigned name)
 	struct raw_die giver = *die;
 	Dwarf_Attribute attribute;
 
-	return find_giver(&giver, name) == DWT_OK
+	return succeeded(die, find_giver(&giver, name))
 		       ? dwarf_formstring(dwi_raw_attr(&giver, name, &attribute))
 		       : NULL;
 }

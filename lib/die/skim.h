@@ -20,7 +20,8 @@ struct skimmer {
 	struct map tables; /* of abbreviations, which units may share */
 	Dwarf *file;	   /* that was met last, with its section of abbreviations */
 	struct reader abbreviations;
-	uintptr_t fetched; /* how far the DIEs are on their way into the processor's cache */
+	bool lacked_memory; /* in a call that gives no status; dwi_skim_unit() then fails */
+	uintptr_t fetched;  /* how far the DIEs are on their way into the processor's cache */
 };
 
 struct raw_unit {

@@ -96,8 +96,8 @@ DWT_API enum dwt_status dwt_recording_summary(const struct dwt_recording *record
 
 /*
  * Puts the files of a finished recording's sampled processes in the context's build-ID cache: those
- * that are held, those that are still at their paths, the vdso and the kernel's symbols. Which was
- * mapped where is written to PATH.files. A file that cannot be kept is only a warning.
+ * that are held, those that are still at their paths, the vdso and the kernel's symbols and code.
+ * Which was mapped where is written to PATH.files. A file that cannot be kept is only a warning.
  */
 DWT_API enum dwt_status dwt_recording_keep_files(struct dwt_context *context, const char *path);
 

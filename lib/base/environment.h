@@ -17,7 +17,8 @@ struct environment {
 	struct pool strings; /* all that results point to, so that they outlive their module */
 	struct pool positions, owners, callers; /* likewise */
 	struct pool warnings;
-	const char *binary_cache; /* simpleperf's folder beside the last recording, or NULL */
+	/* What came with the last recording, or NULL: simpleperf's folder, and perf's kcore. */
+	const char *binary_cache, *recorded_kcore;
 	struct pool settings; /* the strings of the options and their like, which are never freed */
 	char error[MESSAGE_CAPACITY];
 };

@@ -2,20 +2,23 @@
 #include "debuginfo/format.h"
 
 /* From the one that tells the most. */
-static const struct debug_format *const formats[] = { &dwi_dwarf_format };
+static const struct debug_format *const formats[] = { &dwi_dwarf_format, &dwi_btf_format };
 
-/* *debuginfo stays NULL if no format opens; *problem is then that of the first. */
+/* *debuginfo stays NULL if no format opens; *problem is then that of the last that the image has.
+ */
 static enum dwt_status open_format(struct image *image, struct debuginfo **debuginfo,
 				   const char **problem)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(formats) && !*debuginfo; i++) {
 		const char *own_problem = NULL;
 		struct saved_error earlier;
+		enum dwt_status status;
 
 		dwi_save_error(image->env, &earlier);
-		TRY(dwi_keep_as_problem(image->env, formats[i]->open(image, debuginfo), &earlier,
-					&own_problem));
-		*problem = *problem ? *problem : own_problem;
+		status = formats[i]->open(image, debuginfo);
+		TRY(dwi_keep_as_problem(image->env, status, &earlier, &own_problem));
+		if (!*problem || status != DWT_NOT_FOUND)
+			*problem = own_problem;
 	}
 	return DWT_OK;
 }
@@ -41,6 +44,7 @@ enum dwt_status dwi_debuginfo_open(struct image *image, struct type_table *types
 	const char *problem = image->info.debug_problem;
 
 	*debuginfo = NULL;
+	image->neighbours = types;
 	if (!VEC_RESERVE(&types->sources, types->sources.count + 1))
 		return FAIL_NO_MEMORY(image->env);
 	if (image->file.index_tables.left)

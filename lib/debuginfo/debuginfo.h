@@ -42,9 +42,10 @@ struct function {
 	const char *symbol; /* at entry, such as "parse.isra.0"; NULL if there is none */
 	const struct address_range *ranges; /* sorted and disjoint; cold parts included */
 	size_t range_count;
-	bool is_described; /* else it is known only from a symbol or from unwind tables */
-	bool is_local;	   /* its symbol cannot be named from outside the module */
-	bool is_folded;	   /* the linker gave this code to several functions, and this is one */
+	bool is_described;    /* else it is known only from a symbol or from unwind tables */
+	bool is_local;	      /* its symbol cannot be named from outside the module */
+	bool is_folded;	      /* the linker gave this code to several functions, and this is one */
+	bool lacks_variables; /* its description says nothing of what is in its frame */
 	/* It has no ranges or locations if gcc copied an identical function's code. */
 	struct debug_entry description;
 	/* Why its description can give no types, with the remedy, and as a reason; else NULL. */

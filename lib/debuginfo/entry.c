@@ -40,6 +40,8 @@ enum dwt_status dwi_entry_walk_parameters(const struct debug_entry *function, en
 enum dwt_status dwi_entry_walk_variables(const struct debug_entry *scope, entry_visitor *visit,
 					 void *data)
 {
+	if (!format_of(scope)->walk_variables)
+		return DWT_OK;
 	return format_of(scope)->walk_variables(scope, visit, data);
 }
 
@@ -47,12 +49,16 @@ enum dwt_status
 dwi_entry_walk_ranges(const struct debug_entry *scope,
 		      enum dwt_status (*visit)(void *data, uint64_t low, uint64_t high), void *data)
 {
+	if (!format_of(scope)->walk_ranges)
+		return DWT_OK;
 	return format_of(scope)->walk_ranges(scope, visit, data);
 }
 
 enum dwt_status dwi_entry_walk_positions(const struct debug_entry *entry, position_visitor *visit,
 					 void *data)
 {
+	if (!format_of(entry)->walk_positions)
+		return DWT_OK;
 	return format_of(entry)->walk_positions(entry, visit, data);
 }
 

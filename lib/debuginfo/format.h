@@ -31,7 +31,10 @@ struct data_query {
 	struct global *global;		   /* for the answer */
 };
 
-/* Where nothing is said, a member does what its namesake in debuginfo.h or entry.h does. */
+/*
+ * Where nothing is said, a member does what its namesake in debuginfo.h or entry.h does. A format
+ * without units, lines or locations leaves the members for those NULL, and adopt_function too.
+ */
 struct debug_format {
 	/* Allocates its state. If the image has none of this format, the last error says why. */
 	enum dwt_status (*open)(struct image *image, struct debuginfo **debuginfo);
@@ -89,6 +92,7 @@ struct debug_format {
 };
 
 extern const struct debug_format dwi_dwarf_format, dwi_index_format;
+extern const struct debug_format dwi_btf_format;
 
 static inline struct debuginfo *debuginfo_of(const struct debug_entry *entry)
 {

@@ -61,7 +61,7 @@ static enum dwt_status list_functions(struct function_list *listing)
 	if (image->symbols->has_static_data && listing->functions.count &&
 	    !(listing->name && has_mangled))
 		return DWT_OK;
-	if (listing->debuginfo->format)
+	if (listing->debuginfo->format && listing->debuginfo->format->list_functions)
 		TRY(listing->debuginfo->format->list_functions(listing->debuginfo, listing->name,
 							       add_function_at, listing));
 	if (listing->name || image->symbols->is_complete)

@@ -49,7 +49,7 @@ static enum dwt_status make_plain(struct debuginfo *debuginfo, const struct span
 	if (!dwi_is_live_code(debuginfo->image, span->low, span->high))
 		return DWT_NOT_FOUND;
 	draft.symbol = symbol ? symbol : dwi_symbol_at(debuginfo->image, span->low, NULL);
-	if (debuginfo->format)
+	if (debuginfo->format && debuginfo->format->adopt_function)
 		TRY(debuginfo->format->adopt_function(debuginfo, &draft));
 	return dwi_keep_function(debuginfo, &draft, function);
 }

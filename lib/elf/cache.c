@@ -146,22 +146,29 @@ enum dwt_status dwi_cache_store(struct environment *env, const struct cache_entr
 		    env->options.build_id_cache, strerror(errno));
 }
 
+enum dwt_status dwi_cache_store_elf(struct environment *env, const struct cache_entry *entry,
+				    const struct elf_file *file)
+{
+	size_t size = 0;
+	const char *bytes = elf_rawfile(file->elf, &size);
+	int fd = memfd_create(entry->name, MFD_CLOEXEC);
+	enum dwt_status status = fd >= 0 && write(fd, bytes, size) == (ssize_t)size
+					 ? dwi_cache_store(env, entry, fd, false)
+					 : FAIL_NO_MEMORY(env);
+
+	if (fd >= 0)
+		close(fd);
+	return status;
+}
+
 enum dwt_status dwi_cache_store_vdso(struct environment *env, struct cache_entry *entry)
 {
-	enum dwt_status status = DWT_NO_MEMORY;
+	enum dwt_status status;
 	struct elf_file file;
-	const char *bytes;
-	size_t size = 0;
-	int fd;
 
 	TRY(dwi_elf_open_own_vdso(env, &file));
 	*entry = (struct cache_entry){ file.build_id, true, "vdso" };
-	bytes = elf_rawfile(file.elf, &size);
-	fd = memfd_create("vdso", MFD_CLOEXEC);
-	if (fd >= 0 && write(fd, bytes, size) == (ssize_t)size)
-		status = dwi_cache_store(env, entry, fd, false);
-	if (fd >= 0)
-		close(fd);
+	status = dwi_cache_store_elf(env, entry, &file);
 	dwi_elf_close(&file);
 	return status;
 }

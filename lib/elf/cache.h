@@ -25,6 +25,12 @@ bool dwi_cache_path(const struct environment *env, const struct cache_entry *ent
 enum dwt_status dwi_cache_store(struct environment *env, const struct cache_entry *entry, int fd,
 				bool may_link);
 
+struct elf_file;
+
+/* The same for a file that is only in memory. */
+enum dwt_status dwi_cache_store_elf(struct environment *env, const struct cache_entry *entry,
+				    const struct elf_file *file);
+
 /* The same for the running kernel's vdso; `entry` gets its place. */
 enum dwt_status dwi_cache_store_vdso(struct environment *env, struct cache_entry *entry);
 

@@ -80,6 +80,9 @@ enum dwt_status dwi_elf_unpack_dwarf(struct environment *env, struct elf_file *f
 /* The section with the file's DIEs, if it has one with content. */
 bool dwi_elf_find_debug_info(const struct elf_file *file, struct elf_section *section);
 
+/* Whether it is a vmlinux or a kernel module. */
+bool dwi_elf_is_kernel(const struct elf_file *file);
+
 /* A symbol table. */
 struct elf_symbols {
 	Elf_Data *entries, *large_indexes, *names;

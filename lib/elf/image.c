@@ -1,6 +1,7 @@
 /* Opening and closing images. */
 #include "elf/index_file.h"
 #include "elf/internal.h"
+#include "elf/kernel_parts.h"
 #include "lang/kernel.h"
 
 /* Where an image's bytes came from. */
@@ -18,7 +19,7 @@ static bool has_any_section(const struct elf_file *file, const char *const *name
 	return *names;
 }
 
-static bool is_kernel(const struct elf_file *file)
+bool dwi_elf_is_kernel(const struct elf_file *file)
 {
 	if (file->header.e_type == ET_REL)
 		return has_any_section(file, (const char *[]){ KERNEL_MODULE_SECTIONS, NULL });
@@ -90,7 +91,7 @@ static enum dwt_status load(struct image *image, enum origin origin)
 		.arch = dwi_arch_for_machine(file->header.e_machine),
 		.is_fixed = type != ET_DYN,
 		.is_relocatable = type == ET_REL,
-		.is_kernel = is_kernel(file),
+		.is_kernel = dwi_elf_is_kernel(file),
 	};
 	if (type == ET_REL)
 		TRY(dwi_link_file(image, file, origin == FROM_MEMORY));
@@ -133,7 +134,7 @@ enum dwt_status dwi_image_open(struct environment *env, const char *path, struct
 {
 	struct elf_file file;
 
-	TRY(dwi_elf_open(env, path, &file));
+	TRY(dwi_open_with_names(env, path, NULL, &file));
 	return create(env, &file, FROM_FILE, image);
 }
 
@@ -176,6 +177,15 @@ enum dwt_status dwi_image_open_kernel(struct environment *env, const char *relea
 	struct elf_file file;
 
 	TRY(dwi_search_kernel(env, release, expected, &file));
+	return create(env, &file, FROM_FILE, image);
+}
+
+enum dwt_status dwi_image_open_kernel_types(struct environment *env, const char *release,
+					    struct image **image)
+{
+	struct elf_file file;
+
+	TRY(dwi_search_kernel_types(env, release, &file));
 	return create(env, &file, FROM_FILE, image);
 }
 

@@ -146,6 +146,7 @@ struct symbol {
 	const char *name; /* without a version suffix */
 	bool is_function;
 	bool is_defined;
+	bool has_namesake; /* known only of one that was found by its name */
 };
 
 /*
@@ -157,6 +158,9 @@ enum dwt_status dwi_image_find_symbol(struct image *image, uint64_t address, str
 /* The defined symbol of that name. */
 enum dwt_status dwi_image_find_symbol_named(struct image *image, const char *name,
 					    struct symbol *symbol);
+
+/* DWT_OK if a symbol of that name, among any others, starts at the address. */
+enum dwt_status dwi_image_has_symbol_at(struct image *image, uint64_t address, const char *name);
 
 enum data_space {
 	SPACE_STATIC,

@@ -26,6 +26,7 @@ struct image {
 	struct elf_file file;  /* closed in an image of code alone */
 	struct elf_file debug; /* open if the DWARF is detached */
 	struct Dwarf *dwarf;   /* set by the DWARF reader, for the sake of .debug_frame */
+	const struct type_table *neighbours; /* the types of the context, for a format that opens */
 
 	VEC(struct region) regions;
 	struct address_range extent;
@@ -84,6 +85,9 @@ enum dwt_status dwi_search_mapped(struct environment *env, const char *path, con
 				  const struct build_id *expected, struct elf_file *file);
 enum dwt_status dwi_search_kernel(struct environment *env, const char *release,
 				  const struct build_id *expected, struct elf_file *file);
+/* A kernel of that release in any form, with or without symbols. */
+enum dwt_status dwi_search_kernel_types(struct environment *env, const char *release,
+					struct elf_file *file);
 enum dwt_status dwi_search_debug(struct environment *env, const struct elf_file *stripped,
 				 struct elf_file *file);
 enum dwt_status dwi_search_alt(struct environment *env, const struct elf_file *user,
@@ -129,7 +133,8 @@ struct symbol_entry {
 	uint32_t object_file; /* that a local symbol came from, counted from 1; else 0 */
 	bool has_size : 1, is_function : 1, is_defined : 1, is_local : 1, is_typed : 1;
 	bool is_thread_local : 1;
-	bool is_indirect : 1; /* an IFUNC: the code at its address only picks the function */
+	bool has_namesake : 1; /* known after dwi_index_symbol_names() */
+	bool is_indirect : 1;  /* an IFUNC: the code at its address only picks the function */
 };
 
 struct symbol_table {
@@ -146,6 +151,7 @@ struct symbol_index {
 };
 
 enum dwt_status dwi_index_symbols(struct image *image);
+enum dwt_status dwi_index_symbol_names(struct image *image);
 void dwi_free_symbols(struct image *image);
 
 static inline enum data_space dwi_space_of(const struct image *image,

@@ -6,8 +6,11 @@
 #include <zlib.h>
 
 #include "elf/apk.h"
+#include "elf/cache.h"
 #include "elf/index_file.h"
 #include "elf/internal.h"
+#include "elf/kernel_parts.h"
+#include "lang/kernel.h"
 
 /* Candidates are tried in turn; once one is accepted, or memory runs out, the rest do nothing. */
 struct file_search {
@@ -17,8 +20,10 @@ struct file_search {
 	bool has_crc;	     /* else it must have this checksum, if there is one */
 	uint32_t crc;
 	bool needs_dwarf;
+	bool needs_symbols;
 	bool is_for_kernel;
-	const char *stripped; /* the path of the file whose DWARF is sought */
+	const struct kernel_identity *kernel; /* if set, a boot image or kcore will do */
+	const char *stripped;		      /* the path of the file whose DWARF is sought */
 	struct elf_file *file;
 	enum dwt_status status;
 	/* Why the first file that was there was turned down. */
@@ -71,14 +76,15 @@ static enum dwt_status check_candidate(const struct file_search *search,
 				       const struct elf_file *file)
 {
 	struct elf_section section;
+	struct elf_symbols symbols;
 
 	if (search->needs_dwarf && !dwi_elf_find_debug_info(file, &section))
 		return DWT_NOT_FOUND;
-	if (search->id.size)
-		return dwi_build_id_matches(&search->id, &file->build_id)
-			       ? DWT_OK
-			       : fail_build_id(search, file);
-	if (search->has_crc && !has_crc(file, search->crc))
+	if (search->id.size && !dwi_build_id_matches(&search->id, &file->build_id))
+		return fail_build_id(search, file);
+	if (search->needs_symbols && !dwi_elf_find_symbols(file, SHT_SYMTAB, &symbols))
+		return FAIL(search->env, DWT_UNSUPPORTED, "%s: " KERNEL_NAMES_REMEDY, file->path);
+	if (!search->id.size && search->has_crc && !has_crc(file, search->crc))
 		return FAIL(search->env, DWT_MISMATCH,
 			    "%s: its debug file %s is of another build (the checksum differs); "
 			    "install the debug file of this very build",
@@ -100,7 +106,9 @@ PRINTF_LIKE(2) static void try_path(struct file_search *search, const char *form
 	va_end(arguments);
 	if (length < 0 || length >= PATH_MAX)
 		return;
-	status = dwi_elf_open(search->env, path, search->file);
+	status = search->kernel
+			 ? dwi_open_with_names(search->env, path, search->kernel, search->file)
+			 : dwi_elf_open(search->env, path, search->file);
 	if (status == DWT_OK) {
 		status = check_candidate(search, search->file);
 		if (status != DWT_OK)
@@ -271,32 +279,93 @@ static void try_release(struct file_search *search, const char *release)
 	try_path(search, "%s/lib/modules/%s/vmlinux", search->sysroot, release);
 }
 
+static void try_kernel_without_dwarf(struct file_search *search,
+				     const struct kernel_identity *kernel)
+{
+	const char *release = kernel->release, *root;
+	char kept[PATH_MAX];
+
+	search->kernel = kernel;
+	search->needs_dwarf = false;
+	try_build_id(search);
+	try_release(search, release);
+	if (release && *release && !strchr(release, '/')) {
+		try_path(search, "%s/boot/vmlinuz-%s", search->sysroot, release);
+		try_path(search, "%s/lib/modules/%s/vmlinuz", search->sysroot, release);
+		try_path(search, "%s/boot/Image-%s", search->sysroot, release);
+	}
+	/* These are last, as the kernel has patched its code by the time it runs. */
+	if (dwi_cache_path(search->env, &(struct cache_entry){ kernel->id, true, KEPT_KERNEL_NAME },
+			   kept))
+		try_path(search, "%s", kept);
+	if (search->env->recorded_kcore)
+		try_path(search, "%s", search->env->recorded_kcore);
+	if (search->status == DWT_NOT_FOUND && dwi_is_running_kernel(search->env, kernel, &root))
+		try_path(search, "%s" KERNEL_MEMORY_PATH, root);
+}
+
+static enum dwt_status end_with_named_kernel(struct file_search *search,
+					     const struct kernel_identity *kernel)
+{
+	const char *path = search->env->options.vmlinux;
+
+	search->kernel = kernel;
+	try_path(search, "%s", path);
+	return end_search(search, "%s: No such file; check the path", path);
+}
+
+/* Of what was there but could not be used, only the cause is told: the remedies are the same. */
+static enum dwt_status end_without_kernel(struct file_search *search, const char *release)
+{
+	int length = search->rejection ? (int)strcspn(search->reason, ";") : 0;
+
+	search->rejection = DWT_OK;
+	return end_search(
+		search,
+		"vmlinux-%s: the kernel's code was not found%s%.*s%s; any of these helps: a "
+		"readable /boot/vmlinuz-%s, a vmlinux or vmlinuz named with --vmlinux, "
+		"`sudo dwtype record --kernel`, which saves it from /proc/kcore, or best "
+		"the debug package (on Debian, linux-image-%s-dbg)",
+		release, length ? " (" : "", length, search->reason, length ? ")" : "", release,
+		release);
+}
+
 enum dwt_status dwi_search_kernel(struct environment *env, const char *release,
 				  const struct build_id *expected, struct elf_file *file)
 {
+	struct kernel_identity kernel = { .release = release };
 	struct file_search search;
+	bool has_other_build;
 
 	begin_search(env, expected, file, &search);
-	search.is_for_kernel = true;
-	if (env->options.vmlinux) {
-		try_path(&search, "%s", env->options.vmlinux);
-		return end_search(&search, "%s: No such file; check the path",
-				  env->options.vmlinux);
-	}
+	kernel.id = search.id;
+	search.is_for_kernel = search.needs_symbols = true;
+	if (env->options.vmlinux)
+		return end_with_named_kernel(&search, &kernel);
 	search.needs_dwarf = true;
 	try_build_id(&search);
 	try_release(&search, release);
 	if (search.id.size)
 		try_debug_dirs(&search, "vmlinux");
-	try_index(&search);
 	try_debuginfod(&search);
-	if (!release || !*release)
-		release = "RELEASE";
-	return end_search(
-		&search,
-		"vmlinux-%s: no kernel image with DWARF was found; install it (on Debian, "
-		"linux-image-%s-dbg) or name it with --vmlinux",
-		release, release);
+	has_other_build = search.rejection == DWT_MISMATCH;
+	try_kernel_without_dwarf(&search, &kernel);
+	if (has_other_build)
+		return end_search(&search, "%s", search.reason);
+	return end_without_kernel(&search, release && *release ? release : "RELEASE");
+}
+
+enum dwt_status dwi_search_kernel_types(struct environment *env, const char *release,
+					struct elf_file *file)
+{
+	const struct kernel_identity kernel = { .release = release };
+	struct file_search search;
+
+	begin_search(env, NULL, file, &search);
+	if (env->options.vmlinux)
+		return end_with_named_kernel(&search, &kernel);
+	try_kernel_without_dwarf(&search, &kernel);
+	return end_without_kernel(&search, release);
 }
 
 /* The directory that really holds the file; false for an image in memory. */
@@ -384,7 +453,7 @@ enum dwt_status dwi_search_debug(struct environment *env, const struct elf_file 
 		try_debug_dirs(&search, "%s%s", directory, link);
 	}
 	try_debuginfod(&search);
-	if (link)
+	if (link || dwi_elf_is_kernel(stripped))
 		return end_search(&search,
 				  "%s: no DWARF debug information; install its debug package",
 				  stripped->name);

@@ -223,6 +223,7 @@ static struct symbol describe(const struct symbol_entry *entry)
 		.name = entry->name,
 		.is_function = entry->is_function,
 		.is_defined = entry->is_defined,
+		.has_namesake = entry->has_namesake,
 	};
 }
 
@@ -249,18 +250,28 @@ enum dwt_status dwi_image_find_symbol(struct image *image, uint64_t address, str
 	return DWT_OK;
 }
 
+enum dwt_status dwi_image_has_symbol_at(struct image *image, uint64_t address, const char *name)
+{
+	TRY(dwi_index_symbols(image));
+	SPANS_FOR_EACH(entry, &image->symbols->spaces[SPACE_STATIC].entries, address)
+		if (entry->span.low == address && strcmp(entry->name, name) == 0)
+			return DWT_OK;
+	return DWT_NOT_FOUND;
+}
+
 static bool add_name(struct symbol_index *index, struct symbol_entry *entry)
 {
 	uint64_t key = dwi_hash_name(entry->name);
-	const struct symbol_entry *namesake = dwi_map_get(&index->by_name, key);
+	struct symbol_entry *namesake = dwi_map_get(&index->by_name, key);
 
+	if (namesake && namesake->span.low != entry->span.low)
+		namesake->has_namesake = entry->has_namesake = true;
 	if (namesake && (entry->is_local || !namesake->is_local))
 		return true;
 	return dwi_map_put(&index->by_name, key, entry);
 }
 
-static enum dwt_status find_named(struct image *image, const char *name,
-				  const struct symbol_entry **symbol)
+enum dwt_status dwi_index_symbol_names(struct image *image)
 {
 	struct symbol_index *index;
 
@@ -271,7 +282,14 @@ static enum dwt_status find_named(struct image *image, const char *name,
 			if (entry->is_defined && !add_name(index, entry))
 				return FAIL_NO_MEMORY(image->env);
 	index->has_names = true;
-	*symbol = dwi_map_get(&index->by_name, dwi_hash_name(name));
+	return DWT_OK;
+}
+
+static enum dwt_status find_named(struct image *image, const char *name,
+				  const struct symbol_entry **symbol)
+{
+	TRY(dwi_index_symbol_names(image));
+	*symbol = dwi_map_get(&image->symbols->by_name, dwi_hash_name(name));
 	return *symbol && strcmp((*symbol)->name, name) == 0 ? DWT_OK : DWT_NOT_FOUND;
 }
 

@@ -19,6 +19,7 @@
 enum {
 	/* A file of up to this size is unpacked once; a larger one is measured first. */
 	FIRST_BUFFER_SIZE = 32 << 20,
+	FIRST_KERNEL_BUFFER_SIZE = 96 << 20,
 	MAX_DECODER_MEMORY = 256 << 20,
 };
 
@@ -29,6 +30,7 @@ struct unpacking {
 	uint8_t *bytes;
 	size_t capacity;
 	size_t size; /* in all, so far */
+	bool may_be_anything;
 	enum dwt_status status;
 };
 
@@ -42,7 +44,7 @@ static uint8_t *room_in(const struct unpacking *job, size_t *size)
 static bool advance(struct unpacking *job, size_t written, bool is_done, bool is_sound,
 		    bool lacks_memory)
 {
-	bool is_first = job->size < SELFMAG;
+	bool is_first = job->size < SELFMAG && !job->may_be_anything;
 
 	job->size += written;
 	if (lacks_memory)
@@ -175,21 +177,14 @@ static enum dwt_status fail_to_unpack(struct environment *env, const char *path,
 		    path);
 }
 
-enum dwt_status dwi_unpack(struct environment *env, const char *path, int fd, size_t packed_size,
-			   void **bytes, size_t *size)
+static enum dwt_status unpack_whole(struct environment *env, const char *path, struct unpacking job,
+				    void **bytes, size_t *size)
 {
-	struct unpacking job = { .packed_size = packed_size };
-	void *packed;
-
-	if (packed_size > MAX_UNPACKED_SIZE)
+	if (job.packed_size > MAX_UNPACKED_SIZE)
 		return fail_to_unpack(env, path, DWT_LIMIT_EXCEEDED);
-	job.packed = packed = mmap(NULL, packed_size, PROT_READ, MAP_PRIVATE, fd, 0);
-	if (packed == MAP_FAILED)
-		return fail_to_unpack(env, path, DWT_NO_MEMORY);
-	unpack_into(&job, FIRST_BUFFER_SIZE);
+	unpack_into(&job, job.may_be_anything ? FIRST_KERNEL_BUFFER_SIZE : FIRST_BUFFER_SIZE);
 	if (job.status == DWT_OK && job.size > job.capacity)
 		unpack_into(&job, job.size);
-	munmap(packed, packed_size);
 	if (job.status == DWT_OK && (!job.size || job.size > job.capacity))
 		job.status = DWT_MALFORMED;
 	*bytes = job.status == DWT_OK ? realloc(job.bytes, job.size) : NULL;
@@ -198,4 +193,28 @@ enum dwt_status dwi_unpack(struct environment *env, const char *path, int fd, si
 		return DWT_OK;
 	free(job.bytes);
 	return fail_to_unpack(env, path, job.status == DWT_OK ? DWT_NO_MEMORY : job.status);
+}
+
+enum dwt_status dwi_unpack(struct environment *env, const char *path, int fd, size_t packed_size,
+			   void **bytes, size_t *size)
+{
+	void *packed = mmap(NULL, packed_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	struct unpacking job = { .packed = packed, .packed_size = packed_size };
+	enum dwt_status status;
+
+	if (packed == MAP_FAILED)
+		return fail_to_unpack(env, path, DWT_NO_MEMORY);
+	status = unpack_whole(env, path, job, bytes, size);
+	munmap(packed, packed_size);
+	return status;
+}
+
+enum dwt_status dwi_unpack_kernel(struct environment *env, const char *path, const uint8_t *packed,
+				  size_t packed_size, void **bytes, size_t *size)
+{
+	struct unpacking job = { .packed = packed,
+				 .packed_size = packed_size,
+				 .may_be_anything = true };
+
+	return unpack_whole(env, path, job, bytes, size);
 }

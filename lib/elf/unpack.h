@@ -14,4 +14,8 @@ bool dwi_is_packed(const uint8_t start[4]);
 enum dwt_status dwi_unpack(struct environment *env, const char *path, int fd, size_t packed_size,
 			   void **bytes, size_t *size);
 
+/* The same for the payload of a boot image, which need not be an ELF file. */
+enum dwt_status dwi_unpack_kernel(struct environment *env, const char *path, const uint8_t *packed,
+				  size_t packed_size, void **bytes, size_t *size);
+
 #endif

@@ -88,7 +88,8 @@ static enum dwt_reason explain_refusal(struct inference *in, struct value addres
 		return DWT_REASON_AMBIGUOUS;
 	if (in->code->function->gap && form.area != AREA_FRAME)
 		return in->code->function->gap_reason;
-	if (reason == DWT_REASON_NO_TYPE && form.area == AREA_FRAME && form.stride.unit == 0)
+	if (reason == DWT_REASON_NO_TYPE && form.area == AREA_FRAME && form.stride.unit == 0 &&
+	    !in->code->function->lacks_variables)
 		return DWT_REASON_STACK_SPILL;
 	return reason;
 }

@@ -186,7 +186,8 @@ static void enclose(struct inference *in, const struct reference *reference)
 	try_holders(&search, inner, 1);
 	if (search.is_given_up)
 		return;
-	if (search.found_count == 0 && !inner.stride.unit &&
+	/* Without variables, a cast to what follows a header looks the same as a neighbour. */
+	if (search.found_count == 0 && !inner.stride.unit && !in->code->function->lacks_variables &&
 	    choice.reason == DWT_REASON_OUTSIDE_TYPE)
 		try_neighbour(&search, inner);
 	notes_of(in, reference)->has_rival_holders = search.found_count > 1;

@@ -19,6 +19,13 @@ bool dwi_symbol_has_suffix(const char *symbol)
 	return strchr(symbol, '.');
 }
 
+size_t dwi_symbol_length_before_cold(const char *symbol)
+{
+	const char *cold = strstr(symbol, ".cold");
+
+	return cold ? (size_t)(cold - symbol) : 0;
+}
+
 /* gcc calls a function's static count.0, clang next.count, and C++ _ZZ4nextvE5count. */
 bool dwi_symbol_is_function_static(const char *symbol)
 {

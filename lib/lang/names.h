@@ -17,6 +17,9 @@ bool dwi_symbol_is_mangled(const char *symbol);
  */
 bool dwi_symbol_has_suffix(const char *symbol);
 
+/* The length of "parse" in "parse.cold" or "parse.cold.2"; 0 for what is no cold part. */
+size_t dwi_symbol_length_before_cold(const char *symbol);
+
 /* Whether it looks like a static variable inside a function. */
 bool dwi_symbol_is_function_static(const char *symbol);
 

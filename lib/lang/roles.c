@@ -70,7 +70,7 @@ static const struct {
 	{ "RawVec<*", ROLE_RAW_POINTER },
 };
 
-static bool matches(const char *pattern, const char *name)
+bool dwi_fits_pattern(const char *pattern, const char *name)
 {
 	while (*pattern && *pattern == *name)
 		pattern++, name++;
@@ -80,7 +80,7 @@ static bool matches(const char *pattern, const char *name)
 enum role dwi_role_of(const char *name)
 {
 	for (size_t i = 0; name && i < ARRAY_SIZE(conventions); i++)
-		if (matches(conventions[i].name, name))
+		if (dwi_fits_pattern(conventions[i].name, name))
 			return conventions[i].role;
 	return ROLE_NONE;
 }
@@ -95,7 +95,7 @@ unsigned dwi_thread_start_argument(const char *symbol)
 			 { "kthread_create_on_node", 1 } };
 
 	for (size_t i = 0; symbol && i < ARRAY_SIZE(starters); i++)
-		if (matches(starters[i].name, symbol))
+		if (dwi_fits_pattern(starters[i].name, symbol))
 			return starters[i].argument;
 	return 0;
 }
@@ -135,7 +135,7 @@ bool dwi_may_be_memory_routine(const char *symbol)
 static bool matches_any(const char *const *patterns, size_t count, const char *symbol)
 {
 	for (size_t i = 0; symbol && i < count; i++)
-		if (matches(patterns[i], symbol))
+		if (dwi_fits_pattern(patterns[i], symbol))
 			return true;
 	return false;
 }

@@ -56,4 +56,7 @@ bool dwi_is_lock_routine(const char *symbol);
 /* Whether the type is one of the C library's locks, whose members no program can move apart. */
 bool dwi_is_lock_type(const char *name);
 
+/* Whether the name is the pattern, in which a final * stands for anything. */
+bool dwi_fits_pattern(const char *pattern, const char *name);
+
 #endif

@@ -7,6 +7,7 @@
 #include <dwtype/sample.h>
 
 #include "base/environment.h"
+#include "format/kallsyms.h"
 #include "jit/jit.h"
 #include "process/files.h"
 #include "process/heap.h"
@@ -14,14 +15,10 @@
 #include "process/space.h"
 #include "resolve/module.h"
 
-struct kernel_name {
-	uint64_t address; /* run-time */
-	const char *name; /* NULL for data */
-};
-
 struct kernel_names {
-	VEC(struct kernel_name) symbols; /* by rising address */
-	struct arena arena;
+	struct kallsyms list;
+	uint64_t slide;		/* run-time less listed addresses; not 0 after another boot */
+	struct map module_code; /* a listed function of each module, by the hash of its name */
 	bool is_read;
 };
 
@@ -91,6 +88,13 @@ size_t dwi_length_if_undeleted(const char *path);
 enum dwt_status dwi_name_kernel_function(struct dwt_context *context, uint64_t address,
 					 const char **name);
 
+/* Takes the text for the kallsyms of the kernel that was just described. */
+enum dwt_status dwi_adopt_kernel_names(struct dwt_context *context, const char *text);
+
+/* Places the kernel module that has a variable at a run-time address; else DWT_NOT_FOUND. */
+enum dwt_status dwi_place_module_data(struct dwt_context *context, uint64_t time, uint64_t address,
+				      struct module_placement *placement);
+
 void dwi_kernel_names_free(struct kernel_names *names);
 
 /*
@@ -99,7 +103,11 @@ void dwi_kernel_names_free(struct kernel_names *names);
 enum dwt_status dwi_place_code(struct dwt_context *context, const struct dwt_sample *sample,
 			       uint64_t address, struct module_placement *placement);
 
-/* The same for the module whose globals span the address. It warns of nothing. */
+/* Opens the file of a region, and finds its bias. Fails only for lack of memory. */
+enum dwt_status dwi_place_in_file(struct dwt_context *context, struct mapped_region *region,
+				  struct module_placement *placement);
+
+/* As dwi_place_code(), for the module whose globals span the address. It warns of nothing. */
 enum dwt_status dwi_place_data(struct dwt_context *context, const struct dwt_sample *sample,
 			       uint64_t address, struct module_placement *placement);
 

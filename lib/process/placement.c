@@ -70,11 +70,14 @@ static enum dwt_status find_bias(struct dwt_context *context, struct mapped_regi
 	return status == DWT_NO_MEMORY ? status : DWT_OK;
 }
 
-static enum dwt_status place_in_file(struct dwt_context *context, struct mapped_region *region,
-				     struct module_placement *placement)
+enum dwt_status dwi_place_in_file(struct dwt_context *context, struct mapped_region *region,
+				  struct module_placement *placement)
 {
 	struct mapped_file *file = region->file;
 
+	/* A module's BTF continues that of the kernel. */
+	if (!file->module && file->name.kind == FILE_KERNEL_MODULE && context->kernel.image.file)
+		TRY(dwi_file_open(context, context->kernel.image.file));
 	if (!file->module)
 		TRY(dwi_file_open(context, file));
 	if (file->module && !region->has_bias && !region->fits_no_segment)
@@ -118,7 +121,7 @@ static enum dwt_status place_code_in_file(struct dwt_context *context,
 					  struct mapped_region *region,
 					  struct module_placement *placement)
 {
-	TRY(place_in_file(context, region, placement));
+	TRY(dwi_place_in_file(context, region, placement));
 	if (region->file->warning)
 		dwi_tell_problem(&context->env, region->file);
 	if (region->checked_opening != region->file->opening && placement->module) {
@@ -186,7 +189,7 @@ static enum dwt_status adopt_moved_code(struct dwt_context *context,
 
 		if (!other || !other->file || other == region)
 			continue;
-		TRY(place_in_file(context, other, &program));
+		TRY(dwi_place_in_file(context, other, &program));
 		if (!dwi_placement_spans(&program, region->start) ||
 		    !dwi_image_is_program_code(dwi_module_image(program.module),
 					       sample->ip - program.bias))
@@ -248,6 +251,7 @@ enum dwt_status dwi_place_data(struct dwt_context *context, const struct dwt_sam
 {
 	struct mapped_region *near[2] = { NULL, NULL };
 	const struct mapped_region *holder = NULL;
+	enum dwt_status status;
 
 	if (!dwi_is_kernel_address(address)) {
 		dwi_space_find_code_near(&context->spaces, sample->pid, sample->time, address,
@@ -263,10 +267,15 @@ enum dwt_status dwi_place_data(struct dwt_context *context, const struct dwt_sam
 		if (holder && holder->file && holder->file != near[i]->file &&
 		    strcmp(holder->file->name.path, near[i]->file->name.path) != 0)
 			continue;
-		TRY(place_in_file(context, near[i], placement));
+		TRY(dwi_place_in_file(context, near[i], placement));
 		if (dwi_placement_spans(placement, address))
 			return DWT_OK;
 	}
+	status = dwi_is_kernel_address(address)
+			 ? dwi_place_module_data(context, sample->time, address, placement)
+			 : DWT_NOT_FOUND;
+	if (status != DWT_NOT_FOUND)
+		return status;
 	*placement = (struct module_placement){ .reason = DWT_REASON_NO_MAPPING };
 	return dwi_jit_place_data(&context->jit, sample, address, placement);
 }

@@ -72,17 +72,25 @@ static int64_t nanoseconds_of(struct statx_timestamp time)
 	return dwi_nanoseconds((struct timespec){ time.tv_sec, time.tv_nsec });
 }
 
-/* simpleperf's scripts put the device's files in a folder beside the recording. */
-static enum dwt_status find_binary_cache(struct environment *env, const char *recording)
+/* Sets *found if there is something at the first `length` characters of a path, and that name. */
+static enum dwt_status find_companion(struct environment *env, const char *start, size_t length,
+				      const char *name, const char **found)
 {
 	char path[PATH_MAX];
 
-	snprintf(path, sizeof(path), "%.*sbinary_cache",
-		 (int)(dwi_base_name(recording) - recording), recording);
-	if (access(path, X_OK) != 0)
+	snprintf(path, sizeof(path), "%.*s%s", (int)length, start, name);
+	if (access(path, F_OK) != 0)
 		return DWT_OK;
-	env->binary_cache = dwi_pool_string(&env->settings, path);
-	return env->binary_cache ? DWT_OK : FAIL_NO_MEMORY(env);
+	*found = dwi_pool_string(&env->settings, path);
+	return *found ? DWT_OK : FAIL_NO_MEMORY(env);
+}
+
+/* simpleperf's scripts fill a folder beside a recording, and `perf record --kcore` one within. */
+static enum dwt_status find_companions(struct environment *env, const char *path)
+{
+	TRY(find_companion(env, path, dwi_base_name(path) - path, "binary_cache",
+			   &env->binary_cache));
+	return find_companion(env, path, strlen(path), "/kcore_dir/kcore", &env->recorded_kcore);
 }
 
 enum dwt_status dwi_gather_evidence(struct dwt_context *context, const char *path,
@@ -95,13 +103,13 @@ enum dwt_status dwi_gather_evidence(struct dwt_context *context, const char *pat
 					    .finished = INT64_MAX,
 					    .booted = dwi_read_clock(CLOCK_REALTIME) -
 						      dwi_read_clock(CLOCK_MONOTONIC) };
-	context->env.binary_cache = NULL;
+	context->env.binary_cache = context->env.recorded_kcore = NULL;
 	if (!path || statx(AT_FDCWD, path, 0, STATX_BTIME | STATX_MTIME, &info) != 0)
 		return DWT_OK;
 	evidence->finished = nanoseconds_of(info.stx_mtime);
 	evidence->created =
 		info.stx_mask & STATX_BTIME ? nanoseconds_of(info.stx_btime) : evidence->finished;
-	TRY(find_binary_cache(&context->env, path));
+	TRY(find_companions(&context->env, path));
 	status = read_list(evidence, path);
 	if (status == DWT_OK)
 		return note_perf_maps(evidence);

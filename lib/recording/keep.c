@@ -1,12 +1,11 @@
 /* Keeps what a report will need, right after a recording is made. */
 #include <dwtype/recording.h>
 
-#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <unistd.h>
 
 #include "elf/elf_file.h"
-#include "lang/kernel.h"
+#include "elf/kernel.h"
 #include "process/context.h"
 #include "recording/simulation.h"
 
@@ -129,13 +128,10 @@ static void keep_from_path(struct environment *env, const struct recorded_file *
 static enum dwt_status keep_kernel(struct keeping *keeping)
 {
 	struct environment *env = &keeping->context->env;
-	struct cache_entry vdso = { 0 }, symbols = { keeping->kernel_id, true, "kallsyms" };
-	int fd = keeping->has_kernel_samples ? open(KERNEL_SYMBOLS_PATH, O_RDONLY | O_CLOEXEC) : -1;
+	struct cache_entry vdso = { 0 };
 
-	if (fd >= 0) {
-		dwi_cache_store(env, &symbols, fd, false);
-		close(fd);
-	}
+	if (keeping->has_kernel_samples)
+		dwi_keep_running_kernel(env, &(struct kernel_identity){ .id = keeping->kernel_id });
 	dwi_cache_store_vdso(env, &vdso);
 	if (vdso.key.size &&
 	    !list_entry(keeping, (struct kept_entry){ .kind = KEPT_BUILD }, &vdso.key))

@@ -162,6 +162,7 @@ static enum dwt_status map_kernel(struct dwt_recording *recording, const struct 
 	const struct perf_build_id *id =
 		raw->build_id.size ? &raw->build_id : &recording->info->kernel_build_id;
 	const char *symbol = raw->path + strlen(PERF_KERNEL_PREFIX);
+	const char *names = recording->info->kernel_symbols;
 	struct dwt_kernel kernel = { .struct_size = sizeof(kernel),
 				     .release = recording->info->release,
 				     .symbol = *symbol ? symbol : KERNEL_FIRST_SYMBOL,
@@ -170,7 +171,8 @@ static enum dwt_status map_kernel(struct dwt_recording *recording, const struct 
 				     .build_id = id->bytes,
 				     .build_id_size = id->size };
 
-	return dwt_process_map_kernel(recording->context, &kernel);
+	TRY(dwt_process_map_kernel(recording->context, &kernel));
+	return names ? dwi_adopt_kernel_names(recording->context, names) : DWT_OK;
 }
 
 static enum dwt_status apply_mapping(struct dwt_recording *recording,

@@ -13,7 +13,8 @@ struct data_answer {
 	uint32_t size;
 	bool is_filled;
 	bool is_element;
-	const struct dwt_type *type; /* NULL if no typed variable is there */
+	bool is_untyped;
+	const struct dwt_type *type; /* NULL if no variable is there */
 	const char *variable;
 	const struct dwt_owner *owner;
 	uint64_t element;
@@ -53,11 +54,28 @@ static void name_owner(struct type_table *types, struct data_answer *answer)
 	types->out_of_memory |= !answer->owner;
 }
 
+/* BTF has few variables. A hot one is worth telling by its symbol, even without a type. */
+static void name_untyped(struct type_table *types, const struct global *global,
+			 struct data_answer *answer)
+{
+	struct dwt_type untyped = { .name = dwi_types_string(types, "<untyped>"),
+				    .size = MIN(global->size, MAX_OBJECT_SIZE),
+				    .alignment = 1,
+				    .shape_kind = DWT_TYPE_OTHER };
+
+	answer->is_untyped = true;
+	answer->variable = dwi_types_string(types, global->symbol);
+	answer->naming.offset = answer->address - global->address;
+	answer->type = untyped.name ? dwi_intern_type(types, &untyped) : NULL;
+	types->out_of_memory |= !answer->type;
+	name_owner(types, answer);
+}
+
 static enum dwt_status look_up(struct dwt_module *module, struct data_answer *answer)
 {
 	struct type_table *types = &module->resolver->types;
 	struct shape *variable = NULL, *shape;
-	struct global global;
+	struct global global = { 0 };
 	uint64_t offset;
 
 	if (dwi_types_check(types, dwi_find_global(module->debuginfo, NULL, SPACE_STATIC,
@@ -73,6 +91,9 @@ static enum dwt_status look_up(struct dwt_module *module, struct data_answer *an
 		answer->type = dwi_shape_intern(shape);
 		name_place(shape, offset - answer->element * shape->size, answer);
 		name_owner(types, answer);
+	} else if (global.symbol && global.size && module->info->is_kernel &&
+		   !dwi_image_is_constant(module->image, answer->address)) {
+		name_untyped(types, &global, answer);
 	}
 	answer->is_filled = !types->out_of_memory;
 	if (answer->is_filled)
@@ -99,6 +120,10 @@ enum dwt_status dwi_module_describe_data(struct dwt_module *module, uint64_t lin
 	}
 	if (!answer->type)
 		return DWT_NOT_FOUND;
+	if (answer->is_untyped && access->type) {
+		access->variable = answer->variable;
+		return DWT_OK;
+	}
 	access->reason = DWT_REASON_OK;
 	access->evidence = DWT_EVIDENCE_ADDRESS;
 	access->type = answer->type;

@@ -96,6 +96,33 @@ Test(seeds, index)
 	dwi_environment_free(&env);
 }
 
+Test(seeds, kernel)
+{
+	const char *vmlinux = fixture_path("kernel/vmlinux.gcc-O2-linux-image-high-btf");
+	/* The headers of a bzImage and of a compressed EFI image, for a payload of 4,000 bytes. */
+	const char *bzimage = "head -c 514 /dev/zero; printf HdrS; head -c 66 /dev/zero; "
+			      "printf 'P\\0\\0\\0\\240\\17\\0\\0'";
+	const char *efi = "printf 'MZ\\0\\0zimg\\20\\0\\0\\0\\240\\17\\0\\0'";
+
+	output_of("mkdir -p root/kernel root/names && cd root && cp %s kernel/vmlinux && "
+		  "cp %s kernel/module && nm -n kernel/vmlinux >kernel/kallsyms && "
+		  "strip -o names/bare kernel/vmlinux && "
+		  "objcopy -O binary -R .data..percpu kernel/vmlinux names/Image",
+		  vmlinux, fixture_path("kernel/module.gcc-O2-linux-module-high-btf"));
+	add_section("btf", "", vmlinux, ".BTF");
+	add_output("btf", format("head -c 4095 %s.raw", vmlinux));
+	add_output("kallsyms", "cat root/kernel/kallsyms");
+	add_output("kernel-image", "cat root/names/bare");
+	add_output("kernel-image", "cat root/names/Image");
+	/* The same ELF file, with the type of a core. */
+	add_output("kernel-image",
+		   "(head -c 16 root/names/bare; printf '\\4'; tail -c +18 root/names/bare)");
+	add_output("kernel-image",
+		   format("(%s; gzip <root/names/bare; head -c 4000 /dev/zero)", bzimage));
+	add_output("kernel-image",
+		   format("(%s; lz4 -l <root/names/Image; head -c 4000 /dev/zero)", efi));
+}
+
 Test(seeds, callgrind)
 {
 	write_file(seed_path("callgrind"), make_callgrind_file(), strlen(make_callgrind_file()));

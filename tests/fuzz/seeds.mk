@@ -1,5 +1,5 @@
 # The fixtures that the fuzzers start from: run like testdata/fixtures.mk.
-override AREAS := jit robust
+override AREAS := jit kernel robust
 include $(testdata)/fixtures.mk
 
 $(call fixture,robust/variety.c,gcc-O0-tiny gcc-O2-dwarf2-tiny clang-O1-dwarf4-tiny \

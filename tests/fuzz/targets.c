@@ -14,7 +14,7 @@
 
 #include "arch/arch.h"
 #include "elf/apk.h"
-#include "elf/elf_file.h"
+#include "elf/kernel_parts.h"
 #include "format/info.h"
 #include "format/jit_archive.h"
 #include "format/jitdump.h"
@@ -225,6 +225,53 @@ static void fuzz_index(const uint8_t *bytes, size_t size)
 	tour_samples(&tour, "program");
 }
 
+/* Writes the input over the BTF of a kernel, whose module then continues it. */
+static void fuzz_btf(const uint8_t *bytes, size_t size)
+{
+	static uint8_t elf[1 << 20];
+	static size_t elf_size, start, room;
+	struct elf_section section;
+	struct elf_file file;
+	struct tour own = { .log = tour.log, .options.vmlinux = "input" };
+
+	if (!elf_size) {
+		const char *raw;
+
+		REQUIRE(dwi_elf_open(&env, "kernel/vmlinux", &file) == DWT_OK &&
+			dwi_elf_find_section(&file, ".BTF", &section));
+		raw = elf_rawfile(file.elf, &elf_size);
+		REQUIRE(elf_size <= sizeof(elf));
+		memcpy(elf, raw, elf_size);
+		start = section.header.sh_offset;
+		room = section.header.sh_size;
+		dwi_elf_close(&file);
+	}
+	memcpy(memset(elf + start, 0, room), bytes, MIN(size, room));
+	store("input", elf, elf_size);
+	tour_module(&own, size % 4 ? "kernel/module" : "input");
+	REQUIRE(!own.shortages);
+}
+
+static void open_as_kernel(const char *path)
+{
+	struct elf_file file;
+
+	if (dwi_open_with_names(&env, path, &(struct kernel_identity){ 0 }, &file) == DWT_OK)
+		dwi_elf_close(&file);
+}
+
+static void fuzz_kallsyms(const uint8_t *bytes, size_t size)
+{
+	store("names/kallsyms", bytes, size);
+	open_as_kernel("names/bare");
+	open_as_kernel("names/Image");
+}
+
+static void fuzz_kernel_image(const uint8_t *bytes, size_t size)
+{
+	open_as_kernel(store("kernel/input", bytes, size));
+}
+
 static void fuzz_dies(const uint8_t *bytes, size_t size)
 {
 	tour_dies(&tour, store("input", bytes, size));
@@ -236,6 +283,9 @@ static const struct target {
 	bool is_elf;
 } targets[] = {
 	{ "apk", fuzz_apk, false },
+	{ "btf", fuzz_btf, false },
+	{ "kallsyms", fuzz_kallsyms, false },
+	{ "kernel-image", fuzz_kernel_image, false },
 	{ "index", fuzz_index, false },
 	{ "perf-data", fuzz_recording, false },	  { "jitdump", fuzz_jitdump, false },
 	{ "perf-map", fuzz_perf_map, false },	  { "jit-list", fuzz_jit_list, false },

@@ -181,6 +181,19 @@ Test(allocation, resolving_an_object_file)
 	fail_each_allocation(tour_module, fixture_path("jit/method.gcc-O2"), "struct cell +8 next");
 }
 
+Test(allocation, a_kernel_from_its_names_and_btf_and_a_module)
+{
+	const char *vmlinux = fixture_path("kernel/vmlinux.gcc-O2-linux-image-high-btf");
+
+	output_of("cd %s && strip -o bare %s && nm -n %s >System.map", scratch_path("."), vmlinux,
+		  vmlinux);
+	fail_each_allocation(tour_module, scratch_path("bare"), "struct queue +8 length");
+	options.vmlinux = vmlinux;
+	fail_each_allocation(tour_module,
+			     fixture_path("kernel/module.gcc-O2-linux-module-high-btf"),
+			     "struct queue +8 length");
+}
+
 Test(allocation, commentary)
 {
 	fail_each_allocation(tour_module, fixture_path("jit/commented.gcc-O2"),

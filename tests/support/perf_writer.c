@@ -316,6 +316,8 @@ static struct out make_feature(const struct perf_writer *writer, unsigned featur
 
 	if (feature == 2)
 		put_bytes(&out, writer->build_ids.chars.items, writer->build_ids.chars.count);
+	if (feature == 4)
+		put_string(&out, writer->release ? writer->release : "");
 	if (feature == 6)
 		put_string(&out, writer->architecture ? writer->architecture : "x86_64");
 	if (feature == 9)
@@ -371,7 +373,7 @@ static struct out make_records(const struct perf_writer *writer)
 	return out;
 }
 
-static const unsigned features[] = { 2, 6, 9, 12, 20, 24 };
+static const unsigned features[] = { 2, 4, 6, 9, 12, 20, 24 };
 
 static void put_pipe(struct out *out, struct out *records)
 {
@@ -426,7 +428,8 @@ static void put_file(struct out *out, struct out *records)
 	}
 	put_part(out, records);
 	for (size_t i = 0; i < feature_count + own_count; i++) {
-		struct out feature = make_feature(writer, i < feature_count ? features[i] : 128 + i - feature_count);
+		struct out feature = make_feature(
+			writer, i < feature_count ? features[i] : 128 + i - feature_count);
 
 		put(out, offset + contents.text.chars.count, 8);
 		put(out, feature.text.chars.count, 8);

@@ -47,8 +47,9 @@ struct perf_writer {
 	bool big_endian, is_pipe, is_directory;
 	bool has_short_longs; /* as a 32-bit recorder has */
 	enum packing packing;
-	const char *architecture; /* NULL for x86_64 */
-	const char *processor;	  /* NULL for an unknown one */
+	const char *architecture;      /* NULL for x86_64 */
+	const char *release;	       /* of the kernel; may be NULL */
+	const char *processor;	       /* NULL for an unknown one */
 	const char *simpleperf_events; /* if set, the file has simpleperf's notes, with this list */
 	uint32_t line_size;
 	struct written_event events[8];

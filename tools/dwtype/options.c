@@ -149,7 +149,7 @@ static const struct argp_option context_options[] = {
 	{ "sysroot", OPTION_SYSROOT, "DIR", 0, "Look for the recorded paths below DIR", 0 },
 	{ "build-id-cache", OPTION_BUILD_ID_CACHE, "DIR", 0,
 	  "perf's copies of recorded files (default: ~/.debug)", 0 },
-	{ "vmlinux", OPTION_VMLINUX, "FILE", 0, "The kernel image, with DWARF", 0 },
+	{ "vmlinux", OPTION_VMLINUX, "FILE", 0, "The kernel: a vmlinux, or a vmlinuz", 0 },
 	{ "debuginfod", OPTION_DEBUGINFOD, NULL, 0,
 	  "Fetch missing files from the servers in DEBUGINFOD_URLS", 0 },
 	{ "min-evidence", OPTION_MIN_EVIDENCE, EVIDENCE_CHOICES, 0,

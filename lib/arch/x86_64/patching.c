@@ -30,9 +30,11 @@ static uint8_t register_of_thunk(const char *symbol)
 enum thunk dwi_x86_find_thunk(const char *symbol, uint8_t *reg)
 {
 	*reg = REG_NONE;
-	if (strcmp(symbol, "__x86_return_thunk") == 0)
+	/* A running kernel has swapped __x86_return_thunk for the one that its processor needs. */
+	if (strstr(symbol, "_return_thunk"))
 		return THUNK_RETURN;
 	if (!dwi_starts_with(symbol, "__x86_indirect_thunk_") &&
+	    !dwi_starts_with(symbol, "__x86_indirect_its_thunk_") &&
 	    !dwi_starts_with(symbol, "__llvm_retpoline_"))
 		return THUNK_NONE;
 	*reg = register_of_thunk(symbol);

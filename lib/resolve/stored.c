@@ -215,7 +215,7 @@ static struct flow_call code_call(struct coder *coder, struct flow_call call, ui
 
 	CODE_NEAR(last_address, coder, call.return_address);
 	CODE_UP_TO(UINT64_MAX, coder, call.target);
-	CODE(name, coder, call.symbol);
+	CODE(word, coder, call.symbol);
 	CODE_UP_TO(true, coder, call.is_tail_call);
 	for (size_t i = 0; i < ARRAY_SIZE(call.arguments); i++) {
 		const struct flow_argument *argument = &call.arguments[i];

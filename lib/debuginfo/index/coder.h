@@ -88,7 +88,7 @@ const struct dwt_position *dwi_code_position(struct coder *coder,
 const struct dwt_owner *dwi_code_owner(struct coder *coder, const struct dwt_owner *owner);
 
 /* A string that need not be the context's copy when it is written. */
-const char *dwi_code_name(struct coder *coder, const char *name);
+const char *dwi_code_word(struct coder *coder, const char *name);
 
 /* Codes an lvalue in place. */
 #define CODE(kind, coder, field) ((field) = dwi_code_##kind(coder, field))

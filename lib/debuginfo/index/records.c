@@ -12,7 +12,7 @@ void dwi_code_stored_global(struct coder *coder, struct stored_global *global)
 	CODE_NEAR(coder->key, coder, global->end);
 	CODE_NEAR(coder->key, coder, global->address);
 	CODE_UP_TO(UINT64_MAX, coder, global->size);
-	CODE(name, coder, global->name);
+	CODE(word, coder, global->name);
 	CODE(type, coder, global->type);
 	dwi_expect(coder, global->type);
 }
@@ -39,10 +39,10 @@ void dwi_code_function(struct coder *coder, struct arena *arena, struct function
 		       const char **name)
 {
 	CODE_UP_TO(UINT64_MAX, coder, function->entry);
-	CODE(name, coder, *name);
+	CODE(word, coder, *name);
 	CODE_UP_TO(true, coder, function->is_described);
 	CODE_UP_TO(true, coder, function->is_folded);
-	CODE(name, coder, function->gap);
+	CODE(word, coder, function->gap);
 	CODE_UP_TO(MAX_REASON, coder, function->gap_reason);
 	code_ranges(coder, arena, function);
 }

@@ -91,7 +91,7 @@ const char *dwi_code_string(struct coder *coder, const char *string)
 	return code_value(coder, TABLE_STRINGS, code_characters, string);
 }
 
-const char *dwi_code_name(struct coder *coder, const char *name)
+const char *dwi_code_word(struct coder *coder, const char *name)
 {
 	const char *copy = name ? dwi_pool_string(&environment_of(coder)->strings, name) : NULL;
 
@@ -204,7 +204,7 @@ static void code_members(struct coder *coder, struct arena *arena, struct dwt_ty
 
 static void code_traits(struct coder *coder, struct dwt_type *type)
 {
-	const char *language = dwi_code_name(coder, type->language ? type->language->name : NULL);
+	const char *language = dwi_code_word(coder, type->language ? type->language->name : NULL);
 
 	type->language = language ? dwi_language_named(language) : NULL;
 	CODE_UP_TO(true, coder, type->is_declaration);

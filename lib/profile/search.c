@@ -42,6 +42,14 @@ static void place_all(struct order_search *search)
 			       search->orders[i].count);
 }
 
+/* The objects of a struct with an open end grow with the offset of that end, not with sizeof. */
+static bool moves_end_back(const struct plan *plan)
+{
+	const struct placed_member *last = &plan->arrangement.fields[plan->arrangement.count - 1];
+
+	return plan->unit_of[last->index]->is_pinned && last->bit > dwi_field_old_bit(last);
+}
+
 static double score(struct order_search *search)
 {
 	struct fetch_estimate estimate;
@@ -52,7 +60,8 @@ static double score(struct order_search *search)
 		const struct arrangement *arrangement = &search->orders[i].plan->arrangement;
 		uint64_t old_size = dwt_type_size(arrangement->type);
 
-		if (i ? arrangement->size != old_size : arrangement->size > old_size)
+		if ((i ? arrangement->size != old_size : arrangement->size > old_size) ||
+		    moves_end_back(search->orders[i].plan))
 			return NOT_ALLOWED;
 	}
 	estimate = dwi_estimate_fetches(search->model);

@@ -20,7 +20,9 @@ struct warm { long c; char gap[112]; long d; } __attribute__((aligned(64)));
 struct table { long kind, marks; char gap[104]; long size; } __attribute__((aligned(64)));
 struct ragged { long r0, r1, r2, r3, r4, r5; };
 struct column { long u, v, w; char tag[8]; struct column *column; void (*draw)(int); };
+struct word { struct { long x, y, z; } head; char length; int hash; long link; char text[1]; };
 
+struct word words[N];
 struct ragged ragged[N];
 struct column columns[N];
 struct swept swept[N];
@@ -131,6 +133,18 @@ HOT long straddle(const struct ragged *all)
 	return sum;
 }
 
+HOT long look_up(const struct word *all)
+{
+	long sum = 0;
+
+	for (unsigned k = 0, i = 0; k < N; k++) {
+		const struct word *word = &all[i = NEXT(i)];
+
+		sum += word->length + word->link;
+	}
+	return sum;
+}
+
 HOT long add_columns(const volatile struct column *all)
 {
 	long sum = 0;
@@ -171,6 +185,7 @@ int main(int argc, char **argv)
 	for (long rounds = argc > 1 ? atol(argv[1]) : ROUNDS; rounds--;) {
 		sum += sweep(swept) + chase(chain) + visit(entries) + nested(pairs) + shrink(loose);
 		sum += measure(tables) + scatter(apart) + straddle(ragged) + add_columns(columns);
+		sum += look_up(words);
 		__asm__ volatile("" ::: "memory");
 	}
 	return sum != 0;

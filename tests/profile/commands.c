@@ -265,6 +265,10 @@ Test(commands, predictions_are_those_that_the_source_implies)
 	expect_near(json, "/types/0/packing", 0.5);
 	cr_expect(strstr(strstr(output_of("dwtype advise '%s'", counts), "// struct warm"),
 			 "misses\n// No advice: it has too few of the misses"));
+	/* With `length` after `link` the two would share a line, but each word would be longer. */
+	json = advice_on(counts, "word");
+	expect_near(json, "/types/0/fetched_lines_before", 1.25);
+	expect_value(json, "/types/0/verdict", "nothing-to-gain");
 	json = advice_on(counts, "loose");
 	expect_value(json, "/types/0/size", "32");
 	expect_near(json, "/types/0/saving", 1 - 32.0 / 48);

@@ -305,6 +305,8 @@ static void put_alignment(const struct advice_sheet *sheet, const struct dwt_ali
 	       "))) to the struct, whose size is then %s,\n"
 	       "// and allocate it with aligned_alloc(%" PRIu64 ", size) or the `new` of C++17.\n",
 	       aligned->alignment, with_commas(aligned->size).text, aligned->alignment);
+	if (aligned->size != dwt_type_size(sheet->advice->type))
+		puts("// Files, messages and code that is not rebuilt keep the old size.");
 	if (!aligned->are_starts_seen)
 		puts("// No sample has an address: if the objects start there already, this saves "
 		     "nothing.");

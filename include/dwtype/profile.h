@@ -19,6 +19,14 @@
 
 DWT_BEGIN_DECLS
 
+/* What else a profile keeps apart, so that it can be grouped by that. Each takes memory. */
+enum dwt_profile_keys {
+	DWT_KEY_PID = 1 << 0,
+	DWT_KEY_THREAD = 1 << 1,
+	DWT_KEY_CPU = 1 << 2,
+	DWT_KEY_LABEL = 1 << 3,
+};
+
 /*
  * Which samples an analysis looks at: those that pass every field that is set. A type or function
  * may be named without its keyword, its leading scopes or its template arguments, so "node" finds
@@ -35,6 +43,7 @@ struct dwt_filter {
 	uint32_t event; /* as in struct dwt_sample */
 	bool has_pid;
 	bool has_event;
+	uint64_t keys; /* since 0.2, for a profile: enum dwt_profile_keys */
 };
 
 /* The sums over some samples. */
@@ -83,6 +92,13 @@ DWT_API enum dwt_status dwt_profile_add(struct dwt_profile *profile,
 					const struct dwt_sample *sample,
 					const struct dwt_access *access);
 
+/*
+ * Since 0.2. Adds the counts of `from`, and frees the groups of `into`. Both must have the same
+ * filter, but `into` may have fewer keys. If `from` is of another context, that too must outlive
+ * `into`. After DWT_NO_MEMORY, a part has been added.
+ */
+DWT_API enum dwt_status dwt_profile_merge(struct dwt_profile *into, struct dwt_profile *from);
+
 /* What to tell samples apart by, and so which fields of struct dwt_group are set. */
 enum dwt_group_by {
 	DWT_BY_NOTHING,	  /* one group of all, unless there are no samples */
@@ -121,6 +137,11 @@ enum dwt_group_by {
 	DWT_BY_CALLER, /* as by site, for the next such position outwards; all NULL if unknown */
 	DWT_BY_INSTRUCTION, /* module, build_id and link_pc, which is 0 for JIT code */
 	DWT_BY_ALLOCATION,  /* allocation; by falling DWT_COUNT_IN_BLOCKS */
+	/* Each of these is DWT_INVALID_ARGUMENT unless the profile has its key. */
+	DWT_BY_PID,    /* pid */
+	DWT_BY_THREAD, /* tid */
+	DWT_BY_CPU,    /* cpu; samples with DWT_SAMPLE_HAS_CPU only */
+	DWT_BY_LABEL,  /* label */
 };
 
 /*
@@ -165,12 +186,15 @@ struct dwt_group {
 	const char *build_id;
 	uint64_t link_pc;
 	const struct dwt_allocation *allocation; /* NULL for the samples in no noted block */
+	int32_t pid, tid;
+	uint32_t cpu;
+	uint64_t label;
 };
 
 /*
  * Splits the samples of parent, or all if it is NULL, into an array of count groups. Events and
  * backtracking outcomes come by rising number; all else by falling samples, then by name. The
- * groups live until the next dwt_profile_add() or dwt_profile_destroy().
+ * groups live until the profile is added to or destroyed; asking again gives the same ones.
  */
 DWT_API enum dwt_status dwt_profile_group(struct dwt_profile *profile,
 					  const struct dwt_group *parent, enum dwt_group_by by,

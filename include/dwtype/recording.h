@@ -27,6 +27,41 @@ DWT_API enum dwt_status dwt_recording_open(struct dwt_context *context, const ch
 DWT_API enum dwt_status dwt_recording_open_fd(struct dwt_context *context, int fd, const char *name,
 					      struct dwt_recording **recording);
 
+/*
+ * Since 0.2. A recording of this machine that is fed while it is read. In each round, add every
+ * ring, end the round, and take samples until DWT_NOT_FOUND. It tells the context of mappings,
+ * forks, execs and exits; processes that are running already need dwt_process_map_live().
+ */
+DWT_API enum dwt_status dwt_recording_open_rings(struct dwt_context *context,
+						 struct dwt_recording **recording);
+
+/* Where one event of perf_event_open() writes, on one CPU or for one thread. */
+struct dwt_ring {
+	size_t struct_size;
+	/*
+	 * The struct perf_event_attr that it was opened with. That must have sample_id_all, and IP,
+	 * TID and TIME in its sample_type. Rings with equal ones have one event.
+	 */
+	const void *attr;
+	const char *name; /* may be NULL. For a raw event perf's, such as "mem-loads" or "ibs_op" */
+	/* If events share a ring: add each once with its PERF_EVENT_IOC_ID. Else 0. */
+	uint64_t id;
+	void *pages; /* as mmap() gave them, writable; or, in their place, whole records: */
+	const void *records;
+	size_t size;
+};
+
+/* Takes a copy of all the ring's records, and frees their room in its pages. */
+DWT_API enum dwt_status dwt_recording_add_ring(struct dwt_recording *recording,
+					       const struct dwt_ring *ring);
+
+/*
+ * Says that every ring has been added once more. Samples are due one round after they came, so end
+ * two after the last. A process is freed some rounds after its exit: resolve each round's samples
+ * before the next ends.
+ */
+DWT_API enum dwt_status dwt_recording_end_round(struct dwt_recording *recording);
+
 /* NULL is ignored. The context keeps the mappings. */
 DWT_API void dwt_recording_close(struct dwt_recording *recording);
 

@@ -14,6 +14,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The version of these headers, for #if. Those of 0.1 leave it undefined, which counts as 0. */
+#define DWT_MAKE_VERSION(major, minor, patch) (10000 * (major) + 100 * (minor) + (patch))
+#define DWT_VERSION DWT_MAKE_VERSION(0, 2, 0)
+
 #if defined(__GNUC__)
 #define DWT_API __attribute__((visibility("default")))
 #else

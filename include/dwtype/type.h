@@ -46,6 +46,12 @@ struct dwt_member {
 /* Small, dense and above 0: fit for indexing an array. Meaningful within one context. */
 DWT_API uint32_t dwt_type_id(const struct dwt_type *type);
 
+/*
+ * Since 0.2. A hash of the qualified name and the layout, for a key across contexts: it is the same
+ * on every host and in every later version.
+ */
+DWT_API uint64_t dwt_type_hash(const struct dwt_type *type);
+
 /* Such as "struct node", "net::Node" or "char *"; never NULL. */
 DWT_API const char *dwt_type_name(const struct dwt_type *type);
 

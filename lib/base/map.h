@@ -32,10 +32,16 @@ static inline uint64_t dwi_hash_name(const char *name)
 	return dwi_hash_bytes(name, strlen(name));
 }
 
+/* The first slot that a probe for key looks at. The map must have slots. */
+static inline struct map_slot *dwi_map_home(const struct map *map, uint64_t key)
+{
+	return &map->slots[dwi_hash_word(0, key) & (map->capacity - 1)];
+}
+
 /* The slot that holds key, or the free one where it would go. The map must have slots. */
 static inline struct map_slot *dwi_map_probe(const struct map *map, uint64_t key)
 {
-	size_t mask = map->capacity - 1, index = dwi_hash_word(0, key) & mask;
+	size_t mask = map->capacity - 1, index = dwi_map_home(map, key) - map->slots;
 
 	while (map->slots[index].value && map->slots[index].key != key)
 		index = (index + 1) & mask;

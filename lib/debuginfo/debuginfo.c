@@ -91,8 +91,8 @@ struct type_source *dwi_debuginfo_types(struct debuginfo *debuginfo)
 size_t dwi_debuginfo_size(const struct debuginfo *debuginfo)
 {
 	const struct image *image = debuginfo->image;
-	size_t size =
-		debuginfo->arena.total + dwi_map_size(&debuginfo->functions) + image->arena.total;
+	size_t size = debuginfo->arena.total + dwi_map_size(&debuginfo->functions) +
+		      image->arena.total + image->line_bytes;
 
 	if (image->symbols)
 		size += dwi_static_symbols(image)->entries.capacity * sizeof(struct symbol_entry) +

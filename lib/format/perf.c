@@ -137,6 +137,7 @@ void dwi_perf_close(struct perf_reader *reader)
 	dwi_perf_queue_free(&reader->queue);
 	dwi_map_free(&reader->events_by_id);
 	dwi_pool_free(&reader->build_ids);
+	dwi_pool_free(&reader->events_by_attr);
 	dwi_arena_free(&reader->arena);
 	free(reader);
 }
@@ -173,6 +174,18 @@ static void add_count(uint64_t *sum, uint64_t count)
 	*sum += MIN(count, UINT64_MAX - *sum);
 }
 
+void dwi_perf_count_losses(struct perf_info *info, const struct raw_record *record)
+{
+	struct reader body = dwi_record_body(record);
+	uint64_t first = dwi_read_u64(&body);
+
+	if (record->type == PERF_RECORD_LOST)
+		add_count(&info->lost_records, dwi_read_u64(&body));
+	else if (record->type == PERF_RECORD_LOST_SAMPLES &&
+		 !(record->misc & MISC_FILTERED_SAMPLES))
+		add_count(&info->lost_samples, first);
+}
+
 static enum dwt_status take_in(struct perf_reader *reader, struct perf_stream *stream,
 			       const struct raw_record *record)
 {
@@ -191,12 +204,8 @@ static enum dwt_status take_in(struct perf_reader *reader, struct perf_stream *s
 	case PERF_RECORD_FORK:
 		return enqueue(reader, stream, record);
 	case PERF_RECORD_LOST:
-		dwi_read_u64(&body);
-		add_count(&info->lost_records, dwi_read_u64(&body));
-		return DWT_OK;
 	case PERF_RECORD_LOST_SAMPLES:
-		if (!(record->misc & MISC_FILTERED_SAMPLES))
-			add_count(&info->lost_samples, dwi_read_u64(&body));
+		dwi_perf_count_losses(info, record);
 		return DWT_OK;
 	case RECORD_FINISHED_ROUND:
 		/* One file's rounds say nothing of another's. */
@@ -251,8 +260,11 @@ static enum dwt_status refill(struct perf_reader *reader)
 {
 	struct perf_queue *queue = &reader->queue;
 
+	if (!reader->streams.count)
+		return DWT_NOT_FOUND;
 	if (!dwi_perf_queue_compact(queue))
 		return FAIL_NO_MEMORY(reader->env);
+	reader->is_big_endian = reader->streams.items[0].big_endian;
 	while (!queue->released) {
 		struct perf_stream *stream = reader->owing ? reader->owing : choose_stream(reader);
 		enum dwt_status status;
@@ -287,7 +299,7 @@ enum dwt_status dwi_perf_next(struct perf_reader *reader, struct perf_record *re
 		queued = &queue->records.items[queue->next++];
 		raw = (struct raw_record){ queued->type, queued->misc,
 					   queue->bytes.items + queued->offset, queued->size,
-					   reader->streams.items[0].big_endian };
+					   reader->is_big_endian };
 		record->event = reader->info.events.items[queued->event];
 		record->misc = queued->misc;
 		record->time = queued->is_timed ? queued->time : 0;
@@ -296,7 +308,8 @@ enum dwt_status dwi_perf_next(struct perf_reader *reader, struct perf_record *re
 	} while (status != DWT_OK);
 	if (record->kind == PERF_KIND_SAMPLE)
 		reader->yielded_time = MAX(reader->yielded_time, record->time);
-	else if (record->time && record->time < reader->yielded_time)
+	else if (record->kind != PERF_KIND_EXIT && record->time &&
+		 record->time < reader->yielded_time)
 		reader->info.late_changes++;
 	return DWT_OK;
 }

@@ -102,6 +102,7 @@ enum perf_record_kind {
 	PERF_KIND_MAPPING,
 	PERF_KIND_FORK,
 	PERF_KIND_EXEC,
+	PERF_KIND_EXIT, /* of a process's first thread; only rings tell it */
 };
 
 /* What it points to is valid until the next record is asked for. */
@@ -134,7 +135,10 @@ void dwi_perf_close(struct perf_reader *reader);
 /* The same pointer for the reader's whole life. */
 const struct perf_info *dwi_perf_info(const struct perf_reader *reader);
 
-/* The next record in time order. DWT_NOT_FOUND at the end, and where damage ends the data. */
+/*
+ * The next record in time order. DWT_NOT_FOUND at the end, and where damage ends the data; for
+ * rings, when none is due.
+ */
 enum dwt_status dwi_perf_next(struct perf_reader *reader, struct perf_record *record);
 
 #endif

@@ -110,6 +110,14 @@ bool dwi_perf_queue_end_round(struct perf_queue *queue)
 	return true;
 }
 
+bool dwi_perf_queue_end_live_round(struct perf_queue *queue)
+{
+	if (!release(queue, queue->round_latest, 0))
+		return false;
+	queue->round_latest = queue->latest;
+	return true;
+}
+
 bool dwi_perf_queue_relieve(struct perf_queue *queue, uint32_t cpu_count)
 {
 	uint64_t room = queue->has_rounds ? MOST_ROOM : (uint64_t)cpu_count * ROOM_PER_CPU;
@@ -162,6 +170,13 @@ bool dwi_perf_queue_compact(struct perf_queue *queue)
 	queue->records.count = kept;
 	queue->next = queue->released = 0;
 	return true;
+}
+
+bool dwi_perf_queue_reopen(struct perf_queue *queue)
+{
+	while (queue->released > queue->next)
+		queue->kept_weight += queue->records.items[--queue->released].size;
+	return dwi_perf_queue_compact(queue);
 }
 
 void dwi_perf_queue_free(struct perf_queue *queue)

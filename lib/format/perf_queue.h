@@ -38,11 +38,15 @@ bool dwi_perf_queue_add(struct perf_queue *queue, uint64_t time, bool is_timed, 
 
 /* Each of these may make records due, and is false when out of memory. */
 bool dwi_perf_queue_end_round(struct perf_queue *queue);
+bool dwi_perf_queue_end_live_round(struct perf_queue *queue); /* holds nothing more back */
 bool dwi_perf_queue_relieve(struct perf_queue *queue, uint32_t cpu_count);
 bool dwi_perf_queue_release_all(struct perf_queue *queue);
 
 /* Drops the records that were due, once all of them are taken; false when out of memory. */
 bool dwi_perf_queue_compact(struct perf_queue *queue);
+
+/* The same at any time. Those that were not taken are due again after the next round. */
+bool dwi_perf_queue_reopen(struct perf_queue *queue);
 
 void dwi_perf_queue_free(struct perf_queue *queue);
 

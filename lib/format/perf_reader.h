@@ -26,13 +26,16 @@ struct perf_reader {
 	VEC(struct perf_stream) streams; /* the one with the header, then a directory's others */
 	struct perf_queue queue;
 	struct map events_by_id;
-	struct pool build_ids;	   /* by path */
-	struct arena arena;	   /* of events */
-	uint64_t yielded_time;	   /* of the latest sample */
-	struct raw_record taking;  /* the last record read */
-	struct perf_stream *owing; /* its stream, if there was no memory to take it in */
-	VEC(uint8_t) pieces;	   /* of a record that simpleperf has split */
-	bool is_directory;	   /* says the header */
+	struct pool build_ids;	    /* by path */
+	struct arena arena;	    /* of events */
+	uint64_t yielded_time;	    /* of the latest sample */
+	struct raw_record taking;   /* the last record read */
+	struct perf_stream *owing;  /* its stream, if there was no memory to take it in */
+	VEC(uint8_t) pieces;	    /* of a record that simpleperf has split */
+	struct pool events_by_attr; /* of rings */
+	uint8_t *unwrapped;	    /* room for a record that runs past the end of a ring */
+	bool is_big_endian;	    /* the records in the queue */
+	bool is_directory;	    /* says the header */
 };
 
 /* Reads the first stream's header, with all that it points to, and leaves it at its records. */
@@ -49,6 +52,12 @@ enum dwt_status dwi_simpleperf_read_notes(struct perf_reader *reader, struct rea
 /* The build ID that the header gives for the path, or NULL. */
 const struct perf_build_id *dwi_perf_find_build_id(const struct perf_reader *reader,
 						   const char *path);
+
+/* Adds to the counts of what was lost, if the record tells of that. */
+void dwi_perf_count_losses(struct perf_info *info, const struct raw_record *record);
+
+/* The ID in one of the kernel's records, by the layout of any event in its ring; else 0. */
+uint64_t dwi_perf_find_id(const struct perf_event *first, const struct raw_record *record);
 
 /* The event of one of the kernel's records; NULL if it has no known one. */
 const struct perf_event *dwi_perf_find_event(const struct perf_reader *reader,

@@ -7,7 +7,7 @@
 enum {
 	WORD = sizeof(uint64_t),
 	BRANCH_ENTRY_WORDS = 3,
-	FILE_IDENTITY_BYTES = 24, /* of MMAP2: device and inode, or a build ID */
+	FILE_IDENTITY_BYTES = 24,	 /* of MMAP2: device and inode, or a build ID */
 	PROTECTION_ANDROID_JIT = 0x4000, /* how simpleperf marks the mappings that it makes up */
 	SHORT_FIELDS = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
 		       PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
@@ -42,7 +42,7 @@ static uint64_t trailing_word(const struct raw_record *record, size_t index)
 }
 
 /* perf keeps the ID at one place for all events, so the first one's layout finds it. */
-static uint64_t find_id(const struct perf_event *first, const struct raw_record *record)
+uint64_t dwi_perf_find_id(const struct perf_event *first, const struct raw_record *record)
 {
 	uint64_t type = first->sample_type;
 	bool is_sample = record->type == PERF_RECORD_SAMPLE;
@@ -72,7 +72,7 @@ const struct perf_event *dwi_perf_find_event(const struct perf_reader *reader,
 	first = reader->info.events.items[0];
 	if (reader->info.events.count == 1)
 		return first;
-	id = find_id(first, record);
+	id = dwi_perf_find_id(first, record);
 	event = dwi_map_get(&reader->events_by_id, id);
 	/* The records that perf makes up have no ID; a change to an address space is anyone's. */
 	return event || (id && record->type == PERF_RECORD_SAMPLE) ? event : first;
@@ -265,6 +265,10 @@ static enum dwt_status parse_change(const struct perf_reader *reader, uint32_t t
 		/* perf marks the forks that it makes up for processes that were running already. */
 		is_change = record->pid != record->parent_pid &&
 			    !(record->misc & PERF_RECORD_MISC_FORK_EXEC);
+	} else if (type == PERF_RECORD_EXIT) {
+		record->kind = PERF_KIND_EXIT;
+		dwi_read_u32(&body);
+		is_change = true;
 	} else {
 		record->kind = PERF_KIND_EXEC;
 		is_change = record->misc & PERF_RECORD_MISC_COMM_EXEC;
@@ -272,6 +276,7 @@ static enum dwt_status parse_change(const struct perf_reader *reader, uint32_t t
 	record->tid = dwi_read_u32(&body);
 	if (body.failed)
 		return DWT_MALFORMED;
+	is_change &= type != PERF_RECORD_EXIT || record->tid == record->pid;
 	return is_change ? DWT_OK : DWT_NOT_FOUND;
 }
 

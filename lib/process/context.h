@@ -46,7 +46,6 @@ struct dwt_context {
 	/* forget.c */
 	uint64_t last_forgetting; /* a tick of the resolver */
 	size_t usual_results;	  /* their bytes, one period after they were last freed */
-	uint64_t renewals;	  /* how often that has been */
 	size_t open_recordings;	  /* of files, which point to them */
 };
 

@@ -50,7 +50,6 @@ static enum dwt_status renew_results(struct dwt_context *context)
 	dwi_environment_free_results(&context->env);
 	context->env.strings = strings;
 	context->usual_results = 0;
-	context->renewals++;
 	return DWT_OK;
 }
 

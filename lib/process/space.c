@@ -265,6 +265,13 @@ struct mapped_region *dwi_space_find(const struct spaces *spaces, int32_t pid, u
 	return find_past(life, time, address);
 }
 
+uint64_t dwi_space_started(const struct spaces *spaces, int32_t pid)
+{
+	const struct process *process = dwi_find_process(spaces, pid);
+
+	return process ? dwi_present_life(process)->since : 0;
+}
+
 const struct mapped_region *dwi_space_regions(struct spaces *spaces, int32_t pid, size_t *count)
 {
 	uint64_t present = 0;

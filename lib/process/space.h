@@ -58,6 +58,9 @@ void dwi_space_find_code_near(const struct spaces *spaces, int32_t pid, uint64_t
  */
 bool dwi_space_may_hold(const struct spaces *spaces, int32_t pid, uint64_t time, uint64_t address);
 
+/* The time of its last fork or exec; 0 if none is known. */
+uint64_t dwi_space_started(const struct spaces *spaces, int32_t pid);
+
 /* All that pid has mapped now, and how many those are. Regions found earlier may move. */
 const struct mapped_region *dwi_space_regions(struct spaces *spaces, int32_t pid, size_t *count);
 

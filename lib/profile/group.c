@@ -18,7 +18,7 @@ int dwi_compare_types(const struct dwt_type *left, const struct dwt_type *right)
 		return COMPARE(!left, !right);
 	ORDER_BY(strcmp(dwt_type_name(left), dwt_type_name(right)));
 	ORDER_BY(COMPARE(dwt_type_size(left), dwt_type_size(right)));
-	return COMPARE(dwt_type_id(left), dwt_type_id(right));
+	return COMPARE(dwt_type_hash(left), dwt_type_hash(right));
 }
 
 CELL_ORDER(by_nothing)
@@ -207,6 +207,26 @@ CELL_ORDER(by_allocation)
 	return dwi_compare_allocations(a->key.allocation, b->key.allocation);
 }
 
+CELL_ORDER(by_pid)
+{
+	return COMPARE(a->key.source.pid, b->key.source.pid);
+}
+
+CELL_ORDER(by_thread)
+{
+	return COMPARE(a->key.source.tid, b->key.source.tid);
+}
+
+CELL_ORDER(by_cpu)
+{
+	return COMPARE(a->key.source.cpu, b->key.source.cpu);
+}
+
+CELL_ORDER(by_label)
+{
+	return COMPARE(a->key.source.label, b->key.source.label);
+}
+
 static int (*const orders[])(const void *, const void *) = {
 	[DWT_BY_NOTHING] = by_nothing,
 	[DWT_BY_EVENT] = by_event,
@@ -230,6 +250,17 @@ static int (*const orders[])(const void *, const void *) = {
 	[DWT_BY_CALLER] = by_caller,
 	[DWT_BY_INSTRUCTION] = by_instruction,
 	[DWT_BY_ALLOCATION] = by_allocation,
+	[DWT_BY_PID] = by_pid,
+	[DWT_BY_THREAD] = by_thread,
+	[DWT_BY_CPU] = by_cpu,
+	[DWT_BY_LABEL] = by_label,
+};
+
+static const uint8_t needed_keys[ARRAY_SIZE(orders)] = {
+	[DWT_BY_PID] = DWT_KEY_PID,
+	[DWT_BY_THREAD] = DWT_KEY_THREAD,
+	[DWT_BY_CPU] = DWT_KEY_CPU,
+	[DWT_BY_LABEL] = DWT_KEY_LABEL,
 };
 
 static bool belongs(const struct cell *cell, enum dwt_group_by by)
@@ -247,6 +278,8 @@ static bool belongs(const struct cell *cell, enum dwt_group_by by)
 		return !cell->key.type;
 	case DWT_BY_BACKTRACK:
 		return cell->key.skidded;
+	case DWT_BY_CPU:
+		return cell->key.source.cpu;
 	default:
 		return true;
 	}
@@ -421,6 +454,18 @@ static void describe(struct group *group, enum dwt_group_by by)
 	case DWT_BY_VARIABLE:
 		fields->variable = key->variable;
 		break;
+	case DWT_BY_PID:
+		fields->pid = key->source.pid;
+		break;
+	case DWT_BY_THREAD:
+		fields->tid = key->source.tid;
+		break;
+	case DWT_BY_CPU:
+		fields->cpu = key->source.cpu - 1;
+		break;
+	case DWT_BY_LABEL:
+		fields->label = key->source.label;
+		break;
 	}
 }
 
@@ -500,8 +545,9 @@ enum dwt_status dwt_profile_group(struct dwt_profile *profile, const struct dwt_
 
 	*groups = NULL;
 	*count = 0;
-	if ((size_t)by >= ARRAY_SIZE(orders))
+	if ((size_t)by >= ARRAY_SIZE(orders) || (needed_keys[by] & ~profile->filter.keys))
 		return DWT_INVALID_ARGUMENT;
+	TRY(dwi_profile_flush(profile));
 	known = dwi_pool_intern(profile->brief ? &profile->brief->splits : &profile->splits, &asked,
 				offsetof(struct known_split, groups), sizeof(asked));
 	if (!known)

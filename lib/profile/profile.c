@@ -1,7 +1,15 @@
-/* Counting samples into cells: the hot path. */
+/*
+ * Counting samples into cells: the hot path. The cells outgrow the processor's caches, and waiting
+ * for one took most of the time. So a sample is counted a few calls later, after prefetches.
+ */
 #include "profile/profile.h"
 
 #include "profile/input.h"
+
+enum {
+	CACHE_LINE = 64,
+	ALL_KEYS = DWT_KEY_PID | DWT_KEY_THREAD | DWT_KEY_CPU | DWT_KEY_LABEL,
+};
 
 enum dwt_status dwt_profile_create(const struct dwt_filter *filter, struct dwt_profile **profile)
 {
@@ -12,6 +20,8 @@ enum dwt_status dwt_profile_create(const struct dwt_filter *filter, struct dwt_p
 	if (!created)
 		return DWT_NO_MEMORY;
 	status = dwi_filter_copy(filter, &created->memory, &created->filter);
+	if (created->filter.keys & ~(uint64_t)ALL_KEYS)
+		status = DWT_INVALID_ARGUMENT;
 	if (status == DWT_OK)
 		*profile = created;
 	else
@@ -19,7 +29,7 @@ enum dwt_status dwt_profile_create(const struct dwt_filter *filter, struct dwt_p
 	return status;
 }
 
-static void free_results(struct dwt_profile *profile)
+void dwi_profile_free_results(struct dwt_profile *profile)
 {
 	dwi_arena_free(&profile->results);
 	dwi_pool_free(&profile->splits);
@@ -33,13 +43,13 @@ void dwt_profile_destroy(struct dwt_profile *profile)
 	dwi_map_free(&profile->by_hash);
 	VEC_FREE(&profile->cells);
 	dwi_arena_free(&profile->memory);
-	free_results(profile);
+	dwi_profile_free_results(profile);
 	free(profile);
 }
 
 /* Inlined, as is hash_of(), so that the key stays in registers. */
-__attribute__((always_inline)) static inline struct cell_key key_of(const struct dwt_sample *sample,
-								    const struct dwt_access *access)
+__attribute__((always_inline)) static inline struct cell_key
+key_of(const struct dwt_sample *sample, const struct dwt_access *access, uint64_t keys)
 {
 	struct cell_key key = {
 		.module = access->module,
@@ -61,6 +71,13 @@ __attribute__((always_inline)) static inline struct cell_key key_of(const struct
 		.addressed = access->flags & DWT_ACCESS_HAS_ADDRESS,
 	};
 
+	if (keys)
+		key.source = dwi_source_within(
+			(struct cell_source){ sample->label, sample->pid, sample->tid,
+					      sample->flags & DWT_SAMPLE_HAS_CPU
+						      ? sample->cpu + UINT64_C(1)
+						      : 0 },
+			keys);
 	if (!dwi_is_resolved(access)) {
 		key.reason = access->reason ? access->reason : DWT_REASON_NO_TYPE;
 		return key;
@@ -75,19 +92,12 @@ __attribute__((always_inline)) static inline struct cell_key key_of(const struct
 	return key;
 }
 
-/* Field by field: reading back in wide words what was just stored in narrow ones stalls. */
 static bool same_key(const struct cell_key *a, const struct cell_key *b)
 {
-	return a->type == b->type && a->member == b->member && a->variable == b->variable &&
-	       a->module == b->module && a->function == b->function && a->file == b->file &&
-	       a->offset == b->offset && a->displacement == b->displacement &&
-	       a->event == b->event && a->line == b->line && a->width == b->width &&
-	       a->backtrack == b->backtrack && a->reason == b->reason &&
-	       a->bit_offset == b->bit_offset && a->direction == b->direction && a->jit == b->jit &&
-	       a->skidded == b->skidded && a->addressed == b->addressed &&
-	       a->link_pc == b->link_pc && a->build_id == b->build_id &&
-	       a->inlined_at == b->inlined_at && a->owner == b->owner && a->callers == b->callers &&
-	       a->allocation == b->allocation;
+	_Static_assert(offsetof(struct cell_key, source) ==
+			       offsetof(struct cell_key, addressed) + 1,
+		       "a key has no padding");
+	return memcmp(a, b, sizeof(*a)) == 0;
 }
 
 /* The fields with few values are left to same_key(). */
@@ -99,8 +109,10 @@ static inline uint64_t hash_of(const struct cell_key *key)
 				      (uintptr_t)key->module << 8);
 	uint64_t rest = dwi_hash_word(key->displacement + (uintptr_t)key->file,
 				      (uint64_t)key->event << 40 | (uint64_t)key->width << 24);
+	uint64_t source = dwi_hash_word(key->source.label + (key->source.cpu << 48),
+					(uint64_t)key->source.pid << 24 ^ key->source.tid);
 
-	return data + 3 * code + 5 * rest + (uintptr_t)key->variable + key->direction +
+	return source + data + 3 * code + 5 * rest + (uintptr_t)key->variable + key->direction +
 	       7 * (uintptr_t)key->callers + 9 * (uintptr_t)key->owner +
 	       11 * (uintptr_t)key->allocation;
 }
@@ -122,78 +134,63 @@ static bool place_cell(struct dwt_profile *profile, struct cell *cell,
 	return cell->spot.steps;
 }
 
-/* Fills in all but the counts, and decides where those go. False when out of memory. */
-static bool describe_cell(struct dwt_profile *profile, struct cell *cell,
-			  const struct dwt_sample *sample, const struct dwt_access *access)
+bool dwi_enter_cell(struct dwt_profile *profile, struct cell *cell, bool passes_filter)
 {
-	bool passes;
+	uint64_t hash = hash_of(&cell->key);
+	const char *type = profile->filter.type;
 
-	cell->key = key_of(sample, access);
-	cell->pid = sample->pid;
-	cell->is_counted = sample->flags & DWT_SAMPLE_COUNTED;
-	cell->first_time = sample->time;
-	if (dwi_filter_passes_names(&profile->filter, access, &passes) != DWT_OK)
+	cell->whole = cell;
+	cell->counted = NULL;
+	if (passes_filter &&
+	    !(cell->counted = type ? dwi_cell_for_type(&profile->memory, cell, type) : cell))
 		return false;
-	if (!passes)
-		return true;
-	if (cell->key.type && !place_cell(profile, cell, access))
-		return false;
-	cell->citation = dwi_cite(access);
-	cell->counted = profile->filter.type
-				? dwi_cell_for_type(&profile->memory, cell, profile->filter.type)
-				: cell;
-	return cell->counted;
-}
-
-static struct cell *add_cell(struct dwt_profile *profile, const struct dwt_sample *sample,
-			     const struct dwt_access *access)
-{
-	struct cell *cell = dwi_arena_alloc(&profile->memory, 1, sizeof(*cell));
-	uint64_t hash;
-
-	if (!cell || !VEC_RESERVE(&profile->cells, profile->cells.count + 1) ||
-	    !describe_cell(profile, cell, sample, access))
-		return NULL;
-	hash = hash_of(&cell->key);
 	cell->same_hash = dwi_map_get(&profile->by_hash, hash);
-	if (!dwi_map_put(&profile->by_hash, hash, cell))
-		return NULL;
+	if (!VEC_RESERVE(&profile->cells, profile->cells.count + 1) ||
+	    !dwi_map_put(&profile->by_hash, hash, cell))
+		return false;
 	if (cell->counted)
 		profile->cells.items[profile->cells.count++] = cell->counted;
-	return cell;
+	return true;
 }
 
-static struct cell *find_cell(const struct dwt_profile *profile, const struct dwt_sample *sample,
-			      const struct dwt_access *access)
+static struct cell *add_cell(struct dwt_profile *profile, const struct waiting_sample *first)
 {
-	struct cell_key key = key_of(sample, access);
-	struct cell *cell = dwi_map_get(&profile->by_hash, hash_of(&key));
+	struct cell *cell = dwi_arena_alloc(&profile->memory, 1, sizeof(*cell));
+	const struct dwt_access *access = &first->access;
+	bool passes;
 
-	while (cell && !same_key(&cell->key, &key))
+	if (!cell || dwi_filter_passes_names(&profile->filter, access, &passes) != DWT_OK)
+		return NULL;
+	cell->key = first->key;
+	cell->pid = first->sample.pid;
+	cell->is_counted = first->sample.flags & DWT_SAMPLE_COUNTED;
+	cell->first_time = first->sample.time;
+	if (passes && cell->key.type && !place_cell(profile, cell, access))
+		return NULL;
+	if (passes)
+		cell->citation = dwi_cite(access);
+	return dwi_enter_cell(profile, cell, passes) ? cell : NULL;
+}
+
+static struct cell *find_cell(const struct dwt_profile *profile, const struct cell_key *key,
+			      uint64_t hash)
+{
+	struct cell *cell = dwi_map_get(&profile->by_hash, hash);
+
+	while (cell && !same_key(&cell->key, key))
 		cell = cell->same_hash;
 	return cell;
 }
 
-enum dwt_status dwt_profile_add(struct dwt_profile *profile, const struct dwt_sample *sample,
-				const struct dwt_access *access)
+struct cell *dwi_find_cell(const struct dwt_profile *profile, const struct cell_key *key)
 {
-	struct converted_input room;
-	struct cell *cell;
-	uint8_t *by_thread;
+	return find_cell(profile, key, hash_of(key));
+}
 
-	TRY(dwi_accept_input(&sample, &access, &room));
-	if (profile->results.chunk)
-		free_results(profile);
-	if (!dwi_filter_passes_sample(&profile->filter, sample))
-		return DWT_OK;
-	cell = find_cell(profile, sample, access);
-	if (!cell)
-		cell = add_cell(profile, sample, access);
-	if (!cell)
-		return DWT_NO_MEMORY;
-	cell = cell->counted;
-	if (!cell)
-		return DWT_OK;
+static void count_in(struct cell *cell, const struct dwt_sample *sample,
+		     const struct dwt_access *access)
+{
+	uint8_t *by_thread;
 
 	dwi_counts_add_sample(&cell->counts, sample, access);
 	cell->several_processes |= cell->pid != sample->pid;
@@ -204,5 +201,62 @@ enum dwt_status dwt_profile_add(struct dwt_profile *profile, const struct dwt_sa
 				<< (access->data_address - access->offset) / START_UNIT % 64;
 	by_thread = &cell->by_thread[(uint32_t)sample->tid % THREAD_SLOTS];
 	*by_thread += *by_thread < UINT8_MAX;
+}
+
+static enum dwt_status count_oldest(struct dwt_profile *profile)
+{
+	const struct waiting_sample *oldest = &profile->waiting[profile->counted % WAITING_SAMPLES];
+	struct cell *cell = find_cell(profile, &oldest->key, oldest->hash);
+
+	if (!cell && !(cell = add_cell(profile, oldest)))
+		return DWT_NO_MEMORY;
+	if (cell->counted)
+		count_in(cell->counted, &oldest->sample, &oldest->access);
+	profile->counted++;
+	return DWT_OK;
+}
+
+enum dwt_status dwi_profile_flush(struct dwt_profile *profile)
+{
+	while (profile->counted < profile->added)
+		TRY(count_oldest(profile));
+	return DWT_OK;
+}
+
+/* Of the newest sample its slot in the map; of one that has had time to get that, its cell. */
+static void prefetch(const struct dwt_profile *profile, uint64_t newest_hash)
+{
+	const struct map *map = &profile->by_hash;
+	uint64_t halfway = (profile->added + WAITING_SAMPLES / 2) % WAITING_SAMPLES;
+	const char *cell = dwi_map_get(map, profile->waiting[halfway].hash);
+
+	if (map->count)
+		__builtin_prefetch(dwi_map_home(map, newest_hash));
+	for (size_t at = 0; cell && at < offsetof(struct cell, whole) + CACHE_LINE;
+	     at += CACHE_LINE)
+		__builtin_prefetch(cell + at, 1);
+}
+
+enum dwt_status dwt_profile_add(struct dwt_profile *profile, const struct dwt_sample *sample,
+				const struct dwt_access *access)
+{
+	struct waiting_sample *newest = &profile->waiting[profile->added % WAITING_SAMPLES];
+	struct converted_input room;
+	struct cell_key key;
+
+	TRY(dwi_accept_input(&sample, &access, &room));
+	if (profile->results.chunk)
+		dwi_profile_free_results(profile);
+	if (!dwi_filter_passes_sample(&profile->filter, sample))
+		return DWT_OK;
+	if (profile->added - profile->counted == WAITING_SAMPLES)
+		TRY(count_oldest(profile));
+	key = key_of(sample, access, profile->filter.keys);
+	newest->hash = hash_of(&key);
+	newest->key = key;
+	newest->sample = *sample;
+	newest->access = *access;
+	prefetch(profile, newest->hash);
+	profile->added++;
 	return DWT_OK;
 }

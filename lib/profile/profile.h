@@ -22,6 +22,21 @@ enum {
 	START_UNIT = 4
 };
 
+/* Where a sample is from, as far as the profile's keys tell that apart; the rest is 0. */
+struct cell_source {
+	uint64_t label;
+	int32_t pid, tid;
+	uint64_t cpu; /* its number plus 1, or 0 if it is unknown */
+};
+
+static inline struct cell_source dwi_source_within(struct cell_source source, uint64_t keys)
+{
+	return (struct cell_source){ keys & DWT_KEY_LABEL ? source.label : 0,
+				     keys & DWT_KEY_PID ? source.pid : 0,
+				     keys & DWT_KEY_THREAD ? source.tid : 0,
+				     keys & DWT_KEY_CPU ? source.cpu : 0 };
+}
+
 /* Its strings are interned, so equal ones have one address. */
 struct cell_key {
 	const struct dwt_type *type; /* NULL unless resolved */
@@ -48,6 +63,7 @@ struct cell_key {
 	bool jit;
 	bool skidded;
 	bool addressed;
+	struct cell_source source;
 };
 
 struct cell {
@@ -67,7 +83,8 @@ struct cell {
 	struct dwt_counts counts;
 	uint8_t by_thread[THREAD_SLOTS]; /* samples, up to 255 */
 
-	uint64_t offset; /* of the first sample */
+	const struct cell *whole; /* itself, or the cell that it counts for */
+	uint64_t offset;	  /* of the first sample */
 	struct spot spot;
 	struct extent extent; /* of the member */
 	const char *const *members;
@@ -80,6 +97,18 @@ struct brief_groups {
 	struct pool splits;
 };
 
+/* A sample that waits to be counted, while its cell is fetched into the processor's cache. */
+struct waiting_sample {
+	struct cell_key key;
+	uint64_t hash;
+	struct dwt_sample sample;
+	struct dwt_access access;
+};
+
+enum {
+	WAITING_SAMPLES = 8
+};
+
 struct dwt_profile {
 	struct brief_groups *brief; /* or NULL */
 	struct dwt_filter filter;
@@ -89,7 +118,20 @@ struct dwt_profile {
 	struct arena results;	  /* emptied by the next sample */
 	struct pool splits;	  /* the groups among those, by what was asked */
 	struct code_study *study; /* in results, or NULL: see study.h */
+	struct waiting_sample waiting[WAITING_SAMPLES]; /* a ring */
+	uint64_t added, counted;			/* samples */
 };
+
+/* Counts the samples that wait. Only then do the cells tell all. */
+enum dwt_status dwi_profile_flush(struct dwt_profile *profile);
+
+/* Frees all groups, and whatever was made of them. */
+void dwi_profile_free_results(struct dwt_profile *profile);
+
+struct cell *dwi_find_cell(const struct dwt_profile *profile, const struct cell_key *key);
+
+/* Takes in a new cell, and decides where its counts go. False when out of memory. */
+bool dwi_enter_cell(struct dwt_profile *profile, struct cell *cell, bool passes_filter);
 
 struct group {
 	struct dwt_group public;
@@ -123,7 +165,7 @@ static inline int dwi_compare_names(const char *left, const char *right)
 	return left && right ? strcmp(left, right) : COMPARE(!left, !right);
 }
 
-/* By name; types that share one, by size and then by age. NULL comes last. */
+/* By name; types that share one, by size and then by hash. NULL comes last. */
 int dwi_compare_types(const struct dwt_type *left, const struct dwt_type *right);
 
 /* By their places in the source. NULL comes last. */

@@ -37,7 +37,7 @@ static const char *make_name(struct environment *env, const struct perf_event *e
 			 event->config);
 	snprintf(name, sizeof(name), "%s%s%s%.*s", base, *level || event->precise_ip ? ":" : "",
 		 level, event->precise_ip, "ppp");
-	return dwi_pool_string(&env->strings, name);
+	return dwi_pool_string(&env->settings, name);
 }
 
 static const struct arch *find_arch(const char *architecture, const struct perf_event *event)

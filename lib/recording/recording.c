@@ -10,41 +10,13 @@
 #include "format/perf.h"
 #include "lang/kernel.h"
 #include "process/context.h"
-#include "recording/event.h"
-#include "recording/identity.h"
-#include "recording/simulation.h"
+#include "recording/state.h"
 
 enum {
 	MAX_LATE_CHANGES = 256
 };
 
-/* What the samples that perf makes of one SPE operation have in common. */
-struct spe_operation {
-	uint64_t time, ip, address, tid;
-};
-
-struct dwt_recording {
-	struct dwt_context *context;
-	const char *name;
-	struct simulation *simulation; /* for callgrind's output, in place of the reader */
-	struct perf_reader *reader;
-	const struct perf_info *info;
-	uint32_t revision; /* of the info that the policies were chosen for */
-	VEC(struct event_policy) policies;
-	struct file_evidence evidence;
-	struct perf_record record;
-	bool is_held; /* the record is read and not yet used: there was no memory for that */
-	struct dwt_sample sample;
-	struct sample_storage storage;
-	struct spe_operation last_operation;
-	uint64_t repeated_samples;
-	bool is_second_pass; /* the context knows all mappings, from a pass for the heap */
-	bool has_forced_skid;
-	enum dwt_skid forced_skid;
-};
-
-/* Takes note of what the reader has learnt since the last time. */
-static enum dwt_status catch_up(struct dwt_recording *recording)
+enum dwt_status dwi_recording_catch_up(struct dwt_recording *recording)
 {
 	struct recording_origin *origin = &recording->context->jit.origin;
 	struct environment *env = &recording->context->env;
@@ -83,7 +55,8 @@ static enum dwt_status start(struct dwt_context *context, struct perf_reader *re
 	recording->sample.struct_size = sizeof(recording->sample);
 	dwi_jit_start_recording(&context->jit, (struct recording_origin){
 						       .path = is_path ? recording->name : NULL });
-	status = recording->name ? catch_up(recording) : FAIL_NO_MEMORY(&context->env);
+	status =
+		recording->name ? dwi_recording_catch_up(recording) : FAIL_NO_MEMORY(&context->env);
 	if (status == DWT_OK)
 		status = dwi_gather_evidence(context, is_path ? name : NULL, &recording->evidence);
 	if (status == DWT_OK && is_path)
@@ -141,7 +114,8 @@ void dwt_recording_close(struct dwt_recording *recording)
 {
 	if (!recording)
 		return;
-	recording->context->open_recordings--;
+	recording->context->open_recordings -= !recording->is_live;
+	VEC_FREE(&recording->ending);
 	dwi_perf_close(recording->reader);
 	dwi_simulation_close(recording->simulation);
 	dwi_file_evidence_free(&recording->evidence);
@@ -199,6 +173,8 @@ static enum dwt_status apply_mapping(struct dwt_recording *recording,
 	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
 		return DWT_OK;
 	recording->evidence.is_from_device = recording->info->is_from_simpleperf;
+	if (recording->is_live)
+		return dwi_process_map_told(recording->context, &mapping);
 	if (mapping.pid != DWT_KERNEL_PID)
 		return dwi_map_recorded_file(&recording->evidence, raw, mapping);
 	if (dwi_starts_with(raw->path, PERF_KERNEL_PREFIX))
@@ -212,12 +188,14 @@ static enum dwt_status apply_mapping(struct dwt_recording *recording,
 	return dwi_process_map(recording->context, &mapping, &(struct provenance){ 0 });
 }
 
-/* An exit is left out: it is one thread's, and a pid that is used again starts with a fork. */
-static enum dwt_status apply_change(struct dwt_recording *recording,
-				    const struct perf_record *record)
+/* A file's exits are left out: its mappings outlast it, and a pid is used again after a fork. */
+enum dwt_status dwi_apply_recorded_change(struct dwt_recording *recording,
+					  const struct perf_record *record)
 {
 	if (record->kind == PERF_KIND_MAPPING)
 		return apply_mapping(recording, record);
+	if (record->kind == PERF_KIND_EXIT)
+		return dwi_note_exit(recording, record);
 	if (record->kind == PERF_KIND_FORK)
 		return dwt_process_fork(recording->context, record->pid, record->time,
 					record->parent_pid);
@@ -283,8 +261,9 @@ static enum dwt_status hold_record(struct dwt_recording *recording)
 
 		recording->is_held = status == DWT_OK;
 		if (recording->revision != recording->info->revision)
-			TRY(catch_up(recording));
-		if (status == DWT_NOT_FOUND)
+			TRY(dwi_recording_catch_up(recording));
+		recording->is_drained = status == DWT_NOT_FOUND;
+		if (status == DWT_NOT_FOUND && !recording->is_live)
 			warn_of_gaps(recording);
 		TRY(status);
 		policy = &recording->policies.items[record->event->index];
@@ -314,7 +293,8 @@ static enum dwt_status next_sample(struct dwt_recording *recording,
 		/* Putting a change in its place takes work, which a damaged file could multiply. */
 		if (recording->info->late_changes > MAX_LATE_CHANGES)
 			recording->record.time = MAX(record->time, recording->sample.time);
-		status = recording->is_second_pass ? DWT_OK : apply_change(recording, record);
+		status = recording->is_second_pass ? DWT_OK
+						   : dwi_apply_recorded_change(recording, record);
 		recording->is_held = status == DWT_NO_MEMORY;
 		TRY(status);
 	}
@@ -339,7 +319,7 @@ static enum dwt_status start_again(struct dwt_recording *recording)
 	recording->policies.count = 0;
 	recording->repeated_samples = 0;
 	recording->is_second_pass = true;
-	return catch_up(recording);
+	return dwi_recording_catch_up(recording);
 }
 
 /* A block's type comes from all its accesses, so that no answer depends on which came first. */
@@ -367,7 +347,7 @@ enum dwt_status dwt_recording_next(struct dwt_recording *recording,
 		*sample = &recording->sample;
 		return DWT_OK;
 	}
-	if (recording->context->heap.is_learning)
+	if (recording->context->heap.is_learning && !recording->is_live)
 		TRY(study_heap(recording));
 	return next_sample(recording, sample);
 }

@@ -7,7 +7,7 @@ enum {
 	PIECE_BITS = 4,
 	DECODED_STEPS = 8192,
 	/*
-	 * A debug format and its library keep what they have read for a function: lines, locations,
+	 * A debug format and its library keep what they have read for a function: locations and
 	 * abbreviations. libdw does not tell how much; measured, it is about this part of the
 	 * analysis.
 	 */

@@ -97,14 +97,20 @@ static void begin_key(struct text *key, const struct dwt_type *outline)
 	append_word(key, (uintptr_t)outline->element);
 }
 
+/* Each compiler has its own name for a vtable pointer. */
+static const char *name_in_key(const struct dwt_member *member)
+{
+	return member->name && !(member->flags & DWT_MEMBER_ARTIFICIAL &&
+				 dwi_name_is_vtable_pointer(member->name))
+		       ? member->name
+		       : "";
+}
+
 static void append_member(struct text *key, const struct dwt_member *member, uint64_t identity)
 {
 	append_word(key, member->offset << 8 | member->bit_offset);
 	append_word(key, identity ^ (uint64_t)member->bit_size << 48);
-	/* Each compiler has its own name for a vtable pointer. */
-	if (member->name &&
-	    !(member->flags & DWT_MEMBER_ARTIFICIAL && dwi_name_is_vtable_pointer(member->name)))
-		dwi_text_append(key, member->name);
+	dwi_text_append(key, name_in_key(member));
 	dwi_text_append_bytes(key, "", 1);
 }
 
@@ -146,6 +152,48 @@ static const struct dwt_type *find_by_shape(struct shape *shape, const struct dw
 	return find_by_key(table);
 }
 
+/* FNV-1a. Users store these hashes, so what follows must stay as docs/daemon.md describes it. */
+static uint64_t hash_byte(uint64_t hash, uint8_t byte)
+{
+	return (hash ^ byte) * UINT64_C(0x100000001b3);
+}
+
+static uint64_t hash_number(uint64_t hash, uint64_t number)
+{
+	for (int shift = 0; shift < 64; shift += 8)
+		hash = hash_byte(hash, number >> shift);
+	return hash;
+}
+
+static uint64_t hash_string(uint64_t hash, const char *string)
+{
+	for (; *string; string++)
+		hash = hash_byte(hash, *string);
+	return hash_byte(hash, 0);
+}
+
+/* Of what the key has, without its pointers. */
+static uint64_t hash_of_type(const struct dwt_type *type)
+{
+	uint64_t hash = hash_string(UINT64_C(0xcbf29ce484222325), type->name);
+
+	hash = hash_number(hash_number(hash, type->kind), type->size);
+	if (type->element)
+		hash = hash_number(hash, type->element->hash);
+	for (size_t i = 0; i < type->member_count; i++) {
+		const struct dwt_member *member = &type->members[i];
+		const struct dwt_type *part = member->type;
+
+		hash = hash_string(hash, name_in_key(member));
+		hash = hash_number(hash, member->offset * 8 + member->bit_offset);
+		hash = hash_number(hash, member->bit_size);
+		hash = identity_of_type(part) == (uintptr_t)part
+			       ? hash_number(hash, part->hash)
+			       : hash_number(hash_number(hash, part->kind), part->size);
+	}
+	return hash;
+}
+
 static void classify(struct dwt_type *type)
 {
 	type->kind = type->shape_kind <= DWT_TYPE_UNION ? type->shape_kind : DWT_TYPE_OTHER;
@@ -175,6 +223,7 @@ const struct dwt_type *dwi_intern_type(struct type_table *table, const struct dw
 	if (known)
 		return known;
 	classify(&type);
+	type.hash = hash_of_type(&type);
 	if (type.member_count)
 		type.members = dwi_pool_copy(&table->types, draft->members,
 					     type.member_count * sizeof(*type.members));
@@ -320,6 +369,11 @@ const struct dwt_type *dwi_shape_intern(struct shape *shape)
 uint32_t dwt_type_id(const struct dwt_type *type)
 {
 	return type->id;
+}
+
+uint64_t dwt_type_hash(const struct dwt_type *type)
+{
+	return type->hash;
 }
 
 const char *dwt_type_name(const struct dwt_type *type)

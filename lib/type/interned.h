@@ -17,6 +17,7 @@ struct dwt_type {
 	size_t member_count;
 	uint64_t size;
 	uint64_t alignment;
+	uint64_t hash;
 	uint32_t id;
 	enum dwt_type_kind kind;
 	uint16_t height;      /* of the members and elements within each other */
@@ -34,7 +35,7 @@ struct type_table;
 
 /*
  * The one lasting type of that name and layout; NULL when out of memory. The draft's strings and
- * types must last. Its id, kind, height, role and holds_container are worked out here.
+ * types must last. Its id, hash, kind, height, role and holds_container are worked out here.
  */
 const struct dwt_type *dwi_intern_type(struct type_table *table, const struct dwt_type *draft);
 

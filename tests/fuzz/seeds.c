@@ -163,6 +163,17 @@ Test(seeds, allocations)
 	write_file(seed_path("allocations"), &file, sizeof(file));
 }
 
+Test(seeds, rings)
+{
+	const struct text *records = make_ring("/program", 0x1000);
+	struct text seed = { 0 };
+
+	dwi_text_append_bytes(&seed, (const char *)(uint64_t[]){ USUAL_FIELDS }, sizeof(uint64_t));
+	dwi_text_append_bytes(&seed, records->chars.items, records->chars.count);
+	write_file(seed_path("rings"), seed.chars.items, seed.chars.count);
+	dwi_text_free(&seed);
+}
+
 Test(seeds, kept_list)
 {
 	static const char list[] =

@@ -48,6 +48,17 @@ static void fuzz_recording(const uint8_t *bytes, size_t size)
 	tour_recording(&tour, store("input", bytes, size));
 }
 
+/* The first word is the event's sample_type. */
+static void fuzz_rings(const uint8_t *bytes, size_t size)
+{
+	uint64_t fields;
+
+	if (size < sizeof(fields))
+		return;
+	memcpy(&fields, bytes, sizeof(fields));
+	tour_ring(&tour, fields, bytes + sizeof(fields), size - sizeof(fields));
+}
+
 static enum dwt_status note_dump_line(void *data, const struct jitdump_line *line)
 {
 	note(data, "%s", or_dash(line->file));
@@ -286,6 +297,7 @@ static const struct target {
 	{ "btf", fuzz_btf, false },
 	{ "kallsyms", fuzz_kallsyms, false },
 	{ "kernel-image", fuzz_kernel_image, false },
+	{ "rings", fuzz_rings, false },
 	{ "index", fuzz_index, false },
 	{ "perf-data", fuzz_recording, false },	  { "jitdump", fuzz_jitdump, false },
 	{ "perf-map", fuzz_perf_map, false },	  { "jit-list", fuzz_jit_list, false },

@@ -384,6 +384,18 @@ Test(uptime, forgets_the_past_of_a_live_process_and_its_files)
 	cr_assert_eq(context->files.by_hash.count + context->files.modules.count, 0);
 }
 
+/* The value is FNV-1a of the bytes that docs/daemon.md lists, worked out apart from the library. */
+Test(uptime, a_type_has_a_fixed_hash)
+{
+	const uint64_t hash = UINT64_C(0x6232cdd1a01485fd);
+	const char *new = release(""), *old = release("-old");
+
+	tell(mapping_of(old, 1, old));
+	tell(mapping_of(new, 2, new));
+	cr_assert_neq(dwt_type_hash(resolve(reading(old, 1)).type), hash);
+	cr_assert_eq(dwt_type_hash(resolve(reading(new, 2)).type), hash);
+}
+
 Test(uptime, frees_results_only_when_told_to)
 {
 	struct dwt_mapping missing = mapping_of(release(""), BUILDS, NULL);

@@ -310,3 +310,19 @@ Test(allocation, live_process)
 	fail_each_allocation(tour_live_process, fixture_path("robust/variety.gcc-O2-tiny"),
 			     "in dispatch");
 }
+
+static const struct text *ring;
+
+static void tour_late_changes(struct tour *tour, const char *path)
+{
+	(void)path;
+	tour_ring(tour, USUAL_FIELDS, ring->chars.items, ring->chars.count);
+}
+
+Test(allocation, a_ring_with_late_changes)
+{
+	const char *path = fixture_path("robust/variety.gcc-O2-tiny");
+
+	ring = make_ring(path, symbol_address(path, "dispatch"));
+	fail_each_allocation(tour_late_changes, path, "variety.gcc-O2-tiny");
+}

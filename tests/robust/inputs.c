@@ -196,3 +196,21 @@ void make_index(const char *path, const char *folder)
 		     dwt_context_error(context));
 	dwt_context_destroy(context);
 }
+
+const struct text *make_ring(const char *path, uint64_t link_pc)
+{
+	struct perf_writer *writer = new_writer();
+
+	write_sample(writer, (struct written_sample){
+				     .pid = TOUR_PID, .ip = TOUR_BIAS + link_pc, .time = 5 });
+	write_words(writer, PERF_RECORD_EXIT, (uint64_t[]){ 1 << 23, 1 << 23, 4, 0, 4, 100 }, 6);
+	write_exec(writer, 4, 1 << 23);
+	write_fork(writer, 3, TOUR_PID, TOUR_PID, 1 << 23);
+	write_mapping(writer, (struct written_mapping){ .pid = 1 << 23,
+							.time = 2,
+							.start = TOUR_BIAS + link_pc,
+							.offset = link_pc,
+							.size = 16,
+							.path = path });
+	return &writer->records;
+}

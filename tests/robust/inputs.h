@@ -32,4 +32,8 @@ const char *make_sysroot(void);
 /* Writes the index of an ELF file into the folder. */
 void make_index(const char *path, const char *folder);
 
+/* The records of a ring, backwards: a process maps the code, forks and exits; the child is sampled.
+ */
+const struct text *make_ring(const char *path, uint64_t link_pc);
+
 #endif

@@ -1,6 +1,8 @@
 #include "robust/tour.h"
 
 #include <inttypes.h>
+#include <linux/perf_event.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -235,6 +237,34 @@ static void note_jit_code(struct tour *tour, uint64_t time)
 		if (SUCCEEDS(tour, dwt_process_resolve(tour->context, TOUR_PID, time, pc, &access,
 						       1, &count)))
 			note_access(tour, &access);
+}
+
+void tour_ring(struct tour *tour, uint64_t fields, const void *records, size_t size)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr), .sample_type = fields };
+	struct perf_event_mmap_page *page = aligned_alloc(8, dwi_round_up(sizeof(*page) + size, 8));
+	struct dwt_ring ring = { .struct_size = sizeof(ring), .attr = &attr, .pages = page };
+	struct dwt_recording *recording;
+	const struct dwt_sample *sample;
+
+	attr.sample_id_all = 1;
+	*page = (struct perf_event_mmap_page){ .data_offset = sizeof(*page),
+					       .data_size = size,
+					       .data_head = size };
+	memcpy(page + 1, records, size);
+	begin_tour(tour);
+	if (SUCCEEDS(tour, dwt_recording_open_rings(tour->context, &recording))) {
+		SUCCEEDS(tour, dwt_recording_add_ring(recording, &ring));
+		for (int round = 0; round < 5; round++) {
+			SUCCEEDS(tour, dwt_recording_end_round(recording));
+			while (SUCCEEDS(tour, dwt_recording_next(recording, &sample)))
+				take_sample(tour, sample);
+		}
+		SUCCEEDS(tour, dwt_context_forget(tour->context, UINT64_MAX, DWT_FORGET_FAILURES));
+		dwt_recording_close(recording);
+	}
+	end_tour(tour);
+	free(page);
 }
 
 void tour_jit(struct tour *tour, const void *memory, size_t size, enum dwt_jit_layout layout,

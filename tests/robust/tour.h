@@ -61,6 +61,9 @@ void tour_samples(struct tour *tour, const char *path);
 /* The same for the samples of a perf.data file, and the JIT files that go with it. */
 void tour_recording(struct tour *tour, const char *path);
 
+/* The same for the records of a ring, whose event has that sample_type. */
+void tour_ring(struct tour *tour, uint64_t fields, const void *records, size_t size);
+
 /* The JIT code of a process with this memory. If recording is given, saves the images beside it. */
 void tour_jit(struct tour *tour, const void *memory, size_t size, enum dwt_jit_layout layout,
 	      const char *recording);

@@ -155,7 +155,7 @@ static const struct argp_option context_options[] = {
 	{ "min-evidence", OPTION_MIN_EVIDENCE, EVIDENCE_CHOICES, 0,
 	  "Refuse answers on weaker evidence (default: allocation)", 0 },
 	{ "cache-limit", OPTION_CACHE_LIMIT, "SIZE", 0,
-	  "Keep at most this much of analysed functions, such as 64M; 0 keeps all", 0 },
+	  "Evict files and analysed functions beyond this, such as 64M; 0 keeps all", 0 },
 	{ 0 },
 };
 

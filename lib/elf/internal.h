@@ -34,7 +34,7 @@ struct image {
 	struct address_range set_at_boot; /* the kernel's variables among its constants */
 	uint64_t tls_size, tls_alignment;
 
-	size_t line_bytes; /* what the line tables that have been read take, with the library's */
+	size_t line_bytes; /* about what the line tables that have been read take */
 
 	bool is_code_alone;	    /* one function, without an ELF file */
 	const char *only_function;  /* its name; may be NULL */

@@ -324,5 +324,5 @@ Test(allocation, a_ring_with_late_changes)
 	const char *path = fixture_path("robust/variety.gcc-O2-tiny");
 
 	ring = make_ring(path, symbol_address(path, "dispatch"));
-	fail_each_allocation(tour_late_changes, path, "variety.gcc-O2-tiny");
+	fail_each_allocation(tour_late_changes, path, "in dispatch");
 }

@@ -4,11 +4,6 @@
 #include "debuginfo/dwarf/units.h"
 #include "die/line_program.h"
 
-/* To name a unit's files, libdw reads and keeps every row of its table too. */
-enum {
-	BYTES_PER_ROW = 64
-};
-
 struct line_row {
 	uint64_t address;
 	uint32_t file, line;
@@ -79,7 +74,7 @@ static enum dwt_status add_row(void *data, const struct line_state *state)
 	struct line_table *table = filling->table;
 	struct line_row row = { state->address, state->file, state->line };
 
-	filling->image->line_bytes += BYTES_PER_ROW;
+	filling->image->line_bytes += sizeof(row);
 	if (state->is_end)
 		return end_sequence(filling, state->address) ? DWT_OK : DWT_NO_MEMORY;
 	if (table->rows.count > filling->first_row) {

@@ -70,6 +70,11 @@ struct abi {
 	 */
 	uint8_t sequence[16];
 	uint8_t sequence_length, sequence_floats;
+	/*
+	 * Where Go keeps the goroutine, a closure's variables, and the buffer that a write barrier
+	 * returns. Go is refused on a machine that leaves the first of these 0.
+	 */
+	uint8_t task_register, closure_register, barrier_register;
 };
 
 static inline struct abi_place dwi_abi_place(enum passing passing, uint8_t first, uint8_t second)

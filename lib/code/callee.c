@@ -2,6 +2,7 @@
 #include "code/callee.h"
 
 #include "lang/names.h"
+#include "lang/runtime.h"
 
 bool dwi_find_linked(const struct code *code, const char *symbol, struct debug_entry *entry)
 {
@@ -56,12 +57,22 @@ static bool find_callee_entry(struct code *code, const struct instruction *instr
 	return declared || (!definition && dwi_find_linked(code, symbol, entry));
 }
 
+static enum role role_of(const struct code *code, const char *symbol)
+{
+	const struct runtime_routine *routine;
+
+	if (!code->language->runtime)
+		return dwi_role_of(symbol);
+	routine = code->language->runtime->find_routine(symbol);
+	return routine ? routine->role : ROLE_NONE;
+}
+
 static void find_signature(struct code *code, const struct instruction *instruction,
 			   uint64_t definition, struct callee *callee)
 {
 	struct debug_entry entry;
 
-	callee->role = dwi_role_of(callee->symbol);
+	callee->role = role_of(code, callee->symbol);
 	if (callee->symbol && code->arch->find_thunk)
 		callee->thunk = code->arch->find_thunk(callee->symbol, &callee->thunk_register);
 	if (code->function->is_described && callee->role == ROLE_NONE &&
@@ -69,6 +80,10 @@ static void find_signature(struct code *code, const struct instruction *instruct
 	    find_callee_entry(code, instruction, definition, callee->symbol, &entry) &&
 	    dwi_entry_has(&entry, TRAIT_FUNCTION))
 		callee->signature = dwi_signature_of(&entry);
+	/* Its parameters are numbered by other registers than ours. */
+	if (callee->signature && (callee->signature->convention == CONVENTION_SEQUENCE) !=
+					 (code->language->convention == CONVENTION_SEQUENCE))
+		callee->signature = NULL;
 }
 
 struct callee dwi_find_callee_in_slot(struct code *code, const struct instruction *instruction,
@@ -95,8 +110,10 @@ struct callee dwi_find_callee(struct code *code, const struct instruction *instr
 	struct callee callee = { .is_local = true };
 	struct symbol symbol;
 
+	/* A runtime's unrolled loops are entered in the middle. */
 	if (SUCCEEDS(code, dwi_image_find_symbol(code->image, target, &symbol)) &&
-	    symbol.address == target) {
+	    (symbol.address == target ||
+	     (code->language->runtime && role_of(code, symbol.name) == ROLE_KEEPS_REGISTERS))) {
 		callee.symbol = symbol.name;
 		callee.is_local = symbol.is_defined;
 	}

@@ -42,6 +42,22 @@ static void find_values(struct code *code)
 	dwi_compute_forms(code);
 }
 
+static void choose_convention(struct code *code)
+{
+	const struct function *function = code->function;
+
+	code->language = function->is_described ? dwi_entry_language(&function->description)
+						: dwi_language_of_dwarf(-1);
+	if (function->gap && function->gap_reason == DWT_REASON_UNSUPPORTED_LANGUAGE)
+		code->language = dwi_language_of_dwarf(0);
+	for (unsigned i = 0; i < MAX_PARAMETERS; i++)
+		code->parameters[i] =
+			dwi_parameter_register(code->arch, code->language->convention, i);
+	while (code->argument_count < MAX_PARAMETERS - 1 &&
+	       code->parameters[code->argument_count] != REG_NONE)
+		code->argument_count++;
+}
+
 void dwi_code_build(struct code *code, const struct code_sources *sources,
 		    const struct function *function, struct unwind *unwind)
 {
@@ -53,8 +69,7 @@ void dwi_code_build(struct code *code, const struct code_sources *sources,
 			       .arch = dwi_image_info(image)->arch,
 			       .function = function,
 			       .unwind = unwind };
-	code->language = function->is_described ? dwi_entry_language(&function->description)
-						: dwi_language_of_dwarf(-1);
+	choose_convention(code);
 	dwi_read_scopes(code);
 	dwi_decode(code);
 	dwi_place_scopes(code);

@@ -204,6 +204,11 @@ struct code {
 	struct unwind *unwind;
 	struct arena arena;
 
+	/* The register of each parameter of a signature, or REG_NONE; the first so many are
+	 * arguments. */
+	uint8_t parameters[MAX_PARAMETERS];
+	uint8_t argument_count;
+
 	/* scopes.c */
 	struct function_body body;
 	struct scope_cover *covers; /* for each scope */
@@ -216,6 +221,7 @@ struct code {
 	VEC(struct reference) references;
 	uint32_t entry_step;
 	uint32_t op_node_end;	 /* joins follow the operations */
+	bool is_restarting;	 /* since the last call, a jump to the entry is a new call */
 	uint64_t used_registers; /* that some operation reads or writes */
 
 	/* graph.c */
@@ -230,6 +236,7 @@ struct code {
 	VEC(uint32_t) tracked; /* the locations that blocks pass on */
 	VEC(struct slot_word) slots;
 	VEC(uint32_t) node_order; /* definitions before uses, but for loops */
+	int64_t locals_start;	  /* in the frame; a call that writes it does so below this */
 	int64_t frame_pointer_offset;
 	bool has_frame_pointer;
 
@@ -250,6 +257,12 @@ void dwi_code_free(struct code *code);
 static inline const struct debug_entry *description_of(const struct code *code)
 {
 	return code->function->is_described ? &code->function->description : NULL;
+}
+
+/* How many registers a return passes on, in the nodes from its call_node. */
+static inline unsigned result_count_of(const struct code *code)
+{
+	return code->language->convention == CONVENTION_SEQUENCE ? MAX_RESULTS : RESULT_COUNT;
 }
 
 static inline uint64_t low_bytes_mask(unsigned size)

@@ -129,8 +129,8 @@ static void emit_arguments(struct code *code, struct step *step, enum role role)
 {
 	step->call_node = code->nodes.count;
 	for (unsigned i = 0; i < MAX_PARAMETERS; i++)
-		if (dwi_parameter_register(code->arch, i) != REG_NONE)
-			emit_peek(code, dwi_parameter_register(code->arch, i));
+		if (code->parameters[i] != REG_NONE)
+			emit_peek(code, code->parameters[i]);
 	if (role == ROLE_COPIES || role == ROLE_FILLS)
 		add_argument(code, step, 0, DWT_DIRECTION_WRITE);
 	if (role == ROLE_COMPARES || role == ROLE_SCANS)
@@ -139,16 +139,15 @@ static void emit_arguments(struct code *code, struct step *step, enum role role)
 		add_argument(code, step, 1, DWT_DIRECTION_READ);
 }
 
-/* Any register may hold a result, and none is kept. */
+/* Any register may hold a result, and none is kept but those with a fixed job. */
 static void emit_result_sequence(struct code *code, struct step *step, const struct callee *callee)
 {
 	const struct arch *arch = code->arch;
 	uint64_t lost = (arch->general_registers | code->used_registers) &
-			~(REG_BIT(arch->stack_pointer) | REG_BIT(arch->frame_pointer));
+			~(REG_BIT(arch->stack_pointer) | REG_BIT(arch->frame_pointer) |
+			  REG_BIT(arch->abi->task_register));
 
-	for (unsigned i = 0; callee->signature && i < MAX_RESULTS; i++) {
-		if (!callee->signature->results[i])
-			continue;
+	for (unsigned i = 0; i < MAX_RESULTS; i++) {
 		emit_simple(code, OP_RESULT, arch->abi->sequence[i], REG_NONE, i);
 		lost &= ~REG_BIT(arch->abi->sequence[i]);
 	}
@@ -190,8 +189,13 @@ static struct callee identify_callee(struct code *code, const struct instruction
 
 static void emit_return(struct code *code, struct step *step)
 {
-	step->call_node = emit_peek(code, code->arch->results[0]);
-	emit_peek(code, code->arch->results[1]);
+	const uint8_t *results = code->language->convention == CONVENTION_SEQUENCE
+					 ? code->arch->abi->sequence
+					 : code->arch->results;
+
+	step->call_node = code->nodes.count;
+	for (unsigned i = 0; i < result_count_of(code); i++)
+		emit_peek(code, results[i]);
 }
 
 /* A call, an indirect jump, or a jump out of the function, which is a tail call. */
@@ -201,7 +205,13 @@ static void emit_transfer(struct code *code, const struct instruction *instructi
 	struct callee callee = identify_callee(code, instruction);
 	uint8_t reg = instruction->target_register;
 
-	if (callee.role == ROLE_KEEPS_REGISTERS)
+	if (callee.role == ROLE_GIVES_BUFFER) {
+		step->callee_symbol = callee.symbol;
+		emit_simple(code, OP_RESULT, code->arch->abi->barrier_register, REG_NONE, 0);
+	}
+	code->is_restarting = callee.role == ROLE_GROWS_STACK;
+	if (callee.role == ROLE_KEEPS_REGISTERS || callee.role == ROLE_GIVES_BUFFER ||
+	    callee.role == ROLE_GROWS_STACK)
 		return;
 	if (callee.thunk == THUNK_RETURN && step->control == CONTROL_JUMP) {
 		step->control = CONTROL_RETURN;
@@ -249,7 +259,10 @@ static void add_step(struct code *code, const struct instruction *instruction)
 	};
 
 	emit_operations(code, instruction);
-	if (control == CONTROL_RETURN)
+	/* Else each argument would be a join of itself and its copy from the old stack. */
+	if (code->is_restarting && control == CONTROL_JUMP && step.target == code->function->entry)
+		step.target = 0;
+	else if (control == CONTROL_RETURN)
 		emit_return(code, &step);
 	else if (control == CONTROL_CALL ||
 		 ((control == CONTROL_JUMP || control == CONTROL_BRANCH) &&

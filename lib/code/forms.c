@@ -261,6 +261,22 @@ static struct form refined(const struct code *code, const struct node *node, str
 	return as_number(exact);
 }
 
+/* x & (y >> 63) is x or 0, as when a pointer is moved only if that leaves it in its array. */
+static bool is_sign_mask(const struct code *code, struct value value)
+{
+	const struct op *op = &node_at(code, value.node)->op;
+
+	return !value.offset && op->kind == OP_SHIFT_RIGHT && op->flags & OP_SIGNED &&
+	       op->imm == 63;
+}
+
+static struct form or_zero(struct form form)
+{
+	if (form.area != AREA_NONE)
+		return unknown;
+	return (struct form){ 0, dwi_stride_with(form.stride, form.offset), AREA_NONE, false };
+}
+
 static struct form form_of_number(const struct code *code, const struct node *node)
 {
 	const struct op *op = &node->op;
@@ -283,6 +299,10 @@ static struct form form_of_number(const struct code *code, const struct node *no
 		form = scaled(left, right.offset);
 	else if (op->kind == OP_SELECT)
 		form = met(left, right, false);
+	else if (op->kind == OP_AND && is_sign_mask(code, node->a))
+		form = or_zero(right);
+	else if (op->kind == OP_AND && is_sign_mask(code, node->b))
+		form = or_zero(left);
 	else if (op->kind == OP_AND && right.stride.unit == 0 && right.offset > 0)
 		form.stride =
 			dwi_stride_with((struct stride){ 0 }, (int64_t)MAX(power_of_two_in(left),

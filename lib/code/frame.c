@@ -128,9 +128,41 @@ static void mark_shared_slots(struct code *code)
 			share_slots(code, location->at.offset, location->shape->size, true);
 }
 
+/* Such arguments start at the stack pointer, or after the saved return address. */
+static bool passes_arguments_in_frame(const struct code *code)
+{
+	int64_t start = code->arch->link_register == REG_NONE ? 0 : WORD;
+
+	for (uint32_t i = FIXED_NODE_COUNT; i < code->op_node_end; i++) {
+		const struct node *node = node_at(code, i);
+		const struct step *step = &code->steps.items[node->step];
+
+		if (node->op.kind == OP_STORE && is_in_frame(node->b) && step->has_stack_offset &&
+		    step->stack_offset < code->arch->entry_sp_offset - WORD &&
+		    node->b.offset - start == step->stack_offset)
+			return true;
+	}
+	return false;
+}
+
+/* An unknown callee may leave its results where the arguments of an earlier call were put. */
+static void find_results_in_frame(struct code *code)
+{
+	bool may_be_stale = passes_arguments_in_frame(code);
+
+	VEC_FOR_EACH(location, &code->locations)
+		if (is_frame_variable(location))
+			code->locals_start = MIN(code->locals_start, location->at.offset);
+	VEC_FOR_EACH(step, &code->steps)
+		step->writes_frame |=
+			may_be_stale && step->control == CONTROL_CALL && step->target_node;
+}
+
 void dwi_choose_slots(struct code *code)
 {
 	list_uses(code);
 	list_slots(code);
 	mark_shared_slots(code);
+	if (code->language->convention == CONVENTION_SEQUENCE)
+		find_results_in_frame(code);
 }

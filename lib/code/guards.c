@@ -30,8 +30,7 @@ static bool keeps_flags(const struct op *op)
 	       op->kind == OP_SELECT || (op->kind == OP_ADD && op->dst != op->a);
 }
 
-/* The comparison that the branch at the end of the block acts on, or NULL. */
-static const struct node *find_compare(const struct code *code, const struct block *block)
+const struct node *dwi_compare_of_branch(const struct code *code, const struct block *block)
 {
 	uint32_t index = block->end_step - 1;
 
@@ -94,7 +93,7 @@ static bool find_guard(const struct code *code, const struct block *entered, str
 	guard->was_taken = before->end_step != entered->first_step;
 	if (!guard->branch->condition && !guard->branch->equality)
 		return false;
-	guard->compare = find_compare(code, before);
+	guard->compare = dwi_compare_of_branch(code, before);
 	if (guard->compare && !(guard->load = find_load(code, guard->compare->a, 0)))
 		guard->load = find_load(code, guard->compare->b, 0);
 	return guard->load;

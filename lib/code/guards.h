@@ -23,6 +23,9 @@ struct guards {
 	struct guard items[MAX_GUARDS]; /* the nearest first */
 };
 
+/* The comparison that the branch at the end of the block acts on, or NULL. */
+const struct node *dwi_compare_of_branch(const struct code *code, const struct block *block);
+
 void dwi_find_guards(const struct code *code, uint32_t step, struct guards *guards);
 
 /* Whether control would have gone another way, had the load read that number. */

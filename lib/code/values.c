@@ -171,6 +171,9 @@ static struct value load(struct code *code, struct node *node)
 	node->a = garbage;
 	if (node->op.size < WORD)
 		return born(code, node, KIND_LOAD, 0);
+	/* All that such a runtime keeps for each thread is the task that it runs. */
+	if (address.node == NODE_THREAD && code->language->runtime)
+		return (struct value){ 0, NODE_TASK };
 	if (address.node == NODE_THREAD && address.offset == 0 &&
 	    code->arch->thread_points_to_itself)
 		return address;
@@ -278,7 +281,9 @@ static void run_block(struct code *code, const struct block *block)
 			if (node->op.dst != REG_NONE)
 				code->state[node->op.dst] = node->result;
 		}
-		for (size_t slot = 0; step->writes_frame && slot < code->slots.count; slot++)
+		for (size_t slot = 0; step->writes_frame && slot < code->slots.count &&
+				      code->slots.items[slot].offset < code->locals_start;
+		     slot++)
 			code->state[FIRST_SLOT + slot] = garbage;
 	}
 }
@@ -421,6 +426,8 @@ static void start(struct code *code)
 	code->state[REG_THREAD].node = NODE_THREAD;
 	code->state[REG_PER_CPU].node = NODE_PER_CPU;
 	code->state[REG_TASK].node = NODE_TASK;
+	if (code->language->runtime)
+		code->state[code->arch->abi->task_register].node = NODE_TASK;
 	leave_block(code, &code->blocks.items[0]);
 }
 

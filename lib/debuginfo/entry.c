@@ -77,6 +77,8 @@ void dwi_function_body_free(struct function_body *body)
 size_t dwi_entry_find_holders(const struct debug_entry *near, struct shape *inner,
 			      struct embedding *embeddings, size_t capacity)
 {
+	if (inner->is_made_up)
+		return 0;
 	return format_of(&inner->entry)->find_holders(near, inner, embeddings, capacity);
 }
 

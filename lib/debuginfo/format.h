@@ -64,6 +64,14 @@ struct debug_format {
 	enum dwt_status (*find_declaration)(struct debuginfo *debuginfo,
 					    const struct debug_entry *near, const char *symbol,
 					    struct debug_entry *entry);
+	/*
+	 * A type that has a descriptor (descriptors.h): by its name, or for NULL by *descriptor,
+	 * which it sets as the format records it. A format may leave this out.
+	 */
+	struct shape *(*find_runtime_type)(struct debuginfo *debuginfo, const char *name,
+					   uint64_t *descriptor);
+	/* See struct generic_result. A format may leave this out too. */
+	uint32_t (*dictionary_index)(const struct debug_entry *parameter);
 
 	bool (*has)(const struct debug_entry *entry, enum trait trait);
 	const char *(*name)(const struct debug_entry *entry);

@@ -19,7 +19,7 @@ struct signature_reading {
 static struct parameter *parameter_in(struct signature_reading *reading, uint8_t reg)
 {
 	for (unsigned i = 0; i < MAX_PARAMETERS && reg != REG_NONE; i++)
-		if (dwi_parameter_register(reading->arch, i) == reg)
+		if (dwi_parameter_register(reading->arch, reading->signature->convention, i) == reg)
 			return &reading->signature->parameters[i];
 	return NULL;
 }
@@ -37,7 +37,8 @@ static enum dwt_status read_entry_position(void *data, struct address_range code
 		return DWT_OK;
 	if (position->is_value)
 		pointee = dwi_pointee_at(reading->shape, position->piece_offset);
-	else if (position->piece_size || !dwi_shape_is_aggregate(pointee))
+	else if (position->piece_size ||
+		 !(dwi_shape_is_aggregate(pointee) || pointee->language->passes_by_reference))
 		return DWT_OK;
 	parameter = parameter_in(reading, position->reg);
 	if (parameter)
@@ -81,7 +82,8 @@ static bool contradicts_record(struct signature_reading *reading, const struct a
 {
 	for (unsigned i = 0; reading->name && i < MAX_PARAMETERS; i++) {
 		const struct parameter *recorded = &reading->signature->parameters[i];
-		uint8_t reg = dwi_parameter_register(reading->arch, i);
+		uint8_t reg =
+			dwi_parameter_register(reading->arch, reading->signature->convention, i);
 
 		if (recorded->name == reading->name && reading->shape->kind == DWT_TYPE_POINTER &&
 		    reg != place->registers[0])
@@ -139,27 +141,42 @@ static void read_result(struct signature_reading *reading, const struct debug_en
 				dwi_pointee_at(shape, (uint64_t)i * ABI_WORD);
 }
 
-/* Under CONVENTION_SEQUENCE, each scalar of each result takes the next register. */
+bool dwi_add_result(struct signature *signature, const struct arch *arch, struct abi_cursor *cursor,
+		    struct shape *shape, uint16_t dictionary_index)
+{
+	unsigned next = cursor->general;
+	struct abi_type type;
+
+	/* Of a scalar that only its descriptor knows, we cannot tell which registers it takes. */
+	if (!shape || (shape->is_made_up && shape->kind != DWT_TYPE_POINTER))
+		return false;
+	dwi_describe_for_abi(shape, &type);
+	if (!dwi_abi_take_sequence(arch->abi, cursor, &type)) {
+		signature->has_results_in_frame = true;
+		return type.has_array || type.class == ARGUMENT_AGGREGATE;
+	}
+	for (unsigned i = 0; i < type.leaf_count && next < MAX_RESULTS; i++) {
+		if (type.leaves[i].kind != LEAF_INTEGER)
+			continue;
+		signature->generic_results[next] =
+			(struct generic_result){ dictionary_index, type.leaves[i].offset };
+		signature->results[next++] = dwi_pointee_at(shape, type.leaves[i].offset);
+	}
+	return true;
+}
+
 static enum dwt_status place_in_sequence(void *data, const struct debug_entry *parameter)
 {
+	const struct debug_format *format = format_of(parameter);
 	struct signature_reading *reading = data;
-	unsigned next = reading->cursor.general;
-	struct abi_type type;
 
 	if (!dwi_entry_has(parameter, TRAIT_RESULT))
 		return DWT_OK;
-	if (!start_parameter(reading, parameter))
-		return DWT_STOP;
-	dwi_describe_for_abi(reading->shape, &type);
-	if (!dwi_abi_take_sequence(reading->arch->abi, &reading->cursor, &type)) {
-		reading->signature->has_results_in_frame = true;
-		return DWT_STOP;
-	}
-	for (unsigned i = 0; i < type.leaf_count && next < MAX_RESULTS; i++)
-		if (type.leaves[i].kind == LEAF_INTEGER)
-			reading->signature->results[next++] =
-				dwi_pointee_at(reading->shape, type.leaves[i].offset);
-	return DWT_OK;
+	start_parameter(reading, parameter);
+	return dwi_add_result(reading->signature, reading->arch, &reading->cursor, reading->shape,
+			      format->dictionary_index ? format->dictionary_index(parameter) : 0)
+		       ? DWT_OK
+		       : DWT_STOP;
 }
 
 static enum dwt_status count_parameter(void *data, const struct debug_entry *parameter)
@@ -206,11 +223,14 @@ static void read_signature(const struct debug_entry *function, struct signature_
 	enum convention convention = dwi_entry_language(function)->convention;
 	struct signature *signature = reading->signature;
 
+	signature->convention = convention;
+	signature->is_generic = dwi_template_arguments(dwi_entry_name(function));
 	signature->never_returns = dwi_entry_has(function, TRAIT_NEVER_RETURNS);
 	reading->code = code_of(function);
 	if (reading->code)
 		dwi_entry_walk_parameters(function, place_by_record, reading);
 	if (convention == CONVENTION_SEQUENCE) {
+		signature->is_result_certain = true;
 		dwi_entry_walk_parameters(function, place_in_sequence, reading);
 		return;
 	}

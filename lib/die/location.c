@@ -208,6 +208,10 @@ static enum dwt_status visit_expression(struct location_walk *walk)
 	size_t count;
 
 	walk->high = UINT64_MAX;
+	/* Go uses a form that libdw refuses from DWARF 4 on. Short blocks are alike in both. */
+	if (walk->attribute.form == DW_FORM_block1 &&
+	    dwarf_formblock(&walk->attribute, &block) == 0 && block.length <= INT8_MAX)
+		walk->attribute.form = DW_FORM_exprloc;
 	if (dwarf_getlocation(&walk->attribute, &ops, &count) == 0)
 		return visit_pieces(walk, ops, count);
 	return dwarf_formblock(&walk->attribute, &block) == 0 ? visit_undecoded(walk)

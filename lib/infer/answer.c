@@ -32,9 +32,12 @@ bool dwi_is_canary_address(struct inference *in, struct value address)
 static bool is_saved_register(const struct inference *in, struct value value)
 {
 	uint32_t reg = value.node - NODE_ENTRY;
+	const struct arch *arch = in->code->arch;
+	uint64_t kept = in->code->language->convention == CONVENTION_SEQUENCE
+				? REG_BIT(arch->frame_pointer)
+				: arch->callee_saved;
 
-	return reg < REG_VECTOR0 && (in->code->arch->callee_saved & REG_BIT(reg) ||
-				     reg == in->code->arch->link_register);
+	return reg < REG_VECTOR0 && (kept & REG_BIT(reg) || reg == arch->link_register);
 }
 
 enum dwt_reason dwi_bookkeeping_reason(struct inference *in, const struct reference *reference)
@@ -65,7 +68,7 @@ static bool is_compiler_data(struct inference *in, struct form form)
 	int64_t offset;
 
 	if (form.area == AREA_THREAD)
-		return form.offset == 0 && form.stride.unit == 0;
+		return (form.offset == 0 || in->code->language->runtime) && form.stride.unit == 0;
 	if (form.area != AREA_IMAGE)
 		return false;
 	if (SUCCEEDS(in, dwi_image_find_slot(in->code->image, form.offset, &slot)) && slot.is_got)
@@ -379,7 +382,7 @@ static void describe_call(struct inference *in, uint32_t index, struct flow_call
 	call->target = step->target_node ? 0 : step->target;
 	call->symbol = step->callee_symbol;
 	call->is_tail_call = step->control != CONTROL_CALL;
-	for (unsigned i = 0; i < in->code->arch->argument_count; i++)
+	for (unsigned i = 0; i < in->code->argument_count; i++)
 		dwi_describe_argument(in, node_at(in->code, step->call_node + i)->result, index,
 				      signature ? signature->parameters[i].pointee : NULL,
 				      &call->arguments[i]);

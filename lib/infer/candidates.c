@@ -112,15 +112,92 @@ static struct pointing rank_view(const struct inference *in, const struct view *
 	return best;
 }
 
-void dwi_gather_views(struct inference *in, struct value value, uint32_t step,
-		      struct candidates *list)
+static bool is_on_every_path(const struct code *code, uint32_t earlier, uint32_t step)
+{
+	return block_of(code, earlier) == block_of(code, step)
+		       ? earlier <= step
+		       : dominates(block_of(code, earlier), block_of(code, step));
+}
+
+/* The last that all paths to the step have passed, or NULL. */
+static const struct proof *proof_at(const struct code *code, const struct typing *typing,
+				    uint32_t step)
+{
+	const struct proof *last = NULL;
+
+	for (const struct proof *proof = typing->proofs; proof; proof = proof->next)
+		if (proof->step != NO_INDEX && is_on_every_path(code, proof->step, step) &&
+		    (!last || is_on_every_path(code, last->step, proof->step)))
+			last = proof;
+	return last;
+}
+
+/*
+ * A value that needs proofs has many types: the variables of all cases of a type switch hold it
+ * from the start. So only a variable in scope counts beside the proof.
+ */
+static void gather_proven(struct inference *in, struct value value, uint32_t step,
+			  struct candidates *list)
 {
 	const struct typing *typing = typing_at(in, value.node);
+	const struct proof *proof = proof_at(in->code, typing, step);
 
 	for (unsigned i = 0; i < typing->view_count; i++) {
 		struct pointing pointing = rank_view(in, &typing->views[i], step);
 
 		pointing.offset = wrap_add(pointing.offset, value.offset);
+		if (pointing.rank == RANK_IN_SCOPE || (proof && pointing.shape == proof->shape))
+			dwi_add_candidate(list, pointing);
+	}
+	if (proof)
+		dwi_add_candidate(list, (struct pointing){ .shape = proof->shape,
+							   .offset = value.offset,
+							   .depth = UINT16_MAX,
+							   .origin = ORIGIN_DESCRIPTOR,
+							   .rank = RANK_IN_SCOPE,
+							   .evidence = DWT_EVIDENCE_TRACKED });
+}
+
+/* In a language whose locations are loose, how a value was made says more than they do. */
+static bool is_overruled(const struct inference *in, const struct typing *typing,
+			 const struct view *fact)
+{
+	const struct runtime *runtime = in->code->language->runtime;
+	bool has_rival = false;
+
+	for (const struct view *view = typing->views; view < typing->views + typing->view_count;
+	     view++) {
+		struct shape *shape = dwi_shape_without_arrays(view->pointing.shape);
+
+		if (view->source != SOURCE_DEFINITION || view->pointing.rank < RANK_DEFINED)
+			continue;
+		if (dwi_shape_same(shape, dwi_shape_without_arrays(fact->pointing.shape)) ||
+		    (runtime && shape->name && strstr(shape->name, runtime->erased_mark)))
+			return false;
+		has_rival = true;
+	}
+	return has_rival;
+}
+
+void dwi_gather_views(struct inference *in, struct value value, uint32_t step,
+		      struct candidates *list)
+{
+	const struct typing *typing = typing_at(in, value.node);
+
+	if (typing->proofs) {
+		gather_proven(in, value, step, list);
+		return;
+	}
+	for (unsigned i = 0; i < typing->view_count; i++) {
+		struct pointing pointing = rank_view(in, &typing->views[i], step);
+
+		pointing.offset = wrap_add(pointing.offset, value.offset);
+		if (in->code->language->has_loose_locations &&
+		    typing->views[i].source != SOURCE_DEFINITION &&
+		    is_overruled(in, typing, &typing->views[i])) {
+			pointing.rank = MIN(pointing.rank, RANK_LATER);
+			pointing.evidence = DWT_EVIDENCE_INFERRED;
+		}
 		dwi_add_candidate(list, pointing);
 	}
 }
@@ -269,10 +346,20 @@ static bool add_global(struct inference *in, struct form form, int64_t skip,
 	return pointing.shape;
 }
 
+/* x(i, j) is counted from a column and an element before x, which may be deep in its neighbour. */
+static struct form past_first_columns(struct form form)
+{
+	for (unsigned i = 1; i < dwi_stride_count(form.stride); i++)
+		form.offset = wrap_add(form.offset, MAX(form.stride.steps[i - 1], 0));
+	return form;
+}
+
 void dwi_gather(struct inference *in, struct value value, uint32_t step, struct candidates *list)
 {
 	struct form form = dwi_form_of(in->code, value);
 
+	if (in->code->language->counts_from_one)
+		form = past_first_columns(form);
 	if (form.area == AREA_FRAME) {
 		if (magnitude(form.offset) < MAX_OBJECT_SIZE)
 			gather_frame(in, form, step, list);

@@ -55,6 +55,8 @@ static enum grade grade_of(const struct pointing *candidate, const struct placem
 	if (placement->fit == FIT_NONE ||
 	    (placement->is_shifted && candidate->is_object && candidate->rank <= RANK_USED))
 		return GRADE_NONE;
+	if (candidate->rank == RANK_ELSEWHERE && candidate->shape->language->has_checked_casts)
+		return GRADE_NONE;
 	if (!is_credible(candidate) && (placement->fit < FIT_PART || placement->is_neighbour))
 		return GRADE_NONE;
 	if (!is_credible(candidate))
@@ -275,6 +277,16 @@ static unsigned grade_entrants(struct contest *contest, bool complete_c,
 	return best;
 }
 
+/* gfortran keeps the address of an array in a variable without a name, beside the one that has it.
+ */
+static void borrow_name(const struct contest *contest, struct pointing *winner)
+{
+	for (unsigned i = 0; !winner->variable && i < contest->list.count; i++)
+		if (is_credible(&contest->list.items[i]) &&
+		    dwi_shape_without_arrays(contest->list.items[i].shape) == winner->shape)
+			winner->variable = contest->list.items[i].variable;
+}
+
 static void describe_winner(struct contest *contest, struct choice *choice)
 {
 	unsigned best = contest->best;
@@ -283,6 +295,8 @@ static void describe_winner(struct contest *contest, struct choice *choice)
 	/* The placement is still that of the candidate that was graded last. */
 	if (best + 1 != contest->list.count || choice->outer.shape->kind == DWT_TYPE_ARRAY)
 		dwi_fit(contest->in, &choice->outer, contest->probe, &choice->placement);
+	if (contest->in->code->language->array_descriptor)
+		borrow_name(contest, &choice->outer);
 	choice->inner = choice->outer.shape;
 	choice->prefix.path.length = 0;
 	choice->prefix.offset = 0;

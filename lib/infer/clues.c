@@ -280,7 +280,7 @@ static bool is_given_to(const struct inquiry *inquiry, uint32_t scope)
 	uint32_t born_in = code->steps.items[node_at(code, inquiry->base.node)->step].scope;
 
 	if (!scope)
-		return inquiry->base.node == (uint32_t)NODE_ENTRY + code->arch->arguments[0];
+		return inquiry->base.node == (uint32_t)NODE_ENTRY + code->parameters[0];
 	return inquiry->base.node < FIXED_NODE_COUNT || born_in < scope ||
 	       born_in >= code->body.scopes.items[scope].end;
 }

@@ -53,6 +53,29 @@ static bool define_import(struct inference *in, const struct node *load, struct 
 	return true;
 }
 
+/* Fortran names what a pointer or a descriptor leads to as it names that: field, or grid%cells. */
+static const char *name_of_target(struct inference *in, const struct choice *choice,
+				  const struct place *place)
+{
+	unsigned length = choice->prefix.path.length + place->path.length;
+	struct text name = { 0 };
+
+	if (!choice->outer.variable)
+		return NULL;
+	dwi_text_append(&name, choice->outer.variable);
+	for (unsigned i = 0; i + place->leaf->is_made_up < length; i++) {
+		const struct field *step =
+			i < choice->prefix.path.length
+				? choice->prefix.path.steps[i]
+				: place->path.steps[i - choice->prefix.path.length];
+
+		/* A polymorphic variable is a struct of the compiler's. */
+		if (step && step->name && step->name[0] != '_')
+			dwi_text_printf(&name, "%%%s", step->name);
+	}
+	return dwi_types_text(in->types, &name);
+}
+
 static void define_from_place(struct inference *in, const struct node *load,
 			      const struct choice *choice, struct candidates *list)
 {
@@ -73,6 +96,8 @@ static void define_from_place(struct inference *in, const struct node *load,
 		if (place->path.length == 0 && choice->prefix.path.length == 0 &&
 		    choice->outer.is_object)
 			pointing.variable = choice->outer.variable;
+		else if (in->code->language->array_descriptor)
+			pointing.variable = name_of_target(in, choice, place);
 		if (pointee)
 			dwi_add_candidate(list, pointing);
 	}
@@ -225,14 +250,60 @@ static void define_sum(struct inference *in, const struct node *sum, struct cand
 		add_moved(in, sum, sum->b, dwi_form_of(in->code, sum->a), list);
 }
 
+/* 1 if the argument is known to point to the parameter's type, -1 if to others only; else 0. */
+static int agreement_with(struct inference *in, struct value argument, uint32_t step,
+			  const struct parameter *parameter)
+{
+	struct pointing declared = { .shape = parameter->pointee, .offset = parameter->offset };
+	struct candidates list;
+	int agreement = 0;
+
+	if (!declared.shape || !dwi_shape_is_aggregate(declared.shape))
+		return 0;
+	list.count = 0;
+	dwi_gather(in, argument, step, &list);
+	for (const struct pointing *item = list.items; item < list.items + list.count; item++) {
+		if (item->rank < RANK_DEFINED || !dwi_shape_is_aggregate(item->shape))
+			continue;
+		if (dwi_holds(in, item, &declared, NULL) || dwi_holds(in, &declared, item, NULL))
+			return 1;
+		agreement = -1;
+	}
+	return agreement;
+}
+
+/*
+ * Of functions that the compiler has merged, only one is described, and the arguments may show that
+ * another is meant. Instances of a generic function are merged so often that they must agree.
+ */
+static bool may_call_merged_twin(struct inference *in, uint32_t index)
+{
+	const struct step *step = &in->code->steps.items[index];
+	bool is_doubted = step->callee->is_generic;
+
+	for (unsigned i = 0; i < in->code->argument_count; i++) {
+		int agreement = agreement_with(in, node_at(in->code, step->call_node + i)->result,
+					       index, &step->callee->parameters[i]);
+
+		if (agreement < 0)
+			return true;
+		is_doubted &= !agreement;
+	}
+	return is_doubted;
+}
+
 const struct signature *dwi_signature_at(struct inference *in, uint32_t index)
 {
 	const struct step *step = &in->code->steps.items[index];
 	struct shape *function = NULL;
 	struct candidates list;
 
+	if (step->callee && in->code->language->lacks_aliases && may_call_merged_twin(in, index))
+		return NULL;
 	if (step->callee || !step->target_node)
 		return step->callee;
+	if (in->code->language->runtime)
+		return dwi_runtime_signature(in, index);
 	list.count = 0;
 	dwi_gather_views(in, node_at(in->code, step->target_node)->result, index, &list);
 	for (unsigned i = 0; i < list.count; i++) {
@@ -249,7 +320,8 @@ static void define_result(struct inference *in, const struct node *node, struct 
 {
 	const struct signature *signature;
 
-	if (define_import(in, node, list))
+	if (in->code->language->runtime ? dwi_define_runtime_result(in, node, list)
+					: define_import(in, node, list))
 		return;
 	signature = dwi_signature_at(in, node->step);
 	if (signature && signature->results[node->op.imm])
@@ -268,6 +340,13 @@ static bool has_news(const struct inference *in, struct value input, uint32_t si
 	       (node->form.area == AREA_FRAME && typing_at(in, NODE_FRAME)->changed_at > since);
 }
 
+/* Of the address of some code, or of the table that it was loaded from. */
+static bool has_news_of_target(const struct inference *in, struct value target, uint32_t since)
+{
+	return has_news(in, target, since) ||
+	       has_news(in, node_at(in->code, target.node)->b, since);
+}
+
 static bool is_stale(const struct inference *in, const struct node *node)
 {
 	uint32_t since = typing_of(in, node)->computed_at,
@@ -276,7 +355,7 @@ static bool is_stale(const struct inference *in, const struct node *node)
 	if (since == 0)
 		return true;
 	if (node->kind == KIND_RESULT)
-		return target && has_news(in, node_at(in->code, target)->result, since);
+		return target && has_news_of_target(in, node_at(in->code, target)->result, since);
 	if (node->kind == KIND_LOAD && in->arrays_changed_at > since &&
 	    !typing_of(in, node)->view_count)
 		return true;

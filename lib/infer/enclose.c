@@ -205,7 +205,7 @@ static void enclose(struct inference *in, const struct reference *reference)
 
 void dwi_enclose_outliers(struct inference *in)
 {
-	if (!in->code->function->is_described)
+	if (!in->code->function->is_described || in->code->language->is_type_safe)
 		return;
 	VEC_FOR_EACH(reference, &in->code->references)
 		if (reference->operand.size && !(reference->operand.flags & MEMORY_PREFETCH))

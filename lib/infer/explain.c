@@ -14,6 +14,7 @@ static const char *const origins[] = {
 	[ORIGIN_HOLDER] = "the one type around the known one that fits best",
 	[ORIGIN_INLINED] = "the class of the inlined code",
 	[ORIGIN_SURVEY] = "what all callers pass, or all stores put there",
+	[ORIGIN_DESCRIPTOR] = "the type that the runtime was given, or has checked",
 };
 
 static const char *const ranks[] = {

@@ -55,6 +55,22 @@ static void bind_watch(struct inference *in, struct location_watch *watch, struc
 	dwi_add_view(in, value, watch->pointing, SOURCE_FACT, binding_from(watch->location, step));
 }
 
+/*
+ * A loose location ends only after all the instructions of the operation that overwrites its
+ * register, or some way after a call. It is checked afresh at the start of a block.
+ */
+static bool has_outlasted(const struct inference *in, const struct location_watch *watch,
+			  uint32_t place, uint32_t step)
+{
+	const struct block *block;
+
+	if (!in->code->language->has_loose_locations || place >= FIRST_SLOT)
+		return false;
+	block = block_of(in->code, step);
+	return step != block->first_step ||
+	       watch->location->span.end_step < MIN(step + 2, block->end_step);
+}
+
 /* With `renew`, the variable is being read, which makes it the best name for the value. */
 static void notify(struct replay *replay, uint32_t place, uint32_t step, bool renew)
 {
@@ -70,7 +86,8 @@ static void notify(struct replay *replay, uint32_t place, uint32_t step, bool re
 			*link = watch->next;
 			continue;
 		}
-		if (renew || !same_value(watch->last, value))
+		if ((renew || !same_value(watch->last, value)) &&
+		    !has_outlasted(in, watch, place, step))
 			bind_watch(in, watch, value, step);
 		link = &watch->next;
 	}
@@ -100,6 +117,7 @@ static bool describe(const struct location *location, struct pointing *pointing)
 	return !location->at.piece_size &&
 	       (dwi_shape_is_aggregate(dwi_shape_without_arrays(location->shape)) ||
 		location->shape->kind == DWT_TYPE_ARRAY ||
+		(location->shape->language->passes_by_reference && location->variable && !offset) ||
 		(location->shape->kind == DWT_TYPE_POINTER && !location->is_lasting));
 }
 
@@ -133,10 +151,12 @@ static void start_frame_variable(struct replay *replay, const struct location *l
 	uint64_t size = location->at.piece_size		  ? location->at.piece_size
 			: location->shape->is_declaration ? room_at(in, location->at.offset)
 							  : location->shape->size;
-	struct frame_object object = {
-		.key = { location->at.offset, size, location->at.piece_offset, location->shape,
-			 location->is_lasting ? FRAME_LASTING : FRAME_PASSING }
-	};
+	/* Go lists where even an array is, from its first use on, though it never moves. */
+	bool stays = location->is_lasting ||
+		     (in->code->language->runtime && !location->at.piece_size && size > WORD);
+	struct frame_object object = { .key = { location->at.offset, size,
+						location->at.piece_offset, location->shape,
+						stays ? FRAME_LASTING : FRAME_PASSING } };
 	uint32_t slot = size == sizeof(uint64_t) ? dwi_slot_at(in->code, location->at.offset) : 0;
 	struct pointing pointing = { .rank = RANK_IN_SCOPE, .evidence = DWT_EVIDENCE_VARIABLE };
 
@@ -202,6 +222,11 @@ static void start_location(struct replay *replay, const struct location *locatio
 	struct binding binding = binding_from(location, location->span.first_step);
 	struct pointing pointing;
 
+	if (in->code->language->runtime && location->at.base == BASE_REGISTER &&
+	    location->at.is_value && location->at.reg < REG_TEMP0 &&
+	    in->code->used_registers & REG_BIT(location->at.reg))
+		dwi_note_capture(in, location,
+				 dwi_canonical(in->code, replay->state[location->at.reg]));
 	if (location->at.base == BASE_CFA && !location->at.is_indirect && !location->at.is_value) {
 		start_frame_variable(replay, location);
 	} else if (!describe(location, &pointing)) {
@@ -282,39 +307,17 @@ static void replay_block(struct replay *replay, struct block *block, bool follow
 static void bind_parameters(struct inference *in)
 {
 	const struct signature *signature = dwi_signature_of(description_of(in->code));
-	struct candidates list = { .count = 1 };
 
 	for (unsigned i = 0; i < MAX_PARAMETERS; i++) {
 		const struct parameter *parameter = &signature->parameters[i];
 
-		if (!parameter->pointee)
-			continue;
-		list.items[0] = (struct pointing){ .shape = parameter->pointee,
-						   .offset = parameter->offset,
-						   .variable = parameter->name,
-						   .origin = ORIGIN_PARAMETER,
-						   .rank = RANK_DEFINED,
-						   .evidence = DWT_EVIDENCE_TRACKED };
-		dwi_set_definitions(
-			in, typing_at(in, NODE_ENTRY + dwi_parameter_register(in->code->arch, i)),
-			&list);
+		if (parameter->pointee && in->code->parameters[i] != REG_NONE)
+			dwi_define_as(in, NODE_ENTRY + in->code->parameters[i],
+				      (struct pointing){ .shape = parameter->pointee,
+							 .offset = parameter->offset,
+							 .variable = parameter->name,
+							 .origin = ORIGIN_PARAMETER });
 	}
-}
-
-static void bind_current_task(struct inference *in)
-{
-	struct candidates list = { .count = 1 };
-	struct debug_entry task;
-
-	if (!dwi_find_linked(in->code, KERNEL_FIRST_TASK, &task))
-		return;
-	list.items[0] = (struct pointing){ .shape = dwi_entry_type(&task),
-					   .variable = KERNEL_CURRENT_TASK,
-					   .origin = ORIGIN_GLOBAL,
-					   .rank = RANK_DEFINED,
-					   .evidence = DWT_EVIDENCE_TRACKED };
-	if (list.items[0].shape)
-		dwi_set_definitions(in, typing_at(in, NODE_TASK), &list);
 }
 
 static bool reads_current_task(const struct inference *in)
@@ -325,19 +328,11 @@ static bool reads_current_task(const struct inference *in)
 	return false;
 }
 
-void dwi_bind_facts(struct inference *in)
+static void replay_function(struct inference *in)
 {
 	struct replay replay = { .in = in, .next = in->code->locations.items };
 	bool follows_on = false;
 
-	if (!in->code->function->is_described || in->code->function->is_folded)
-		return;
-	bind_parameters(in);
-	dwi_bind_stack_arrays(in);
-	if (in->code->info->is_kernel && reads_current_task(in))
-		bind_current_task(in);
-	if (!in->code->locations.count)
-		return;
 	NEW(in, replay.state, FIRST_SLOT + in->code->slots.count);
 	NEW(in, replay.watches, FIRST_SLOT + in->code->slots.count);
 	VEC_FOR_EACH(block, &in->code->blocks) {
@@ -347,6 +342,26 @@ void dwi_bind_facts(struct inference *in)
 			replay_block(&replay, block, follows_on);
 		follows_on = is_code && in->code->steps.items[block->end_step - 1].falls_through;
 	}
+}
+
+void dwi_bind_facts(struct inference *in)
+{
+	struct debug_entry task;
+
+	if (!in->code->function->is_described || in->code->function->is_folded)
+		return;
+	bind_parameters(in);
+	dwi_bind_stack_arrays(in);
+	if (in->code->info->is_kernel && reads_current_task(in) &&
+	    dwi_find_linked(in->code, KERNEL_FIRST_TASK, &task))
+		dwi_define_as(in, NODE_TASK,
+			      (struct pointing){ .shape = dwi_entry_type(&task),
+						 .variable = KERNEL_CURRENT_TASK,
+						 .origin = ORIGIN_GLOBAL });
+	if (in->code->locations.count)
+		replay_function(in);
+	if (in->code->language->runtime)
+		dwi_bind_runtime(in);
 }
 
 void dwi_use_reserves(struct inference *in)

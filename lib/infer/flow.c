@@ -9,11 +9,18 @@ enum {
 static void find_types(struct inference *in)
 {
 	dwi_link_references(in);
+	if (in->code->language->runtime)
+		dwi_open_descriptors(&in->descriptors, in->code->sources.debuginfo,
+				     in->code->language);
 	dwi_bind_facts(in);
 	dwi_type_definitions(in);
 	for (int cycle = 0; cycle < MAX_TYPING_CYCLES; cycle++) {
 		uint32_t before = in->clock;
 
+		if (in->code->language->runtime) {
+			dwi_follow_runtime(in);
+			dwi_type_definitions(in);
+		}
 		dwi_type_uses(in);
 		dwi_type_definitions(in);
 		/* Guess only when the facts have had their say. */
@@ -70,7 +77,8 @@ static void run_passes(struct analysis *analysis, const struct code_sources *sou
 				    .unwind = &analysis->unwind,
 				    .survey = analysis->survey,
 				    .types_arguments = analysis->survey || analysis->calls ||
-						       analysis->reliances };
+						       analysis->reliances ||
+						       analysis->code.language->lacks_aliases };
 	find_types(&analysis->inference);
 	if (analysis->flow || analysis->calls)
 		dwi_list_owning_locals(&analysis->inference);
@@ -93,6 +101,7 @@ static void free_inference(struct inference *in)
 	dwi_pool_free(&in->frame_pool);
 	dwi_map_free(&in->array_types);
 	VEC_FREE(&in->reserves);
+	VEC_FREE(&in->captures);
 	VEC_FREE(&in->owning_locals);
 	VEC_FREE(&in->worklist);
 }

@@ -64,8 +64,9 @@ static bool may_own(const struct inference *in, const struct location *location)
 	    dwi_is_library_function(in->code->body.scopes.items[location->scope].function))
 		return false;
 	return location->shape->kind == DWT_TYPE_ARRAY ||
-	       (in->code->language->has_classes && dwi_shape_is_aggregate(location->shape) &&
-		dwi_shape_intern(location->shape) && location->shape->interned->holds_container);
+	       ((in->code->language->has_classes || in->code->language->library_role) &&
+		dwi_shape_is_aggregate(location->shape) && dwi_shape_intern(location->shape) &&
+		location->shape->interned->holds_container);
 }
 
 void dwi_list_owning_locals(struct inference *in)

@@ -5,6 +5,8 @@
  *   facts        DWARF locations become views, as do (stack_arrays.c) arrays that lack one
  *   definitions  views flow forwards: through loads, sums, calls and (join.c) joins
  *   uses         views flow backwards: from arguments, stores, results and joins
+ *   runtime      descriptors type what a runtime returns, and (assertions.c) an interface's data
+ *   closure      a closure's variables make up a struct
  *   enclose      an access outside its type looks for a type around it
  *   clues        which may have to be picked from several
  *   inlined      or for the class of inlined code whose `this` has no location
@@ -19,6 +21,7 @@
 #define DWT_INFER_INFERENCE_H
 
 #include "code/code.h"
+#include "debuginfo/descriptors.h"
 #include "infer/flow.h"
 #include "type/locate.h"
 
@@ -52,6 +55,7 @@ enum pointing_origin {
 	ORIGIN_HOLDER,
 	ORIGIN_INLINED,
 	ORIGIN_SURVEY,
+	ORIGIN_DESCRIPTOR,
 };
 
 enum view_source {
@@ -127,9 +131,24 @@ struct choice {
 	bool is_indexed;
 };
 
+/* From a step on, the runtime vouches for what a value points to. That overrules its views. */
+struct proof {
+	struct proof *next;
+	struct shape *shape;
+	uint32_t step;	    /* it holds where all paths pass this; NO_INDEX for nowhere */
+	uint32_t container; /* the node of the map that the value points into, or 0 */
+};
+
+/* A variable that is loaded from a closure. */
+struct capture {
+	const struct location *location;
+	uint64_t offset;
+};
+
 /* What is known of the type of one node. */
 struct typing {
 	struct view *views;
+	struct proof *proofs;
 	const struct location *piece_of;  /* a struct of the program's that has it as a piece */
 	uint32_t first_reference;	  /* of those whose address is based on the node */
 	uint32_t changed_at, computed_at; /* by the clock */
@@ -172,6 +191,10 @@ struct inference {
 	bool is_frame_sorted;
 
 	VEC(struct reserve) reserves;
+
+	/* In a language that has a runtime. */
+	struct descriptors descriptors;
+	VEC(struct capture) captures;
 
 	struct map array_types; /* those that this function steps or indexes pointers to */
 	uint32_t arrays_changed_at;
@@ -222,6 +245,9 @@ void dwi_add_frame_object(struct inference *in, const struct frame_object *objec
 			  struct binding binding);
 void dwi_set_definitions(struct inference *in, struct typing *typing,
 			 const struct candidates *list);
+/* Gives a node one definition, which is tracked. This and a proof do nothing without a shape. */
+void dwi_define_as(struct inference *in, uint32_t node, struct pointing pointing);
+void dwi_add_proof(struct inference *in, uint32_t node, struct proof proof);
 /* Whether the shape is polymorphic, or a node of a list or tree: seldom found in an array. */
 bool dwi_is_loner(struct shape *shape);
 /* Whether the function steps or indexes pointers to this shape, and a way to say that it does. */
@@ -281,6 +307,20 @@ struct value dwi_input(const struct inference *in, const struct node *node, uint
 
 /* uses.c */
 void dwi_type_uses(struct inference *in);
+
+/* runtime.c, assertions.c and closure.c: only for a language that has a runtime. */
+void dwi_bind_runtime(struct inference *in);
+void dwi_follow_runtime(struct inference *in);
+/* False if the runtime says nothing of this result of a call. */
+bool dwi_define_runtime_result(struct inference *in, const struct node *result,
+			       struct candidates *list);
+/* Of a call through a function value or an interface; may be NULL. */
+const struct signature *dwi_runtime_signature(struct inference *in, uint32_t step);
+/* The link-time address that the value is, or 0. */
+uint64_t dwi_fixed_address(const struct inference *in, struct value value);
+void dwi_prove_assertions(struct inference *in);
+void dwi_note_capture(struct inference *in, const struct location *location, struct value value);
+void dwi_bind_closure(struct inference *in);
 
 /* enclose.c */
 void dwi_enclose_outliers(struct inference *in);

@@ -180,7 +180,7 @@ static bool mentions_pointer(const struct inference *in, uint32_t index, unsigne
 {
 	const struct node *node = node_at(in->code, index);
 
-	if (index != NODE_ZERO && typing_of(in, node)->view_count)
+	if (index != NODE_ZERO && (typing_of(in, node)->view_count || typing_of(in, node)->proofs))
 		return true;
 	return node->kind == KIND_SUM && depth < MAX_SUM_DEPTH &&
 	       (mentions_pointer(in, node->a.node, depth + 1) ||
@@ -193,6 +193,11 @@ static struct lead_source source_of_sum(const struct inference *in, const struct
 	bool has_left = mentions_pointer(in, sum->a.node, 0);
 	bool has_right = magnitude(sum->factor) == 1 && mentions_pointer(in, sum->b.node, 0);
 
+	/* A runtime finds its buckets by adding a number to an untyped pointer. */
+	if (in->code->language->runtime && !has_left && !has_right && sum->factor == 1) {
+		has_left = node_at(in->code, sum->b.node)->kind == KIND_NUMBER;
+		has_right = !has_left && node_at(in->code, sum->a.node)->kind == KIND_NUMBER;
+	}
 	if (has_right)
 		return (struct lead_source){ .node = has_left || sum->factor < 0 ? 0
 										 : sum->b.node };
@@ -269,8 +274,8 @@ static void list_inputs(struct inference *in, uint32_t index, struct tracing *tr
 /* Counted from 1; 0 if the node is no argument. */
 static uint8_t argument_of(const struct inference *in, uint32_t node)
 {
-	for (unsigned i = 0; node < FIXED_NODE_COUNT && i < in->code->arch->argument_count; i++)
-		if (node == NODE_ENTRY + (uint32_t)in->code->arch->arguments[i])
+	for (unsigned i = 0; node < FIXED_NODE_COUNT && i < in->code->argument_count; i++)
+		if (node == NODE_ENTRY + (uint32_t)in->code->parameters[i])
 			return i + 1;
 	return 0;
 }
@@ -279,12 +284,15 @@ static void list_sources(struct inference *in, uint32_t index)
 {
 	const struct node *node = node_at(in->code, index);
 	struct tracing *tracing = &in->tracings[index];
+	const struct proof *proof = typing_of(in, node)->proofs;
 	struct lead_source source =
 		node->kind == KIND_LOAD ? source_of_load(in, index) : (struct lead_source){ 0 };
 	const struct dwt_owner *by_piece =
 		source.node || source.lead.owner ? NULL : owner_by_piece(in, index);
 
-	if (by_piece) {
+	if (proof && proof->container) {
+		source = (struct lead_source){ .lead.loads = 1, .node = proof->container };
+	} else if (by_piece) {
 		source = owned_by(by_piece, 1);
 	} else if (node->kind == KIND_JOIN || node->kind == KIND_SELECT) {
 		list_inputs(in, index, tracing);

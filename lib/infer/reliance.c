@@ -63,7 +63,7 @@ static void note_arguments(struct inference *in, const struct function_flow *flo
 {
 	const struct step *step = &in->code->steps.items[index];
 
-	for (unsigned i = 0; step->callee && i < in->code->arch->argument_count; i++) {
+	for (unsigned i = 0; step->callee && i < in->code->argument_count; i++) {
 		struct pointing taken = { .shape = step->callee->parameters[i].pointee,
 					  .offset = step->callee->parameters[i].offset,
 					  .rank = RANK_USED };

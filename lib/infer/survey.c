@@ -81,8 +81,8 @@ static uint64_t key_of_source(struct inference *in, uint32_t index, bool *is_pri
 	if (node->kind == KIND_LOAD && node->op.size == WORD)
 		return key_of_member(in, node, is_private);
 	*is_private = !dwi_entry_has(description_of(code), TRAIT_EXTERNAL);
-	for (unsigned i = 0; i < code->arch->argument_count; i++)
-		if (index == (uint32_t)NODE_ENTRY + code->arch->arguments[i])
+	for (unsigned i = 0; i < code->argument_count; i++)
+		if (index == (uint32_t)NODE_ENTRY + code->parameters[i])
 			return key_of_parameter(code->function->entry, i);
 	return 0;
 }
@@ -143,7 +143,7 @@ static void note_call(struct inference *in, uint32_t index)
 	const struct node *arguments = node_at(code, step->call_node);
 	struct form start;
 
-	for (unsigned i = 0; step->target && i < code->arch->argument_count; i++)
+	for (unsigned i = 0; step->target && i < code->argument_count; i++)
 		note_receipt(in, key_of_parameter(step->target, i), arguments[i].result, index);
 	if (!step->thread_start)
 		return;
@@ -262,7 +262,7 @@ void dwi_ask_other_functions(struct inference *in)
 	const struct function *function = in->code->function;
 
 	if (in->survey || !function->is_described || function->is_folded || function->gap ||
-	    in->code->language->is_unknown)
+	    in->code->language->is_type_safe)
 		return;
 	for (uint32_t i = NODE_ENTRY; i < in->code->op_node_end; i++)
 		if (typing_at(in, i)->first_reference != NO_INDEX && !typing_at(in, i)->view_count)

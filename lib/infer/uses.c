@@ -7,7 +7,7 @@ static void use_arguments(struct inference *in, uint32_t index)
 	uint32_t node = in->code->steps.items[index].call_node;
 
 	for (unsigned i = 0; signature && i < MAX_PARAMETERS; i++)
-		if (dwi_parameter_register(in->code->arch, i) != REG_NONE)
+		if (in->code->parameters[i] != REG_NONE)
 			dwi_add_use(in, node_at(in->code, node++)->result,
 				    signature->parameters[i].pointee,
 				    signature->parameters[i].offset, index, ORIGIN_USE);
@@ -17,7 +17,7 @@ static void use_results(struct inference *in, uint32_t index)
 {
 	const struct signature *own = dwi_signature_of(description_of(in->code));
 
-	for (unsigned i = 0; own->is_result_certain && i < RESULT_COUNT; i++)
+	for (unsigned i = 0; own->is_result_certain && i < result_count_of(in->code); i++)
 		dwi_add_use(in,
 			    node_at(in->code, in->code->steps.items[index].call_node + i)->result,
 			    own->results[i], 0, index, ORIGIN_USE);

@@ -32,8 +32,11 @@ static void mark_other_needs(struct inference *in)
 	VEC_FOR_EACH(step, &in->code->steps) {
 		if (step->target_node)
 			mark_needed(in, node_at(in->code, step->target_node)->result);
-		for (unsigned i = 0; in->types_arguments && passes_arguments(step) &&
-				     i < in->code->arch->argument_count;
+		/* A channel says what a routine of the runtime receives from it. */
+		if (in->code->language->runtime && passes_arguments(step) && step->callee_symbol)
+			mark_needed(in, node_at(in->code, step->call_node)->result);
+		for (unsigned i = 0;
+		     in->types_arguments && passes_arguments(step) && i < in->code->argument_count;
 		     i++)
 			mark_needed(in, node_at(in->code, step->call_node + i)->result);
 	}
@@ -257,6 +260,32 @@ void dwi_set_definitions(struct inference *in, struct typing *typing, const stru
 			notice_neighbour(in, &typing->views[j].pointing, &list->items[i]);
 		append_view(in, typing, list->items[i], SOURCE_DEFINITION);
 	}
+	typing->changed_at = ++in->clock;
+}
+
+void dwi_define_as(struct inference *in, uint32_t node, struct pointing pointing)
+{
+	struct candidates list;
+
+	pointing.rank = RANK_DEFINED;
+	pointing.evidence = DWT_EVIDENCE_TRACKED;
+	list.items[0] = pointing;
+	list.count = 1;
+	if (pointing.shape)
+		dwi_set_definitions(in, typing_at(in, node), &list);
+}
+
+void dwi_add_proof(struct inference *in, uint32_t node, struct proof proof)
+{
+	struct typing *typing = typing_at(in, node);
+
+	for (const struct proof *other = typing->proofs; other; other = other->next)
+		if (other->step == proof.step || proof.step == NO_INDEX)
+			return;
+	if (!proof.shape)
+		return;
+	proof.next = typing->proofs;
+	*NEW(in, typing->proofs, 1) = proof;
 	typing->changed_at = ++in->clock;
 }
 

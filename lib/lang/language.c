@@ -4,6 +4,8 @@
 #include <elfutils/known-dwarf.h>
 
 #include "base/util.h"
+#include "lang/fortran.h"
+#include "lang/go.h"
 
 /* These are newer than the oldest dwarf.h that we build with. */
 enum {
@@ -13,6 +15,7 @@ enum {
 	LANG_FORTRAN18 = 0x2d,
 	LANG_CXX23 = 0x3a,
 	LANG_C23 = 0x3e,
+	LANG_FORTRAN23 = 0x3f,
 };
 
 static const struct language languages[] = {
@@ -20,7 +23,7 @@ static const struct language languages[] = {
 		.name = "C",
 		.dwarf_codes = { DW_LANG_C89, DW_LANG_C, DW_LANG_C99, DW_LANG_C11, LANG_C17,
 				 LANG_C23 },
-		.declares_as_c = true,
+		.syntax = SYNTAX_C,
 		.convention = CONVENTION_PLATFORM,
 	},
 	{
@@ -29,7 +32,7 @@ static const struct language languages[] = {
 				 DW_LANG_C_plus_plus_11, DW_LANG_C_plus_plus_14, LANG_CXX17,
 				 LANG_CXX20, LANG_CXX23 },
 		.source_suffixes = { ".cc", ".cpp", ".cxx", ".hpp" },
-		.declares_as_c = true,
+		.syntax = SYNTAX_C,
 		.has_classes = true,
 		.has_one_definition = true,
 		.convention = CONVENTION_PLATFORM,
@@ -43,18 +46,36 @@ static const struct language languages[] = {
 		.has_one_definition = true,
 		.orders_members = true,
 		.lacks_aliases = true,
+		.has_checked_casts = true,
 	},
 	{
 		.name = "Go",
 		.dwarf_codes = { DW_LANG_Go },
 		.source_suffixes = { ".go" },
+		/* gccgo has another runtime, and older versions pass everything on the stack. */
+		.producer_mark = "regabi",
+		.runtime = &dwi_go_runtime,
+		.library_role = dwi_go_library_role,
+		.is_standard = dwi_go_is_standard,
 		.convention = CONVENTION_SEQUENCE,
+		.syntax = SYNTAX_GO,
+		.is_type_safe = true,
+		.has_dotted_symbols = true,
+		.pools_types = true,
+		.has_loose_locations = true,
+		.has_checked_casts = true,
 		.has_one_definition = true,
 	},
 	{
 		.name = "Fortran",
 		.dwarf_codes = { DW_LANG_Fortran77, DW_LANG_Fortran90, DW_LANG_Fortran95,
-				 DW_LANG_Fortran03, DW_LANG_Fortran08, LANG_FORTRAN18 },
+				 DW_LANG_Fortran03, DW_LANG_Fortran08, LANG_FORTRAN18,
+				 LANG_FORTRAN23 },
+		.source_suffixes = { ".f", ".F", ".f90", ".F90", ".f95", ".f03", ".f08" },
+		.array_descriptor = &dwi_gfortran_descriptor,
+		.library_role = dwi_fortran_library_role,
+		.passes_by_reference = true,
+		.counts_from_one = true,
 	},
 	{
 		.name = "assembler",
@@ -98,11 +119,26 @@ const char *dwi_language_dwarf_name(int code)
 	static const struct {
 		int code;
 		const char *name;
-	} names[] = { DWARF_ALL_KNOWN_DW_LANG };
+	} names[] = { { 0x26, "Kotlin" },     { 0x27, "Zig" },	   { 0x28, "Crystal" },
+		      { 0x2e, "Ada2005" },    { 0x2f, "Ada2012" }, { 0x30, "HIP" },
+		      { 0x32, "C#" },	      { 0x33, "Mojo" },	   { 0x3b, "Odin" },
+		      DWARF_ALL_KNOWN_DW_LANG };
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		if (names[i].code == code)
 			return names[i].name;
+	return NULL;
+}
+
+const char *dwi_language_in_disguise(const char *producer)
+{
+	static const char *const rows[][2] = { { "zig ", "Zig" },
+					       { "odin", "Odin" },
+					       { "Crystal", "Crystal" } };
+
+	for (size_t i = 0; producer && i < ARRAY_SIZE(rows); i++)
+		if (dwi_starts_with(producer, rows[i][0]))
+			return rows[i][1];
 	return NULL;
 }
 

@@ -41,6 +41,8 @@ static const struct library libraries[] = {
 	    [LIBRARY_COUNTS] = "RcBox RcInner ArcInner " },
 	  "keys vals element value ",
 	  "" },
+	/* Go, which has more in go.c */
+	{ "runtime. runtime/internal/ internal/ sync. sync/atomic. ", { 0 }, "", "" },
 	/* The C library */
 	{ "pthread_ __pthread_ sem_t mtx_t cnd_t _IO_ __atomic_wide_counter malloc_chunk "
 	  "malloc_state tcache_ ",
@@ -49,7 +51,7 @@ static const struct library libraries[] = {
 	  "" },
 };
 
-static bool has_word(const char *list, const char *word, size_t length)
+bool dwi_has_word(const char *list, const char *word, size_t length)
 {
 	for (; list && *list; list += strcspn(list, " ") + 1)
 		if (strncmp(list, word, length) == 0 && list[length] == ' ')
@@ -93,7 +95,7 @@ enum library_role dwi_library_role(const char *type_name)
 		found = LIBRARY_OTHER;
 		for (int role = LIBRARY_NODE; role <= LIBRARY_BYTE_TABLE; role++)
 			if (!strchr("(&*", *name) &&
-			    has_word(libraries[i].types[role], plain, strcspn(plain, "<")))
+			    dwi_has_word(libraries[i].types[role], plain, strcspn(plain, "<")))
 				return role;
 	}
 	return found;
@@ -109,9 +111,10 @@ bool dwi_is_library_function(const char *function)
 
 bool dwi_is_atomic_type(const char *type_name)
 {
-	return starts_with_any(type_name,
-			       "std::atomic std::__atomic std::__1::atomic "
-			       "std::__1::__atomic std::__1::__cxx_atomic core::sync::atomic:: ");
+	return starts_with_any(
+		type_name,
+		"std::atomic std::__atomic std::__1::atomic "
+		"std::__1::__atomic std::__1::__cxx_atomic core::sync::atomic:: sync/atomic. ");
 }
 
 bool dwi_is_runtime_module(const char *path)
@@ -133,7 +136,7 @@ bool dwi_is_allocator_name(const char *function)
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
 		if (strcasestr(plain, parts[i]))
 			return true;
-	return has_word("allocate Allocate ", plain, length) ||
+	return dwi_has_word("allocate Allocate ", plain, length) ||
 	       (length >= strlen("alloc") &&
 		dwi_starts_with(plain + length - strlen("alloc"), "alloc"));
 }
@@ -141,7 +144,7 @@ bool dwi_is_allocator_name(const char *function)
 bool dwi_is_payload_name(const char *member)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(libraries); i++)
-		if (has_word(libraries[i].payloads, member, strlen(member)))
+		if (dwi_has_word(libraries[i].payloads, member, strlen(member)))
 			return true;
 	return false;
 }
@@ -149,7 +152,7 @@ bool dwi_is_payload_name(const char *member)
 bool dwi_is_count_pointer_name(const char *member)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(libraries); i++)
-		if (has_word(libraries[i].count_pointers, member, strlen(member)))
+		if (dwi_has_word(libraries[i].count_pointers, member, strlen(member)))
 			return true;
 	return false;
 }

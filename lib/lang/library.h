@@ -3,6 +3,7 @@
 #define DWT_LANG_LIBRARY_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 enum library_role {
 	LIBRARY_NONE,	    /* the program declares it */
@@ -13,6 +14,9 @@ enum library_role {
 	LIBRARY_TABLE,	    /* a container that reaches its elements through an array of pointers */
 	LIBRARY_BYTE_TABLE, /* one that has a byte for each slot */
 };
+
+/* Whether so many bytes are in a list of words, each followed by a space. list may be NULL. */
+bool dwi_has_word(const char *list, const char *word, size_t length);
 
 /* By the type's qualified name. */
 enum library_role dwi_library_role(const char *type_name);

@@ -217,7 +217,9 @@ bool dwi_path_is_foreign(const char *path)
 	static const char *const parts[] = { "/include/c++/",	    "/lib/gcc/",
 					     "/lib/gcc-cross/",	    "/lib/clang/",
 					     "/lib/rustlib/",	    "/sysroot/usr/include/",
-					     "-linux-gnu/include/", "cargo/registry/" };
+					     "-linux-gnu/include/", "cargo/registry/",
+					     "/go/src/runtime/",    "/go/src/internal/",
+					     "/go/src/sync/",	    "/pkg/mod/" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(starts); i++)
 		if (dwi_starts_with(path, starts[i]))

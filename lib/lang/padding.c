@@ -29,6 +29,11 @@ static const struct {
 	    "Make each element of @ a struct that ends in _ [$]byte.", "",
 	    "Make what is allocated at @ a struct that ends in _ [$]byte.",
 	    "keep a copy of @ for each goroutine" } },
+	{ "Fortran",
+	  { "Put $ bytes of padding before and after @, in a derived type or a common block.",
+	    "Pad each element of @ to $ bytes, or give it a leading dimension of that size.", "",
+	    "Allocate $ bytes more at @.",
+	    "keep a copy of @ for each thread (threadprivate, or a reduction)" } },
 };
 
 const struct padding_words *dwi_padding_words(const char *path)

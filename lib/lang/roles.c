@@ -72,7 +72,7 @@ static const struct {
 
 bool dwi_fits_pattern(const char *pattern, const char *name)
 {
-	while (*pattern && *pattern == *name)
+	while (*pattern && (*pattern == *name || (*pattern == '#' && *name >= '0' && *name <= '9')))
 		pattern++, name++;
 	return *pattern == '*' || *pattern == *name;
 }
@@ -124,6 +124,7 @@ bool dwi_may_be_memory_routine(const char *symbol)
 	static const char *const stems[] = { "mem", "str",  "stp",   "wmem",  "wcs",
 					     "wcp", "bcmp", "bcopy", "bzero", "rawmem" };
 
+	symbol = skip_prefix(symbol, "runtime.");
 	symbol = skip_prefix(skip_prefix(symbol + strspn(symbol, "_"), "GI_"), "pi_");
 	symbol += strspn(symbol, "_");
 	for (size_t i = 0; i < ARRAY_SIZE(stems); i++)
@@ -140,6 +141,15 @@ static bool matches_any(const char *const *patterns, size_t count, const char *s
 	return false;
 }
 
+bool dwi_switches_stacks(const char *symbol)
+{
+	static const char *const patterns[] = { "systemstack.*", "systemstack", "mcall*",
+						"morestack*", "asmcgocall*" };
+
+	return dwi_starts_with(symbol, "runtime.") &&
+	       matches_any(patterns, ARRAY_SIZE(patterns), symbol + strlen("runtime."));
+}
+
 bool dwi_is_lock_type(const char *name)
 {
 	static const char *const patterns[] = {
@@ -147,7 +157,8 @@ bool dwi_is_lock_type(const char *name)
 		"pthread_cond_t",  "pthread_barrier_t",
 		"sem_t",	   "mtx_t",
 		"cnd_t",	   "struct __pthread_*",
-		"__pthread_*",
+		"__pthread_*",	   "sync.Mutex",
+		"sync.RWMutex",	   "internal/sync.Mutex",
 	};
 
 	return matches_any(patterns, ARRAY_SIZE(patterns), name);
@@ -183,6 +194,9 @@ bool dwi_is_lock_routine(const char *symbol)
 		"_ZNSt18condition_variable*",
 		"_ZN3std3sys4sync*",
 		"_ZN3std4sync*",
+		/* Go */
+		"sync.*",
+		"internal/sync.*",
 	};
 
 	return dwi_is_atomic_helper(symbol) || matches_any(patterns, ARRAY_SIZE(patterns), symbol);

@@ -10,6 +10,8 @@ enum role {
 	/* Functions. */
 	ROLE_NEVER_RETURNS,
 	ROLE_KEEPS_REGISTERS, /* a tracing hook that the compiler plants */
+	ROLE_GIVES_BUFFER,    /* a write barrier, which changes only the register for its result */
+	ROLE_GROWS_STACK,     /* after it, its caller starts again */
 	ROLE_TLS_GET_ADDRESS,
 	ROLE_COPIES,   /* writes through its first argument, reads through its second */
 	ROLE_FILLS,    /* writes through its first argument */
@@ -25,6 +27,9 @@ enum role {
 	ROLE_RAW_TAIL,	  /* its last member is such bytes */
 	ROLE_RAW_POINTER, /* its pointer to bytes is one to its first template argument */
 };
+
+/* In the pattern, '#' stands for a digit, and a '*' at the end for anything. */
+bool dwi_fits_pattern(const char *pattern, const char *name);
 
 /* The role of a symbol, or of a type's unqualified name. name may be NULL. */
 enum role dwi_role_of(const char *name);
@@ -50,13 +55,13 @@ bool dwi_is_atomic_helper(const char *symbol);
 /* Whether it is that, or works on a lock, a condition or a semaphore that it is passed. */
 bool dwi_is_lock_routine(const char *symbol);
 
+/* Whether the function calls others on a stack of their own, though no unwind table says so. */
+bool dwi_switches_stacks(const char *symbol);
+
 /* The variable through which a runtime tells debuggers of the code that it makes. */
 #define JIT_DESCRIPTOR_SYMBOL "__jit_debug_descriptor"
 
 /* Whether the type is one of the C library's locks, whose members no program can move apart. */
 bool dwi_is_lock_type(const char *name);
-
-/* Whether the name is the pattern, in which a final * stands for anything. */
-bool dwi_fits_pattern(const char *pattern, const char *name);
 
 #endif

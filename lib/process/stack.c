@@ -1,6 +1,7 @@
 #include "process/stack.h"
 
 #include "arch/evaluate.h"
+#include "lang/roles.h"
 
 enum {
 	LONGEST_CALL = 15,	  /* bytes */
@@ -42,12 +43,24 @@ static enum dwt_status read_registers(struct stack_walk *walk)
 	return DWT_OK;
 }
 
+/* Beyond such a function lies whatever was on its callee's stack before. */
+static enum dwt_status check_same_stack(const struct stack_walk *walk)
+{
+	struct symbol symbol;
+	enum dwt_status status =
+		dwi_image_find_symbol(dwi_module_image(walk->code.module),
+				      dwi_frame_address(&walk->frame) - walk->code.bias, &symbol);
+
+	if (status != DWT_OK)
+		return status == DWT_NO_MEMORY ? status : DWT_OK;
+	return dwi_switches_stacks(symbol.name) ? DWT_NOT_FOUND : DWT_OK;
+}
+
 static enum dwt_status unwind(struct stack_walk *walk)
 {
 	if (!walk->code.module)
 		return DWT_NOT_FOUND;
-	if (!walk->depth)
-		TRY(read_registers(walk));
+	TRY(walk->depth ? check_same_stack(walk) : read_registers(walk));
 	return dwi_image_unwind(dwi_module_image(walk->code.module), walk->code.bias, &walk->stack,
 				&walk->frame);
 }

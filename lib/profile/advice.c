@@ -84,6 +84,8 @@ static void pin_header(struct plan *plan)
 					  plan->sampled_type_count);
 
 	members = MAX(MAX(members, plan->ties.header), header ? header->index + 1 : 0);
+	/* Only a cast relies on what a struct starts with. */
+	members = plan->arrangement.is_go ? 0 : members;
 	plan->header_units = members ? (size_t)(plan->unit_of[members - 1] - plan->units) + 1 : 0;
 	for (size_t i = 0; i < plan->header_units; i++)
 		plan->units[i].is_pinned = true;

@@ -1,6 +1,7 @@
 #include "profile/arrangement.h"
 
 #include "profile/spot.h"
+#include "type/interned.h"
 
 enum {
 	LARGEST_PACKING = 8, /* of "#pragma pack" that changes anything */
@@ -71,6 +72,7 @@ enum dwt_status dwi_arrangement_init(struct arrangement *arrangement, const stru
 				     struct arena *arena)
 {
 	*arrangement = (struct arrangement){ .type = type, .count = dwt_type_member_count(type) };
+	arrangement->is_go = type->language && type->language->syntax == SYNTAX_GO;
 	arrangement->fields =
 		dwi_arena_alloc(arena, arrangement->count, sizeof(*arrangement->fields));
 	if (!arrangement->fields)

@@ -26,6 +26,7 @@ struct arrangement {
 	size_t count;
 	bool is_packed;
 	bool is_cxx;
+	bool is_go;
 	const char *suffix; /* for its name in a declaration, or NULL */
 
 	uint64_t size;
@@ -71,5 +72,10 @@ uint64_t dwi_arrangement_close(struct arrangement *arrangement, uint64_t used_bi
 enum dwt_status dwi_arrangement_declare(const struct arrangement *arrangement,
 					struct placed_member *const *order,
 					const char *const *notes, struct text *text);
+
+/* go_declaration.c: what that does for an arrangement that is_go. */
+enum dwt_status dwi_declare_in_go(const struct arrangement *arrangement,
+				  struct placed_member *const *order, const char *const *notes,
+				  struct text *text);
 
 #endif

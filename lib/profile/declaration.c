@@ -366,6 +366,8 @@ enum dwt_status dwi_arrangement_declare(const struct arrangement *arrangement,
 	struct declaration_writer writer = { .text = text, .line_start = text->chars.count };
 	enum dwt_status status;
 
+	if (arrangement->is_go)
+		return dwi_declare_in_go(arrangement, order, notes, text);
 	dwi_text_append(text, has_typedef ? "typedef " : "");
 	write_head(&writer, arrangement);
 	writer.depth = 1;

@@ -222,7 +222,7 @@ static enum dwt_status try_alignment(const struct fetch_model *model, bool is_ne
 		best.size = dwi_round_up(size, alignment);
 		best.saving = saving;
 	}
-	if (!best.alignment)
+	if (!best.alignment || plan->arrangement.is_go)
 		return DWT_OK;
 	prediction->alignment = dwi_arena_copy(results, &best, sizeof(best));
 	return prediction->alignment ? DWT_OK : DWT_NO_MEMORY;

@@ -22,7 +22,7 @@ static const struct language *language_of(const struct group *group)
 
 	if (stated && !stated->is_unstated)
 		return stated;
-	for (size_t i = 0; i < group->cell_count && (!found || found->declares_as_c); i++) {
+	for (size_t i = 0; i < group->cell_count && (!found || found->syntax == SYNTAX_C); i++) {
 		const struct language *language = dwi_language_of_file(group->cells[i]->key.file);
 
 		found = language ? language : found;
@@ -51,8 +51,10 @@ const char *dwi_obstacle_in_origin(const struct group *group)
 		return "it is not a struct";
 	if (language && language->orders_members)
 		return "its compiler chooses the order of the members";
-	if (language && !language->declares_as_c)
-		return "it is not declared in C or C++";
+	if (language && language->syntax == SYNTAX_OTHER)
+		return "it is not declared in C, C++ or Go";
+	if (language && language->syntax == SYNTAX_GO && (type->is_foreign || !type->is_own))
+		return "it belongs to the language or to its standard library";
 	if (type->is_foreign || dwi_name_is_standard(type->name))
 		return "it is declared in a header of the system or of another library";
 	if (is_used_by_system_only(group))
@@ -265,12 +267,20 @@ enum dwt_status dwi_list_hazards(const struct arrangement *arrangement,
 		const char *phrase;
 	} all[] = {
 		{ true, "positional initialisers, such as { 1, 2 }, must follow the new order" },
-		{ ties->searched != SEARCHED_ALL,
+		{ arrangement->is_go,
+		  "tags, comments and the names of imports are not shown: keep yours" },
+		{ arrangement->is_go,
+		  "package unsafe, cgo, encoders and printers see the new order" },
+		{ arrangement->is_go && strstr(advice->declaration, "\t_ ["),
+		  "Go cannot align a struct to a line: where one does not start a line, members on "
+		  "both sides of less than a line of padding may still share one" },
+		{ !arrangement->is_go && ties->searched != SEARCHED_ALL,
 		  "casts, and memset or memcpy over several members, may rely on the old order" },
-		{ ties->searched == SEARCHED_SOME,
+		{ !arrangement->is_go && ties->searched == SEARCHED_SOME,
 		  "the program is large, so only some of its code was searched for those" },
-		{ ties->searched == SEARCHED_ALL, "casts to scalars, and memset or memcpy of up to "
-						  "16 bytes or in a wrapper, are not seen" },
+		{ !arrangement->is_go && ties->searched == SEARCHED_ALL,
+		  "casts to scalars, and memset or memcpy of up to "
+		  "16 bytes or in a wrapper, are not seen" },
 		{ true, "files, messages and code that is not rebuilt keep the old layout" },
 		{ arrangement->is_cxx,
 		  "members are initialised, and bound by auto [a, b], in the new order" },

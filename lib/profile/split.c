@@ -3,7 +3,8 @@
 #include "profile/search.h"
 
 enum {
-	POINTER_SIZE = 8
+	POINTER_SIZE = 8,
+	SLICE_SIZE = 3 * POINTER_SIZE,
 };
 
 /* One of the new structs. */
@@ -155,6 +156,25 @@ static enum dwt_status point_to(struct placed_member *field, struct arena *arena
 	return member->declaration ? DWT_OK : DWT_NO_MEMORY;
 }
 
+/* In Go, a slice does that job. */
+static enum dwt_status slice_of(struct placed_member *field, struct arena *arena)
+{
+	struct dwt_member *member = &field->member;
+	const char *type = member->declaration ? strchr(member->declaration, ' ') : NULL;
+	struct text text = { 0 };
+
+	if (!type || !member->name || !member->size || *member->name == '_')
+		return DWT_UNSUPPORTED;
+	dwi_text_printf(&text, "%s []%s", member->name, type + 1);
+	member->declaration =
+		text.failed ? NULL : dwi_arena_copy(arena, text.chars.items, text.chars.count);
+	dwi_text_free(&text);
+	member->size = SLICE_SIZE;
+	member->alignment = POINTER_SIZE;
+	field->bit = field->index * 8 * SLICE_SIZE;
+	return member->declaration ? DWT_OK : DWT_NO_MEMORY;
+}
+
 enum dwt_status dwi_split_into_arrays(const struct fetch_model *model, struct arena *results,
 				      struct dwt_split **arrays)
 {
@@ -173,7 +193,8 @@ enum dwt_status dwi_split_into_arrays(const struct fetch_model *model, struct ar
 	if (!can_split(model))
 		return DWT_OK;
 	for (size_t i = 0; i < count; i++) {
-		enum dwt_status status = point_to(&fields[i], &plan->arena);
+		enum dwt_status status =
+			(part.arrangement.is_go ? slice_of : point_to)(&fields[i], &plan->arena);
 
 		if (status != DWT_OK)
 			return status == DWT_UNSUPPORTED ? DWT_OK : status;
@@ -181,6 +202,7 @@ enum dwt_status dwi_split_into_arrays(const struct fetch_model *model, struct ar
 		is_hot[i] = plan->unit_of[i]->visit_rank;
 	}
 	part.arrangement.suffix = "_arrays";
+	part.arrangement.size = 0;
 	part.arrangement.is_packed = false;
 	part.arrangement.stated = 0;
 	*made = (struct dwt_split){ .is_hot = is_hot, .saving = dwi_estimate_arrays(model).saving };

@@ -21,7 +21,11 @@ static void append_unnamed(struct text *text, struct shape *shape)
 
 static void append_name(struct text *text, struct shape *shape)
 {
-	if (shape->kind == DWT_TYPE_ARRAY) {
+	if (shape->kind == DWT_TYPE_ARRAY && shape->language->syntax == SYNTAX_GO) {
+		dwi_text_printf(text, "[%" PRIu64 "]",
+				shape->size ? shape->size / shape->target->size : 0);
+		append_name(text, shape->target);
+	} else if (shape->kind == DWT_TYPE_ARRAY) {
 		append_name(text, dwi_shape_without_arrays(shape));
 		for (; shape->kind == DWT_TYPE_ARRAY; shape = shape->target)
 			if (shape->size)
@@ -197,7 +201,10 @@ static uint64_t hash_of_type(const struct dwt_type *type)
 static void classify(struct dwt_type *type)
 {
 	type->kind = type->shape_kind <= DWT_TYPE_UNION ? type->shape_kind : DWT_TYPE_OTHER;
-	type->library_role = is_aggregate(type) ? dwi_library_role(type->name) : 0;
+	if (type->language && type->language->library_role && type->plain_name)
+		type->library_role = type->language->library_role(type->plain_name);
+	else
+		type->library_role = is_aggregate(type) ? dwi_library_role(type->name) : 0;
 	type->is_own &= !type->library_role;
 	type->holds_container =
 		dwi_type_is_container(type) || (type->element && type->element->holds_container);
@@ -316,7 +323,10 @@ static void note_origin(struct shape *shape, struct dwt_type *type)
 	type->language = shape->language;
 	type->is_foreign = reader_of(shape)->read_declared_at(shape, &file, &line) && file &&
 			   dwi_path_is_foreign(file);
-	type->may_hide_atomic = !reader_of(shape)->records_atomic(shape);
+	type->is_foreign |= shape->is_made_up || (shape->language->is_standard &&
+						  shape->language->is_standard(type->name));
+	type->may_hide_atomic =
+		shape->language->syntax != SYNTAX_GO && !reader_of(shape)->records_atomic(shape);
 }
 
 /* Adds to the outline what only the first of the equal shapes is asked. */

@@ -56,7 +56,7 @@ struct shape {
 	uint64_t size;
 	const char *name;	  /* of an aggregate or function, without its scopes; may be NULL */
 	const char *typedef_name; /* of an unnamed type */
-	struct shape *target;	  /* an array's element; see also dwi_shape_pointee() */
+	struct shape *target;	  /* an array's element, or whose methods a table has */
 	const struct dwt_type *interned;
 
 	/* After dwi_shape_load(). Virtual bases follow the field_count others. */
@@ -73,6 +73,7 @@ struct shape {
 	bool has_target : 1;
 	bool is_vtable_pointer : 1;
 	bool is_raw_storage : 1;
+	bool is_made_up : 1;	 /* no debug information has it: see made_up.h */
 	bool is_complex : 1;	 /* a pair of floating-point numbers */
 	bool is_vector : 1;	 /* an array that one register holds */
 	bool has_variants : 1;	 /* a union whose discriminant says which member is there */

@@ -1,9 +1,16 @@
-! The array is passed as a descriptor, whose fields are no members of its elements.
-module grid
+! Arrays of each kind that has a descriptor. Its words are no members of the elements.
+module mesh
   type cell
     real(8) :: density, speed, energy
     integer :: flag
   end type
+  type grid
+    integer :: rows
+    type(cell), allocatable :: cells(:,:)
+    real(4), pointer :: weights(:)
+    type(cell), allocatable :: edge(:)
+  end type
+  real(8), allocatable :: field(:,:)
 contains
   real(8) function total(cells)
     type(cell), intent(in) :: cells(:)
@@ -13,4 +20,12 @@ contains
       total = total + cells(i)%energy
     end do
   end function
+
+  subroutine weigh(g, n)
+    type(grid) :: g
+    integer :: n, i
+    do i = 1, n
+      g%cells(i, 2)%speed = g%weights(i) * field(i, g%edge(n)%flag)
+    end do
+  end subroutine
 end module

@@ -123,6 +123,16 @@ Test(seeds, kernel)
 		   format("(%s; lz4 -l <root/names/Image; head -c 4000 /dev/zero)", efi));
 }
 
+/* A struct of one word, named T, whose one member is itself. */
+Test(seeds, go_types)
+{
+	static const uint64_t words[] = {
+		8, 0, 0x1908080000000000, 0, 0, 104, 0, 80, 1, 1, 104, 0, 0, 0x540100
+	};
+
+	write_file(seed_path("go-types"), words, sizeof(words));
+}
+
 Test(seeds, callgrind)
 {
 	write_file(seed_path("callgrind"), make_callgrind_file(), strlen(make_callgrind_file()));

@@ -21,6 +21,8 @@
 #include "format/kept_list.h"
 #include "format/perf_map.h"
 #include "fuzz/fuzz.h"
+#include "lang/go.h"
+#include "lang/runtime.h"
 #include "process/heap.h"
 #include "robust/inputs.h"
 
@@ -216,6 +218,44 @@ static void fuzz_resolver(const uint8_t *bytes, size_t size)
 	(sum % 4 ? tour_module : tour_samples)(&tour, store("input", bytes, size));
 }
 
+static struct reader bytes_of_input(void *data, uint64_t address)
+{
+	struct reader bytes = *(struct reader *)data;
+
+	dwi_read_bytes(&bytes, address);
+	return bytes;
+}
+
+static uint64_t pointer_in_input(void *data, uint64_t address)
+{
+	struct reader bytes = bytes_of_input(data, address);
+
+	return dwi_read_u64(&bytes);
+}
+
+/* The input is a program's data, from address 0, with a descriptor at any word. */
+static void fuzz_go_types(const uint8_t *bytes, size_t size)
+{
+	enum {
+		MOST_PARTS = 8
+	};
+	struct reader input = dwi_reader(bytes, size, false);
+	struct runtime_memory memory = { bytes_of_input, pointer_in_input, &input, 0 };
+	struct type_descriptor type;
+
+	for (uint64_t address = 0; address < size; address += sizeof(uint64_t)) {
+		if (!dwi_go_runtime.read_type(&memory, address, &type))
+			continue;
+		dwi_hash_bytes(type.name.next, type.name.left);
+		for (uint64_t i = 0; i < type.part_count && i < MOST_PARTS; i++) {
+			struct described_part part = dwi_go_runtime.read_part(&memory, &type, i);
+
+			if (part.name.left)
+				dwi_hash_bytes(part.name.next, part.name.left);
+		}
+	}
+}
+
 static void fuzz_apk(const uint8_t *bytes, size_t size)
 {
 	char path[PATH_MAX] = "input.apk";
@@ -298,6 +338,7 @@ static const struct target {
 	{ "kallsyms", fuzz_kallsyms, false },
 	{ "kernel-image", fuzz_kernel_image, false },
 	{ "rings", fuzz_rings, false },
+	{ "go-types", fuzz_go_types, false },
 	{ "index", fuzz_index, false },
 	{ "perf-data", fuzz_recording, false },	  { "jitdump", fuzz_jitdump, false },
 	{ "perf-map", fuzz_perf_map, false },	  { "jit-list", fuzz_jit_list, false },

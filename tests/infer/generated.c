@@ -28,3 +28,16 @@ struct dwt_module *build_generated(struct program_writer *writer, const char *co
 	output_of("%s -w -g -c %s -o %s", command, source, object);
 	return open_module(context, object);
 }
+
+/* The runtime takes seconds to compile for another machine, so it is kept among the fixtures. */
+const char *build_go(const char *source, const char *machine, const char *options)
+{
+	const char *go = getenv("DWTYPE_TEST_GO"), *program = scratch_path("program");
+
+	if (!go)
+		require_tool("go");
+	output_of("cd %s && HOME=$PWD GOCACHE=$DWTYPE_FIXTURES/go-cache GOFLAGS= CGO_ENABLED=0 "
+		  "GOARCH=%s %s build %s -o %s %s 2>&1",
+		  scratch_path(""), machine, go ? go : "go", options, program, source);
+	return program;
+}

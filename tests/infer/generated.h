@@ -24,4 +24,7 @@ unsigned pick(struct program_writer *writer, unsigned limit);
 struct dwt_module *build_generated(struct program_writer *writer, const char *command,
 				   struct dwt_context *context);
 
+/* Builds a Go program for a GOARCH, and returns its path. DWTYPE_TEST_GO names another go. */
+const char *build_go(const char *source, const char *machine, const char *options);
+
 #endif

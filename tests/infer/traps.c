@@ -2,6 +2,8 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
+#include "infer/answers.h"
+#include "infer/generated.h"
 #include "support/accesses.h"
 #include "support/support.h"
 
@@ -14,18 +16,6 @@ static const char *build(const char *tool, const char *source, const char *comma
 	output_of("cd %s && source=%s && %s", scratch_path(""),
 		  source_path(format("testdata/traps/%s", source)), command);
 	return scratch_path("built");
-}
-
-static const char *answers_in(struct dwt_module *module, const char *function)
-{
-	struct accesses found = accesses_of(module, function);
-	const char *all = "";
-
-	cr_assert_gt(found.count, 0);
-	for (size_t i = 0; i < found.count; i++)
-		all = format("%s%s\n", all, describe_access(&found.items[i]));
-	free(found.items);
-	return all;
 }
 
 /* Either text may be NULL. */
@@ -77,9 +67,8 @@ Test(traps, names_under_two_abis_are_not_folding)
 
 Test(traps, go_returns_several_results_in_registers)
 {
-	expect_answers(
-		build("go", "results.go", "GOCACHE=$PWD/cache HOME=$PWD go build -o built $source"),
-		"main.hot", "main.Lamp +16 .power", "main.Door");
+	expect_answers(build_go(source_path("testdata/traps/results.go"), "amd64", ""), "main.hot",
+		       "main.Lamp +16 .power", "main.Door");
 }
 
 Test(traps, a_fortran_descriptor_is_not_its_elements)
@@ -87,8 +76,50 @@ Test(traps, a_fortran_descriptor_is_not_its_elements)
 	const char *path =
 		build("gfortran", "descriptor.f90", "gfortran -O2 " SHARED " $source -o built");
 
-	expect_answers(path, "total", NULL, ".density");
-	expect_answers(path, "total", NULL, ".flag");
+	expect_answers(path, "total", "descriptor of mesh::cell(:) +0 .base_addr", ".density");
+	expect_answers(path, "total", "cell +16 .energy bits=0:0 variable=cells", ".flag");
+}
+
+Test(traps, fortran_arrays_are_named_by_their_variables)
+{
+	for (unsigned level = 0; level <= 3; level += 3) {
+		const char *path =
+			build("gfortran", "descriptor.f90",
+			      format("gfortran -O%u " SHARED " $source -o built", level));
+
+		expect_answers(path, "weigh", "+8 .speed bits=0:0 variable=g%cells", "no-type");
+		expect_answers(path, "weigh", "owner=mesh::grid.weights", "outside-type");
+		expect_answers(path, "weigh", "+24 .flag bits=0:0 variable=g%edge", "ambiguous");
+		expect_answers(path, "weigh", "owner=field", NULL);
+		expect_answers(path, "weigh", "variable=n", NULL);
+	}
+}
+
+/* Compiles C, and has its debug information say something else. */
+static void expect_refusal(const char *edit, const char *name)
+{
+	const char *output = output_of("dwtype annotate %s hot 2>&1",
+				       build("gcc", "chain.c",
+					     format("gcc -g -O2 -S -dA $source -o - | sed '%s' | "
+						    "gcc -xassembler - -o built",
+						    edit)));
+
+	cr_expect(strstr(output, "unsupported-language") && strstr(output, name) &&
+			  !strstr(output, "struct link"),
+		  "%s", output);
+}
+
+Test(traps, an_unknown_language_is_refused_by_name)
+{
+	expect_refusal("s/0x[0-9a-f]*\\(.*DW_AT_language\\)$/0xd\\1/", "Ada95");
+	expect_refusal("s/0x[0-9a-f]*\\(.*DW_AT_language\\)$/0x27\\1/", "Zig");
+	expect_refusal("s/\"GNU C/\"odin /", "Odin");
+}
+
+Test(traps, go_from_another_compiler_is_refused_by_name)
+{
+	expect_refusal("s/0x[0-9a-f]*\\(.*DW_AT_language\\)$/0x16\\1/",
+		       "Go, which dwtype does not know with GNU C");
 }
 
 Test(traps, templates_are_named_in_full_though_dwarf_leaves_their_arguments_out)

@@ -126,8 +126,8 @@ Test(advice_safety, only_identifiers_are_pasted)
 
 Test(advice_safety, other_languages_get_no_c)
 {
-	/* 0x16 is the code of Go. */
-	open_edited("/\\.byte.*DW_AT_language/s/0x[0-9a-f]*/0x16/");
+	/* 0xe is the code of Fortran 95. */
+	open_edited("/\\.byte.*DW_AT_language/s/0x[0-9a-f]*/0xe/");
 	expect_withheld(ADVISE(derived), "not declared in C");
 }
 

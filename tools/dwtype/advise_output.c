@@ -284,7 +284,8 @@ static void put_change(const struct advice_sheet *sheet)
 		puts("// No saving is predicted: without addresses, they were not seen to meet.");
 	if (!advice->prediction)
 		put_stake(sheet, advice->sharing_saving > 0 ? advice->sharing_saving : 1);
-	if (advice->separated || advice->separates_elements)
+	if ((advice->separated || advice->separates_elements) &&
+	    strstr(advice->declaration, "aligned("))
 		puts("// On the heap it needs aligned_alloc(): malloc() does not align to a line.");
 	put_hazards(advice);
 	if (advice->inner_count)
@@ -358,7 +359,7 @@ static void put_further_advice(const struct advice_sheet *sheet,
 		put_source_lines(prediction);
 }
 
-/* All is C, so that it can be pasted as it is. */
+/* All is C or Go, so that it can be pasted as it is. */
 void put_advice_text(const struct dwt_group *group, const struct dwt_advice *advice,
 		     const struct advice_totals *totals, uint32_t line_size)
 {

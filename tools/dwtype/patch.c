@@ -140,6 +140,8 @@ static const char *obstacle_in(const struct dwt_advice *advice)
 {
 	const struct dwt_type *type = advice->type;
 
+	if (strncmp(advice->declaration, "type ", strlen("type ")) == 0)
+		return "it is declared in Go, and patches are for C and C++";
 	if (advice->separated || advice->separates_elements)
 		return "it needs alignment or padding, and so changes to how it is allocated";
 	if (strchr(dwt_type_name(type), '<'))

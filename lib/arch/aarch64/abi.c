@@ -68,4 +68,7 @@ const struct abi dwi_a64_abi = {
 	.sequence = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 },
 	.sequence_length = 16,
 	.sequence_floats = 16,
+	.task_register = 28,
+	.closure_register = 26,
+	.barrier_register = 25,
 };

@@ -134,4 +134,7 @@ const struct abi dwi_x86_abi = {
 	.sequence = { X86_RAX, X86_RBX, X86_RCX, X86_RDI, X86_RSI, 8, 9, 10, 11 },
 	.sequence_length = 9,
 	.sequence_floats = 15,
+	.task_register = 14,
+	.closure_register = X86_RDX,
+	.barrier_register = 11,
 };

@@ -2,14 +2,20 @@
 #include "debuginfo/dwarf/info.h"
 #include "die/internal.h"
 
-bool dwi_dwarf_is_by_gcc(Dwarf_Die *die)
+const char *dwi_dwarf_producer(Dwarf_Die *die)
 {
 	Dwarf_Attribute attribute;
-	const char *producer = NULL;
 	Dwarf_Die unit;
 
-	if (dwarf_diecu(die, &unit, NULL, NULL))
-		producer = dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attribute));
+	return dwarf_diecu(die, &unit, NULL, NULL)
+		       ? dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attribute))
+		       : NULL;
+}
+
+bool dwi_dwarf_is_by_gcc(Dwarf_Die *die)
+{
+	const char *producer = dwi_dwarf_producer(die);
+
 	/* Type units and dwz's partial units name no producer; neither holds code. */
 	return !producer || dwi_starts_with(producer, "GNU ");
 }
@@ -178,6 +184,8 @@ static enum dwt_status walk_positions(const struct debug_entry *entry, position_
 	struct position_walk walk = { entry, info_of(entry)->image->info.arch, visit, data };
 	Dwarf_Die die = die_of(entry);
 
+	if (language_of(entry)->has_loose_locations && dwarf_tag(&die) != DW_TAG_subprogram)
+		return dwi_dwarf_walk_mended_pieces(info_of(entry), &die, visit_piece, &walk);
 	return dwt_die_walk_locations(
 		&die, dwarf_tag(&die) == DW_TAG_subprogram ? DW_AT_frame_base : DW_AT_location,
 		visit_piece, &walk);
@@ -194,6 +202,8 @@ const struct debug_format dwi_dwarf_format = {
 	.find_call_line = dwi_dwarf_find_call_line,
 	.find_global = dwi_dwarf_find_global,
 	.find_declaration = dwi_dwarf_find_declaration,
+	.find_runtime_type = dwi_dwarf_find_runtime_type,
+	.dictionary_index = dwi_dwarf_dictionary_index,
 	.has = has_trait,
 	.name = name_of,
 	.function_name = dwi_dwarf_function_name,

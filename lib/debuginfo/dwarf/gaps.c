@@ -42,20 +42,41 @@ static bool lacks_types(struct function *function)
 	return !unit->has_types;
 }
 
+/* What we know of a language may hold for only one compiler, and on some machines. */
+static const char *unknown_setting(struct dwarf_info *info, const struct language *language,
+				   Dwarf_Die *unit)
+{
+	const struct arch *arch = info->image->info.arch;
+	const char *producer = language->producer_mark ? dwi_dwarf_producer(unit) : NULL;
+
+	if (language->runtime && arch && !arch->abi->task_register)
+		return arch->name;
+	if (language->producer_mark && !(producer && strstr(producer, language->producer_mark)))
+		return producer ? producer : "an unnamed compiler";
+	return NULL;
+}
+
 enum dwt_status dwi_find_gap(struct dwarf_info *info, struct function *function)
 {
 	const struct language *language = dwi_dwarf_language(info, DIE(&function->description));
 	struct unit *unit = function->unit;
+	const char *disguised = dwi_language_in_disguise(dwi_dwarf_producer(&unit->die));
+	const char *setting = unknown_setting(info, language, &unit->die);
 	struct text text = { 0 };
 
-	if (language->is_unknown) {
+	if (language->is_unknown || disguised) {
 		int code = dwi_die_language(&unit->die);
-		const char *name = dwi_language_dwarf_name(code);
+		const char *name = disguised ? disguised : dwi_language_dwarf_name(code);
 
 		function->gap_reason = DWT_REASON_UNSUPPORTED_LANGUAGE;
 		dwi_text_printf(&text, "%s is in a language that dwtype does not know: %s (%#x)",
 				dwt_die_name(&unit->die), name ? name : "unnamed", code);
-	} else if (!language->describes_aliases && lacks_types(function)) {
+	} else if (setting) {
+		function->gap_reason = DWT_REASON_UNSUPPORTED_LANGUAGE;
+		dwi_text_printf(&text, "the code is in %s, which dwtype does not know with %s",
+				language->name, setting);
+	} else if (!language->describes_aliases && !language->pools_types &&
+		   lacks_types(function)) {
 		function->gap_reason = DWT_REASON_NO_DEBUG_INFO;
 		dwi_text_printf(&text,
 				"the debug information of %s has no types; rebuild it with %s",

@@ -182,8 +182,7 @@ static enum dwt_status index_all_variables(struct dwarf_info *info, enum search_
 }
 
 /* How far a pass over all units, which is slow, has to go to have a chance. */
-static enum search_depth depth_worth_searching(const struct global_search *query,
-					       const struct unit *unit)
+static enum search_depth depth_worth_searching(const struct global_search *query, struct unit *unit)
 {
 	const struct symbol_entry *symbol = query->symbol;
 	bool may_be_foreign = !unit || unit->sources.count;
@@ -198,6 +197,8 @@ static enum search_depth depth_worth_searching(const struct global_search *query
 	/* Elsewhere a local symbol may be a hidden one, but the kernel's are all static. */
 	if (symbol->is_local && query->info->image->info.is_kernel && !may_be_foreign)
 		return UNSEARCHED;
+	if (unit && dwi_dwarf_language(query->info, &unit->die)->has_dotted_symbols)
+		return OUTER_SCOPES;
 	if (dwi_symbol_is_function_static(symbol->name))
 		return may_be_foreign ? ALL_SCOPES : UNSEARCHED;
 	return OUTER_SCOPES;

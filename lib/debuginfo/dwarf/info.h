@@ -19,6 +19,8 @@ struct dwarf_info {
 	struct skimmer skimmer; /* for one pass over a unit at a time */
 
 	struct definition_list *definitions; /* of types */
+	struct map runtime_types; /* by the hash of their name, and by their descriptor */
+	bool has_runtime_types;
 
 	Dwarf_CU *last_unit; /* whose language was asked for last */
 	const struct language *last_language;
@@ -96,7 +98,30 @@ void dwi_free_definitions(struct dwarf_info *info);
 /* copying.c */
 enum copying dwi_dwarf_read_copying(struct shape *aggregate);
 
-/* format.c: whether gcc wrote the DIE's unit. */
+/* array_descriptor.c: the struct that stands for the array; NULL if its layout is not known. */
+struct shape *dwi_dwarf_array_descriptor(struct dwarf_info *info, Dwarf_Die *array,
+					 struct shape *element);
+
+/* pieces.c: visits the locations of a variable in a language with has_loose_locations. */
+typedef enum dwt_status piece_visitor(void *data, const struct dwt_location_piece *piece);
+enum dwt_status dwi_dwarf_walk_mended_pieces(struct dwarf_info *info, Dwarf_Die *variable,
+					     piece_visitor *visit, void *data);
+
+/* runtime_types.c, for a language that has a runtime. */
+struct member_draft;
+struct shape *dwi_dwarf_find_runtime_type(struct debuginfo *debuginfo, const char *name,
+					  uint64_t *descriptor);
+uint32_t dwi_dwarf_dictionary_index(const struct debug_entry *parameter);
+/* A map, a channel or an interface is a typedef of the runtime's type, and gets its own name. */
+struct shape *dwi_dwarf_named_by_kind(struct shape *shape, Dwarf_Die *type);
+struct shape *dwi_dwarf_runtime_pointee(struct shape *pointer);
+/* If the member is an interface's table, has that remember the interface as its target. */
+void dwi_dwarf_mark_method_table(struct shape *aggregate, struct member_draft *member);
+/* Whether the member is declared by its type alone. */
+bool dwi_dwarf_is_embedded(Dwarf_Die *member);
+
+/* format.c: what wrote the DIE's unit, or NULL; and whether that was gcc. */
+const char *dwi_dwarf_producer(Dwarf_Die *die);
 bool dwi_dwarf_is_by_gcc(Dwarf_Die *die);
 
 /* The rest are members of struct debug_format or struct type_reader, by the file that has them. */

@@ -138,6 +138,7 @@ void dwi_dwarf_close(struct debuginfo *debuginfo)
 	dwi_free_definitions(info);
 	dwi_free_units(info);
 	dwi_skimmer_free(&info->skimmer);
+	dwi_map_free(&info->runtime_types);
 	dwarf_end(info->dwarf);
 	dwarf_end(info->alt_dwarf);
 	dwi_elf_close(&info->alt);

@@ -101,20 +101,46 @@ static struct shape *named_by_typedef(struct dwarf_info *info, struct shape *unn
 
 static struct shape *shape_at_depth(struct dwarf_info *info, Dwarf_Die *type, unsigned depth);
 
-static void read_array(struct dwarf_info *info, struct shape *array, Dwarf_Die *die, unsigned depth)
+/* The first index of a Fortran array is the one that steps from an element to the next. */
+static void order_bounds(Dwarf_Die *array, uint64_t *bounds, size_t count)
+{
+	uint64_t ordering;
+
+	if (dwi_die_get_number(array, DW_AT_ordering, &ordering) != DWT_OK ||
+	    ordering != DW_ORD_col_major)
+		return;
+	for (size_t i = 0; i < count / 2; i++) {
+		uint64_t bound = bounds[i];
+
+		bounds[i] = bounds[count - 1 - i];
+		bounds[count - 1 - i] = bound;
+	}
+}
+
+/* Returns the array, or the descriptor that takes its place. */
+static struct shape *read_array(struct dwarf_info *info, struct shape *array, Dwarf_Die *die,
+				unsigned depth)
 {
 	uint64_t bounds[MAX_DIMENSIONS];
-	struct shape *element = NULL;
+	struct shape *element = NULL, *descriptor;
 	size_t count = 0;
 	Dwarf_Die type;
 
-	/* What has this type is a descriptor, and the elements are elsewhere. */
-	if (dwarf_hasattr(die, DW_AT_data_location))
-		return;
 	if (dwt_die_get_type(die, &type) == DWT_OK)
 		element = dwi_shape_complete(shape_at_depth(info, &type, depth + 1));
-	if (dwt_die_get_array_bounds(die, bounds, MAX_DIMENSIONS, &count) == DWT_OK)
+	if (dwarf_hasattr(die, DW_AT_data_location)) {
+		descriptor = dwi_dwarf_array_descriptor(info, die, element);
+		if (descriptor)
+			dwi_shape_add_key(types_of(info), descriptor, die->addr);
+		return descriptor ? descriptor : array;
+	}
+	if (dwt_die_get_array_bounds(die, bounds, MAX_DIMENSIONS, &count) == DWT_OK &&
+	    count <= MAX_DIMENSIONS) {
+		order_bounds(die, bounds, count);
 		dwi_shape_make_array(array, element, bounds, count);
+	}
+	array->is_vector = dwarf_hasattr(die, DW_AT_GNU_vector);
+	return array;
 }
 
 static struct shape *create_shape(struct dwarf_info *info, Dwarf_Die *type, unsigned depth)
@@ -125,9 +151,13 @@ static struct shape *create_shape(struct dwarf_info *info, Dwarf_Die *type, unsi
 
 	if (!shape)
 		return NULL;
-	if (kind == DWT_TYPE_ARRAY) {
-		read_array(info, shape, type, depth);
-		shape->is_vector = dwarf_hasattr(type, DW_AT_GNU_vector);
+	if (kind == DWT_TYPE_ARRAY)
+		return read_array(info, shape, type, depth);
+	/* Where a function is a value, that is a pointer. */
+	if (dwarf_tag(type) == DW_TAG_subroutine_type && shape->language->runtime) {
+		shape->kind = DWT_TYPE_POINTER;
+		shape->size = sizeof(uint64_t);
+		shape->typedef_name = dwarf_diename(type);
 		return shape;
 	}
 	shape->kind = kind;
@@ -158,7 +188,9 @@ static struct shape *shape_at_depth(struct dwarf_info *info, Dwarf_Die *type, un
 		shape = create_shape(info, &peeled, depth);
 	if (!shape)
 		return NULL;
-	if (dwi_shape_is_aggregate(shape) && !shape->name && !shape->typedef_name)
+	if (shape->language->runtime)
+		shape = dwi_dwarf_named_by_kind(shape, type);
+	else if (dwi_shape_is_aggregate(shape) && !shape->name && !shape->typedef_name)
 		shape = named_by_typedef(info, shape, type, &peeled);
 	if (shape && peeled.addr != type->addr)
 		dwi_shape_add_key(types_of(info), shape, type->addr);

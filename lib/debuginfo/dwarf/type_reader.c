@@ -80,6 +80,11 @@ static bool spell_die(struct dwarf_info *info, Dwarf_Die *type, const char *iden
 {
 	size_t start = text->chars.count;
 
+	if (dwi_dwarf_language(info, type)->syntax == SYNTAX_GO && dwarf_diename(type)) {
+		dwi_text_printf(text, "%s%s%s", identifier ? identifier : "", identifier ? " " : "",
+				dwarf_diename(type));
+		return true;
+	}
 	/* So that a C++ type which dwz moved to a partial unit is not spelled "struct X". */
 	if (!info->has_noted_imports && may_lead_to_partial_unit(type)) {
 		info->has_noted_imports = true;
@@ -101,6 +106,7 @@ struct member_pass {
 	struct dwarf_info *info;
 	struct layout_builder *builder;
 	struct member_notes *next_notes, *end_notes;
+	struct shape *aggregate;
 };
 
 static enum dwt_status add_member(void *data, const struct dwt_die_member *member)
@@ -125,13 +131,17 @@ static enum dwt_status add_member(void *data, const struct dwt_die_member *membe
 
 	if (!draft.is_vtable_pointer)
 		draft.shape = dwi_dwarf_shape_of_type(walk->info, &die);
+	if (walk->aggregate->language->runtime)
+		dwi_dwarf_mark_method_table(walk->aggregate, &draft);
 	return dwi_layout_add(walk->builder, &draft) ? DWT_OK : DWT_NO_MEMORY;
 }
 
 /* The members that are read before any damage are still right. */
 static void read_members(struct shape *aggregate, struct layout_builder *builder)
 {
-	struct member_pass walk = { .info = info_of(&aggregate->entry), .builder = builder };
+	struct member_pass walk = { .info = info_of(&aggregate->entry),
+				    .builder = builder,
+				    .aggregate = aggregate };
 
 	dwi_types_check(table_of(aggregate),
 			dwt_die_walk_members(DIE(&aggregate->entry), add_member, &walk));
@@ -168,6 +178,8 @@ static enum dwt_status note_member(void *data, const struct dwt_die_member *memb
 		return DWT_STOP;
 	if (!name && member->is_artificial && !member->is_base)
 		name = DISCRIMINANT_NAME;
+	if (walk->aggregate->language->runtime && dwi_dwarf_is_embedded(&die))
+		name = NULL;
 	if (dwt_die_get_type(&die, &type) == DWT_OK &&
 	    spell_die(walk->info, &type, name, &spelling))
 		walk->next_notes->declaration = dwi_types_text(types_of(walk->info), &spelling);
@@ -178,13 +190,16 @@ static enum dwt_status note_member(void *data, const struct dwt_die_member *memb
 
 static void read_member_notes(struct shape *aggregate, struct member_notes *notes, size_t count)
 {
-	struct member_pass walk = { info_of(&aggregate->entry), NULL, notes, notes + count };
+	struct member_pass walk = { info_of(&aggregate->entry), NULL, notes, notes + count,
+				    aggregate };
 
 	dwt_die_walk_members(DIE(&aggregate->entry), note_member, &walk);
 }
 
 static struct shape *read_pointee(struct shape *pointer)
 {
+	if (pointer->language->runtime)
+		return dwi_dwarf_runtime_pointee(pointer);
 	return dwi_dwarf_shape_of_type(info_of(&pointer->entry), DIE(&pointer->entry));
 }
 

@@ -3,6 +3,8 @@
  *
  * Usage: soak FOLDER [DEPLOYS [PROCESSES-PER-DEPLOY [BUDGET-MB]]]
  *
+ * The caches take some 100 deploys to fill, so a run of fewer than 200 proves nothing about memory.
+ *
  * Each deploy compiles a new library in the folder, with its own names and layouts. What its
  * functions read is known from the compiler's offsetof, and every answer is held against that. It
  * fails on a wrong answer, or if the second half of the run needs a tenth more memory than the
@@ -230,6 +232,7 @@ int main(int argc, char **argv)
 		err(1, "%s", argv[1]);
 	if (dwt_context_create(&options, &context) != DWT_OK)
 		errx(1, "out of memory");
+	setvbuf(stdout, NULL, _IOLBF, 0);
 	printf("%8s %10s %14s %8s\n", "deploys", "processes", "right answers", "peak MB");
 	for (int done = 1; done <= deploys; done++) {
 		install(done - 1, folder);

@@ -14,7 +14,7 @@
 typedef enum dwt_status perf_change_visitor(void *data, const struct perf_record *record);
 
 /* A reader of this machine's rings, to close with dwi_perf_close(). */
-enum dwt_status dwi_perf_open_rings(struct environment *env, struct perf_reader **reader);
+enum dwt_status dwi_perf_open_rings(struct environment *env, struct perf_reader **opened);
 
 /* As dwt_recording_add_ring(), for a ring of our size. */
 enum dwt_status dwi_perf_add_ring(struct perf_reader *reader, const struct dwt_ring *ring,

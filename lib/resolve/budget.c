@@ -139,6 +139,16 @@ static size_t find_room(size_t budget, size_t spared)
 	return spared + least < budget ? budget - spared : least;
 }
 
+/* Whoever holds a module open has asked for its memory. */
+static void warn_of_excess(const struct resolver *resolver)
+{
+	VEC_FOR_EACH(module, &resolver->modules)
+		if ((*module)->holds.opened)
+			return;
+	dwi_warn(resolver->env, "the memory budget is exceeded, since the files and functions in "
+				"constant use need more; raise the cache limit");
+}
+
 static void trim(struct resolver *resolver)
 {
 	size_t budget = resolver->env->options.cache_limit, room, goal;
@@ -150,6 +160,8 @@ static void trim(struct resolver *resolver)
 		if (!list_victims(*module, &victims))
 			break;
 	VEC_SORT(&victims.list, by_last_use);
+	if (victims.spared_bytes > budget)
+		warn_of_excess(resolver);
 	room = find_room(budget, victims.spared_bytes);
 	goal = victims.spared_bytes + room - room / SLACK_DIVISOR;
 	/* Shapes refer to each other, and can only go together. */

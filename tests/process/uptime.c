@@ -334,6 +334,7 @@ Test(uptime, evicts_the_least_used_modules_and_none_that_is_held)
 		cr_assert_lt(dwi_resolver_size(context->resolver), BUDGET * 5 / 4);
 	}
 	cr_assert_lt(context->files.modules.count, BUILDS / 2);
+	cr_assert_str_empty(warnings);
 	cr_assert_eq(dwi_space_find(&context->spaces, 0, 0, sample.ip)->file->opening, 1);
 	cr_assert_eq(dwi_resolver_find(context->resolver, release(""), dwt_module_build_id(held)),
 		     held);
@@ -356,6 +357,7 @@ Test(uptime, exceeds_a_budget_rather_than_thrash)
 	sample = map_builds();
 	for (unsigned i = 0; i < 10 * BUILDS; i++)
 		check_build(sample, i % BUILDS);
+	assert_contains(warnings, "the memory budget is exceeded");
 	for (int pid = 0; pid < BUILDS; pid++)
 		cr_assert_leq(dwi_space_find(&context->spaces, pid, 0, sample.ip)->file->opening,
 			      2);

@@ -70,15 +70,15 @@ static uint64_t constant_of(const struct node *node)
 	return node->result.node == NODE_ZERO && node->result.offset > 0 ? node->result.offset : 0;
 }
 
-/* Of the registers that a string instruction reads, the count is the small constant. */
+/* A string instruction steps its pointers by a multiple of the count. 0 unless that is constant. */
 static uint64_t repeat_count(const struct code *code, const struct step *step)
 {
 	for (uint32_t i = step->first_node; i < step->end_node; i++) {
 		const struct node *node = node_at(code, i);
 
-		if (node->op.kind == OP_COPY && node->op.dst == REG_NONE && constant_of(node) &&
-		    constant_of(node) <= UINT32_MAX)
-			return constant_of(node);
+		if (node->op.kind == OP_ADD && node->op.b != REG_NONE &&
+		    node->b.node == NODE_ZERO && node->b.offset > 0 && node->b.offset <= UINT32_MAX)
+			return node->b.offset;
 	}
 	return 0;
 }

@@ -158,6 +158,13 @@ HOT long add_columns(const volatile struct column *all)
 	return sum;
 }
 
+/* It clears the whole of each, with a string instruction, and so relies on no order. */
+void reset_entries(struct entry *all)
+{
+	for (int i = 0; i < N; i++)
+		all[i] = (struct entry){ .first = 1, .rare = 2 };
+}
+
 long never_called(const struct swept *one)
 {
 	return one->id;

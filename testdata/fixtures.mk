@@ -12,6 +12,8 @@ cc.clang19 := clang-19
 cxx.clang19 := clang++-19
 cc.aarch64 := aarch64-linux-gnu-gcc
 cxx.aarch64 := aarch64-linux-gnu-g++
+cc.riscv64 := riscv64-linux-gnu-gcc
+cc.ppc64 := powerpc64le-linux-gnu-gcc
 cc.rustc := rustc
 
 flags.O0 := -O0
@@ -35,8 +37,10 @@ flags.lld := -fuse-ld=lld
 flags.gold := -fuse-ld=gold
 flags.gc := -ffunction-sections -fdata-sections -Wl,--gc-sections
 flags.pthread := -pthread
+flags.bitmanip := -march=rv64gc_zba_zbb_zbs
+flags.power10 := -mcpu=power10
 
-toolchains := gcc clang clang19 aarch64 rustc
+toolchains := gcc clang clang19 aarch64 riscv64 ppc64 rustc
 # $(call have,PROGRAM) is empty when PROGRAM is not installed.
 have = $(shell command -v $(1) 2>/dev/null)
 installed := $(foreach name,$(toolchains),$(if $(call have,$(cc.$(name))),$(name)))

@@ -16,7 +16,7 @@ enum dwt_reason {
 	DWT_REASON_NO_MAPPING,	      /* nothing known is mapped at the address */
 	DWT_REASON_NO_FILE,	      /* the mapped file is missing or unreadable */
 	DWT_REASON_BUILD_ID_MISMATCH, /* the file is not the one that ran */
-	DWT_REASON_UNSUPPORTED_ARCH,  /* neither x86-64 nor AArch64 */
+	DWT_REASON_UNSUPPORTED_ARCH,  /* a warning names the machine */
 	DWT_REASON_NO_DEBUG_INFO,     /* no DWARF describes this code */
 	DWT_REASON_NO_FUNCTION,	      /* the address is in no function */
 	DWT_REASON_NO_INSTRUCTION,    /* no instruction that can be decoded starts there */

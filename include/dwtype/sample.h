@@ -34,7 +34,7 @@ enum dwt_sample_flags {
 	/* data_address is a breakpoint's: the access overlaps the word there, from any start */
 	DWT_SAMPLE_WATCHED = 1 << 4,
 	DWT_SAMPLE_GUEST = 1 << 5,	/* the IP is a virtual machine's, and in no known mapping */
-	DWT_SAMPLE_OTHER_ARCH = 1 << 6, /* the code is neither x86-64 nor AArch64 */
+	DWT_SAMPLE_OTHER_ARCH = 1 << 6, /* the code is of a machine that is not supported */
 	/* Since 0.2. A simulator counted period accesses here, and each counts as a sample. */
 	DWT_SAMPLE_COUNTED = 1 << 7,
 };
@@ -56,7 +56,10 @@ struct dwt_sample {
 	uint64_t weight; /* latency, usually in cycles */
 	uint64_t data_address;
 
-	/* Indexed by DWARF register number; bit N of register_mask says that N is present. */
+	/*
+	 * Indexed by DWARF register number; bit N of register_mask says that N is present.
+	 * PowerPC's link register goes at 32.
+	 */
 	const uint64_t *registers;
 	uint64_t register_mask;
 

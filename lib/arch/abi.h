@@ -38,7 +38,8 @@ struct abi_type {
 	enum argument_class class;
 	uint64_t size;
 	bool is_pair_aligned; /* it has ABI_PAIR bytes, and as much alignment */
-	bool has_array;	      /* of several elements */
+	bool has_union;
+	bool has_array; /* of several elements */
 	unsigned leaf_count;
 	struct abi_leaf leaves[ABI_MAX_LEAVES];
 };

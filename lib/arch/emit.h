@@ -100,6 +100,21 @@ static inline struct op *emit_move(struct instruction *out, unsigned size, uint8
 				      : emit_copy(out, size, dst, source.reg);
 }
 
+/* A register that holds the value: the temporary, if there is no other. */
+static inline uint8_t emit_in_register(struct instruction *out, struct source source,
+				       uint8_t temporary)
+{
+	if (source.reg != REG_NONE)
+		return source.reg;
+	emit_constant(out, 8, temporary, source.imm);
+	return temporary;
+}
+
+static inline void emit_clobber(struct instruction *out, uint8_t dst)
+{
+	emit(out, OP_CLOBBER, 8, dst, REG_NONE, from_immediate(0));
+}
+
 static inline void emit_step(struct instruction *out, uint8_t reg, int64_t amount)
 {
 	emit(out, OP_ADD, 8, reg, reg, from_immediate(amount));
@@ -123,11 +138,11 @@ static inline struct op *emit_store(struct instruction *out, unsigned size, uint
 	return op;
 }
 
-static inline void emit_compare(struct instruction *out, unsigned size, uint8_t a,
-				struct source operand)
+static inline struct op *emit_compare(struct instruction *out, unsigned size, uint8_t a,
+				      struct source operand)
 {
 	operand.imm &= (int64_t)low_bits(8 * size);
-	emit(out, OP_COMPARE, size, REG_NONE, a, operand);
+	return emit(out, OP_COMPARE, size, REG_NONE, a, operand);
 }
 
 /* Says that every bit of the register matters, and that the flags are unknown. */
@@ -153,5 +168,15 @@ static inline void emit_opaque_access(struct instruction *out, unsigned memory)
 	if (operand->direction & DWT_DIRECTION_WRITE)
 		emit_store(out, size, REG_NONE, memory);
 }
+
+/* `length` bits move from position `from` to position `to`. */
+struct bit_move {
+	unsigned size, length, from, to;
+	bool is_signed;
+};
+
+/* dst = the field, extended, at its new position. It uses REG_TEMP0. */
+void dwi_emit_bit_move(struct instruction *out, const struct bit_move *move, uint8_t dst,
+		       uint8_t source);
 
 #endif

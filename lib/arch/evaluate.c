@@ -122,7 +122,8 @@ static struct register_value compute(const struct op *op, struct inputs in,
 		result = formed_address(op->imm, loading);
 	else if (in.a.is_known && in.b.is_known)
 		result = combine(op, in.a.bits, in.b.bits);
-	result.bits &= low_bits(8 * op->size);
+	result.bits = op->kind == OP_SHIFT_RIGHT ? result.bits & low_bits(8 * op->size)
+						 : extended(op, result.bits);
 	return result;
 }
 
@@ -180,7 +181,8 @@ static struct comparison run(const struct instruction *instruction, const struct
 			comparison = (struct comparison){ extended(op, in.a.bits),
 							  extended(op, in.b.bits),
 							  in.a.is_known && in.b.is_known &&
-								  op->a != op->b };
+								  op->a != op->b,
+							  op->flags & OP_SIGNED };
 		set(&machine, op->dst, op->kind == OP_LOAD ? loaded[i] : compute(op, in, loading));
 	}
 	registers->known &= steps_either_way(instruction) ? ~dwi_written_registers(instruction)
@@ -276,7 +278,7 @@ bool dwi_contradicts_branch(const struct comparison *comparison, enum condition 
 		return false;
 	if (equality != EQUALITY_OTHER)
 		return was_taken != ((left == right) == (equality == EQUALITY_EQUAL));
-	switch (condition) {
+	switch (comparison->is_signed ? CONDITION_OTHER : condition) {
 	case CONDITION_ABOVE:
 		return was_taken != (left > right);
 	case CONDITION_ABOVE_OR_EQUAL:

@@ -20,10 +20,10 @@ struct loading {
 	const void *memory;
 };
 
-/* The unsigned operands of an instruction's last OP_COMPARE. */
+/* The operands of an instruction's last OP_COMPARE. */
 struct comparison {
 	uint64_t left, right;
-	bool is_known;
+	bool is_known, is_signed;
 };
 
 /* The general registers that the instruction may change. */

@@ -6,7 +6,7 @@
 
 /* General registers keep their DWARF numbers, 0 to 31. A zero register is a constant instead. */
 enum {
-	REG_VECTOR0 = 32, /* 32 of them; operations see only their low 8 bytes */
+	REG_VECTOR0 = 32, /* 32 of any other kind; operations see only their low 8 bytes */
 	REG_TEMP0 = 64,	  /* dead between instructions */
 	REG_TEMP1,
 	REG_THREAD,  /* the base of %fs; tpidr_el0 */
@@ -20,21 +20,23 @@ enum {
 
 /*
  * Each operation is exact: it computes in 64 bits, keeps the low `size` bytes and zero-extends
- * them. A write that leaves part of the register as it was has OP_PARTIAL. Where an operation
- * reads `operand`, that is register b, or imm if b is REG_NONE.
+ * them, or with OP_SIGNED extends the sign of a sum or product. A write that leaves part of the
+ * register as it was has OP_PARTIAL. Where an operation reads `operand`, that is register b, or imm
+ * if b is REG_NONE.
  */
 enum op_kind {
-	OP_CONSTANT,	/* dst = imm */
-	OP_ADDRESS,	/* dst = imm, a link-time address formed from the PC */
-	OP_COPY,	/* dst = the low `size` bytes of a, extended as OP_SIGNED says */
-	OP_ADD,		/* dst = a + b * scale + imm; b may be REG_NONE; scale is -1 to subtract */
-	OP_MULTIPLY,	/* dst = a * operand; also a left shift by a constant, and negation */
-	OP_SHIFT_RIGHT, /* dst = the low `size` bytes of a >> imm; arithmetic with OP_SIGNED */
-	OP_AND,		/* dst = a & operand */
-	OP_OR,		/* dst = a | operand */
-	OP_XOR,		/* dst = a ^ operand */
-	OP_SELECT,	/* dst = a or operand, on some condition */
-	OP_LOAD,	/* dst = `size` bytes at memory[memory] + imm, extended as OP_SIGNED says */
+	OP_CONSTANT, /* dst = imm */
+	OP_ADDRESS,  /* dst = imm, a link-time address formed from the PC */
+	OP_COPY,     /* dst = the low `size` bytes of a, extended as OP_SIGNED says */
+	OP_ADD,	     /* dst = a + b * scale + imm; b may be REG_NONE; scale is -1 to subtract */
+	OP_MULTIPLY, /* dst = a * operand; also a left shift by a constant, and negation */
+	OP_MULTIPLY_HIGH, /* dst = the upper half of the unsigned a * operand */
+	OP_SHIFT_RIGHT,	  /* dst = the low `size` bytes of a >> imm; arithmetic with OP_SIGNED */
+	OP_AND,		  /* dst = a & operand */
+	OP_OR,		  /* dst = a | operand */
+	OP_XOR,		  /* dst = a ^ operand */
+	OP_SELECT,	  /* dst = a or operand, on some condition */
+	OP_LOAD,    /* dst = `size` bytes at memory[memory] + imm, extended as OP_SIGNED says */
 	OP_STORE,   /* `size` bytes at memory[memory] + imm = a; unknown data if a is REG_NONE */
 	OP_COMPARE, /* sets the flags from the low `size` bytes of a and of operand; no dst */
 	OP_CLOBBER, /* dst = something unknown */
@@ -90,13 +92,13 @@ struct memory_operand {
 enum control {
 	CONTROL_NEXT,
 	CONTROL_JUMP,
-	CONTROL_BRANCH, /* to target, or on to the next instruction */
+	CONTROL_BRANCH, /* to target, or on; one to the link register is a return */
 	CONTROL_CALL,	/* its operations leave the stack pointer as it is after the return */
 	CONTROL_RETURN,
 	CONTROL_TRAP, /* ud2, int3, hlt, brk, udf */
 };
 
-/* When a branch is taken, after an OP_COMPARE of unsigned a with operand. */
+/* When a branch is taken, after an OP_COMPARE of a with operand that is not OP_SIGNED. */
 enum condition {
 	CONDITION_OTHER,
 	CONDITION_ABOVE,
@@ -132,7 +134,7 @@ struct instruction {
 	uint8_t condition;	 /* enum condition */
 	uint8_t equality;	 /* enum equality */
 	uint8_t target_register; /* holds an indirect target after ops; REG_NONE if direct */
-	bool is_padding;	 /* a nop of any length */
+	bool is_padding;	 /* a nop of any length, or what a linker puts in its place */
 	uint8_t memory_count;
 	uint8_t op_count;
 	struct memory_operand memory[MAX_MEMORY_OPERANDS]; /* explicit operands first */

@@ -15,10 +15,16 @@ static uint64_t with_field(uint64_t word, unsigned position, unsigned bits, uint
 	return (word & ~mask) | (value << position & mask);
 }
 
-void dwi_relocation_store(const struct relocation_rule *rule, uint64_t value, uint8_t *place)
+uint64_t dwi_relocation_word(const struct relocation_rule *rule, const uint8_t *place)
 {
 	struct reader reader = dwi_reader(place, rule->size, false);
-	uint64_t word = dwi_read_uint(&reader, rule->size);
+
+	return dwi_read_uint(&reader, rule->size);
+}
+
+void dwi_relocation_store(const struct relocation_rule *rule, uint64_t value, uint8_t *place)
+{
+	uint64_t word = dwi_relocation_word(rule, place);
 
 	value >>= rule->shift;
 	if (rule->apart_bits)

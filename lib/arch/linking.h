@@ -23,7 +23,9 @@ enum referent {
 	TO_GOT_TLS_BLOCK, /* the index of the start of the module's block */
 	TO_SYMBOL,
 	TO_THREAD_OFFSET,
+	TO_BLOCK_OFFSET, /* in the module's TLS block, less tls_bias */
 	TO_GOT,
+	TO_LABELLED_VALUE, /* that of the FROM_LABELLED_PLACE relocation at the symbol */
 };
 
 /* What the value is counted from. */
@@ -32,6 +34,9 @@ enum baseline {
 	FROM_PLACE,
 	FROM_PAGE, /* both addresses are rounded down to 4 KiB */
 	FROM_GOT,
+	FROM_LABELLED_PLACE, /* as FROM_PLACE; other relocations take the rest of the value */
+	ADDED_TO_FIELD,
+	TAKEN_FROM_FIELD,
 };
 
 struct relocation_rule {
@@ -80,16 +85,34 @@ struct linking {
 	bool has_addend_in_slot;
 	/* The type that a section of unwind data may have, besides SHT_PROGBITS; else 0. */
 	unsigned unwind_section_type;
+	/* In the place of dwi_relocation_store, with `room` bytes left in the section; may be NULL.
+	 */
+	void (*store)(const struct relocation_rule *rule, uint64_t value, uint8_t *place,
+		      size_t room);
 
-	/* Visits the entries of a PLT section that lies at address. */
+	/* What the global register points to, and a section that extends the GOT; each may be NULL.
+	 */
+	const char *global_symbol, *table_section;
+	/* How far into a function its own module may call it, past the setting of that register. */
+	uint8_t local_entry_offset;
+
+	/* Where stubs have symbols: the name of the function that one leads to, or NULL. Else NULL.
+	 */
+	const char *(*stub_target)(const char *symbol);
+	/* Where they have none: visits the entries of a PLT section that lies at address. */
 	enum dwt_status (*walk_stubs)(struct reader code, uint64_t address, stub_visitor *visit,
 				      void *data);
 	/* Where an executable's TLS block starts, from the thread pointer. */
 	int64_t (*tls_start)(uint64_t size, uint64_t alignment);
+	/* What __tls_get_addr adds to the offset that it is given. */
+	uint16_t tls_bias;
 };
 
 /* NULL if the type is unknown. */
 const struct relocation_rule *dwi_relocation_rule(const struct linking *linking, unsigned type);
+
+/* The word at place that the rule changes. */
+uint64_t dwi_relocation_word(const struct relocation_rule *rule, const uint8_t *place);
 
 /* Stores the value in the rule's field of the word at place. */
 void dwi_relocation_store(const struct relocation_rule *rule, uint64_t value, uint8_t *place);

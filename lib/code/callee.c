@@ -106,6 +106,7 @@ struct callee dwi_find_callee_in_slot(struct code *code, const struct instructio
 
 struct callee dwi_find_callee(struct code *code, const struct instruction *instruction)
 {
+	const char *(*stub_target)(const char *symbol) = code->arch->linking->stub_target;
 	uint64_t target = instruction->target;
 	struct callee callee = { .is_local = true };
 	struct symbol symbol;
@@ -117,6 +118,8 @@ struct callee dwi_find_callee(struct code *code, const struct instruction *instr
 		callee.symbol = symbol.name;
 		callee.is_local = symbol.is_defined;
 	}
+	if (callee.symbol && stub_target && stub_target(callee.symbol))
+		callee = (struct callee){ .symbol = stub_target(callee.symbol) };
 	/* A shared library calls even its own functions through the PLT. */
 	if (!callee.is_local)
 		target = SUCCEEDS(code,

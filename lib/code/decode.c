@@ -240,7 +240,9 @@ static void emit_transfer(struct code *code, const struct instruction *instructi
 static void add_step(struct code *code, const struct instruction *instruction)
 {
 	bool is_direct = instruction->target_register == REG_NONE;
-	uint8_t control = instruction->control;
+	bool may_return = instruction->control == CONTROL_BRANCH && !is_direct &&
+			  instruction->target_register == code->arch->link_register;
+	uint8_t control = may_return ? CONTROL_RETURN : instruction->control;
 	struct step step = {
 		.address = instruction->address,
 		.target = is_direct ? instruction->target : 0,
@@ -255,7 +257,8 @@ static void add_step(struct code *code, const struct instruction *instruction)
 		/* The kernel's WARN() is a trap that goes on. */
 		.falls_through = control == CONTROL_TRAP
 					 ? code->info->is_kernel && instruction->length > 1
-					 : control != CONTROL_JUMP && control != CONTROL_RETURN,
+					 : may_return || (control != CONTROL_JUMP &&
+							  control != CONTROL_RETURN),
 	};
 
 	emit_operations(code, instruction);
@@ -270,6 +273,33 @@ static void add_step(struct code *code, const struct instruction *instruction)
 		emit_transfer(code, instruction, &step);
 	step.end_node = code->nodes.count;
 	PUSH(code, &code->steps, step);
+}
+
+/* A far call is two instructions: one forms most of the address, and the other adds the rest. */
+static void find_far_target(const struct code *code, struct instruction *instruction)
+{
+	const struct op *sum = &instruction->ops[0],
+			*upper = &node_at(code, code->nodes.count - 1)->op;
+
+	if (instruction->op_count == 1 && sum->kind == OP_ADD && sum->b == REG_NONE &&
+	    sum->dst == instruction->target_register && upper->kind == OP_ADDRESS &&
+	    upper->dst == sum->a) {
+		instruction->target = (uint64_t)upper->imm + sum->imm;
+		instruction->target_register = REG_NONE;
+	}
+}
+
+/* A call that skips the setting of the global register counts as one of the function's start. */
+static void find_entry(struct code *code, struct instruction *instruction)
+{
+	uint64_t entry = instruction->target - code->arch->linking->local_entry_offset;
+	struct symbol symbol;
+
+	if ((instruction->control == CONTROL_CALL ||
+	     !dwi_function_holds(code->function, instruction->target)) &&
+	    SUCCEEDS(code, dwi_image_find_symbol(code->image, instruction->target, &symbol)) &&
+	    symbol.address == entry)
+		instruction->target = entry;
 }
 
 static void decode_range(struct code *code, struct address_range range)
@@ -291,6 +321,10 @@ static void decode_range(struct code *code, struct address_range range)
 						      .length = code->arch->instruction_alignment,
 						      .control = CONTROL_TRAP,
 						      .target_register = REG_NONE };
+		if (instruction.target_register != REG_NONE)
+			find_far_target(code, &instruction);
+		else if (instruction.target && code->arch->linking->local_entry_offset)
+			find_entry(code, &instruction);
 		add_step(code, &instruction);
 		code->steps.items[code->steps.count - 1].is_invalid = !is_valid;
 	}

@@ -185,6 +185,30 @@ static uint64_t power_of_two_in(struct form form)
 	return bits & -bits;
 }
 
+/*
+ * A machine that cannot cut an index short shifts it to the top. It then shifts it down by less, or
+ * takes the upper half of a product. False unless the node is such an index times a factor.
+ */
+static bool is_cut_index(const struct code *code, const struct node *node, struct value *index,
+			 int64_t *factor)
+{
+	const struct node *raised = node_at(code, node->a.node);
+	uint64_t multiplier = node->b.offset;
+	unsigned shift;
+
+	if (node->kind != KIND_NUMBER || node->op.size != WORD || node->b.node != NODE_ZERO ||
+	    (node->op.kind != OP_SHIFT_RIGHT && node->op.kind != OP_MULTIPLY_HIGH) ||
+	    raised->kind != KIND_SUM || raised->a.node != NODE_ZERO || raised->factor < 2 ||
+	    (raised->factor & (raised->factor - 1)) || node->a.offset % raised->factor)
+		return false;
+	if (node->op.kind == OP_SHIFT_RIGHT)
+		multiplier = UINT64_C(1) << 63 >> ((node->op.imm - 1) & 63);
+	shift = 64 - __builtin_ctzll(raised->factor);
+	*index = shifted(raised->b, node->a.offset / raised->factor);
+	*factor = (int64_t)(multiplier >> shift);
+	return multiplier >> shift << shift == multiplier;
+}
+
 /* constant + root * factor */
 struct linear {
 	uint32_t root;
@@ -225,9 +249,12 @@ static bool combine(const struct code *code, const struct node *node, unsigned d
 	const struct op *op = &node->op;
 	bool is_narrow = node->kind == KIND_NUMBER && !(op->flags & OP_PARTIAL);
 	struct linear left = { NODE_ZERO, 0, 0 }, right;
+	struct value index;
 	int64_t factor;
 
-	if (is_narrow && op->kind == OP_MULTIPLY && node->b.node == NODE_ZERO) {
+	if (is_cut_index(code, node, &index, &factor)) {
+		right = linear_of(code, index, depth);
+	} else if (is_narrow && op->kind == OP_MULTIPLY && node->b.node == NODE_ZERO) {
 		right = linear_of(code, node->a, depth);
 		factor = node->b.offset;
 	} else if (node->kind == KIND_SUM ||
@@ -282,6 +309,8 @@ static struct form form_of_number(const struct code *code, const struct node *no
 	const struct op *op = &node->op;
 	struct form left = dwi_form_of(code, node->a), right = dwi_form_of(code, node->b);
 	struct form form = unknown;
+	struct value index;
+	int64_t factor;
 
 	if (op->flags & OP_PARTIAL || op->kind == OP_CLOBBER)
 		return unknown;
@@ -297,6 +326,8 @@ static struct form form_of_number(const struct code *code, const struct node *no
 			constant(op->imm));
 	else if (op->kind == OP_MULTIPLY && right.stride.unit == 0)
 		form = scaled(left, right.offset);
+	else if (is_cut_index(code, node, &index, &factor))
+		form = scaled(as_number(dwi_form_of(code, index)), factor);
 	else if (op->kind == OP_SELECT)
 		form = met(left, right, false);
 	else if (op->kind == OP_AND && is_sign_mask(code, node->a))

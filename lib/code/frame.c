@@ -22,7 +22,18 @@ static bool is_in_frame(struct value value)
 	return value.node == NODE_FRAME && magnitude(value.offset) < MAX_FRAME_SIZE;
 }
 
-/* A frame pointer holds the address where its caller's value is saved. */
+static bool becomes_frame_base(struct code *code, const struct node *node)
+{
+	const struct step *step = &code->steps.items[node->step];
+	unsigned reg;
+	int64_t offset;
+
+	return SUCCEEDS(code, dwi_image_find_cfa(code->image, step->address + step->length, &reg,
+						 &offset)) &&
+	       code->arch->register_from_dwarf(reg) == node->op.dst;
+}
+
+/* On most machines, a frame pointer holds the address where its caller's value is saved. */
 void dwi_find_frame_pointer(struct code *code)
 {
 	uint8_t reg = code->arch->frame_pointer;
@@ -35,9 +46,11 @@ void dwi_find_frame_pointer(struct code *code)
 		if (node->op.kind == OP_STORE && node->a.node == NODE_ENTRY + (uint32_t)reg) {
 			saved_at = node->b;
 		} else if (node->op.dst == reg && is_in_frame(node->result) &&
-			   same_value(node->result, saved_at)) {
+			   (code->arch->has_unchained_frames
+				    ? becomes_frame_base(code, node)
+				    : same_value(node->result, saved_at))) {
 			code->has_frame_pointer = true;
-			code->frame_pointer_offset = saved_at.offset;
+			code->frame_pointer_offset = node->result.offset;
 		}
 	}
 }

@@ -55,7 +55,8 @@ static void mark_leaders(struct code *code)
 		if (in_gap && !step->is_padding)
 			mark_leader(code, i);
 		in_gap = !step->falls_through || (in_gap && step->is_padding);
-		if (!step->falls_through || step->control == CONTROL_BRANCH)
+		if (!step->falls_through || step->control == CONTROL_BRANCH ||
+		    step->control == CONTROL_RETURN)
 			mark_leader(code, i + 1);
 		mark_leader(code, direct_target(code, step));
 	}

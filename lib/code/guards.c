@@ -87,9 +87,11 @@ static bool find_guard(const struct code *code, const struct block *entered, str
 		guard->load = find_load(code, node_at(code, guard->table->load)->b, 0);
 		return guard->load && before->predecessor_count == 1;
 	}
-	if (before->first_step == before->end_step || before->successor_count < 2)
+	if (before->first_step == before->end_step)
 		return false;
 	guard->branch = &code->steps.items[before->end_step - 1];
+	if (before->successor_count < 2 && guard->branch->control != CONTROL_RETURN)
+		return false;
 	guard->was_taken = before->end_step != entered->first_step;
 	if (!guard->branch->condition && !guard->branch->equality)
 		return false;
@@ -195,6 +197,7 @@ bool dwi_guard_excludes(const struct code *code, const struct guard *guard, uint
 	comparison.left = evaluate(&given, guard->compare->a, size, 0) & low_bytes_mask(size);
 	comparison.right = evaluate(&given, guard->compare->b, size, 0) & low_bytes_mask(size);
 	comparison.is_known = !given.has_failed;
+	comparison.is_signed = guard->compare->op.flags & OP_SIGNED;
 	return dwi_contradicts_branch(&comparison, guard->branch->condition,
 				      guard->branch->equality, guard->was_taken);
 }

@@ -44,20 +44,31 @@ static bool read_entry(struct code *code, const struct table *table, uint64_t in
 	return !reader.failed;
 }
 
-static uint64_t bound_of_compare(const struct code *code, const struct block *block, bool inclusive)
+static const struct node *last_compare(const struct code *code, const struct block *block)
 {
 	uint32_t first = code->steps.items[block->first_step].first_node;
 
-	for (uint32_t i = code->steps.items[block->end_step - 1].end_node; i-- > first;) {
-		const struct node *node = node_at(code, i);
+	for (uint32_t i = code->steps.items[block->end_step - 1].end_node; i-- > first;)
+		if (node_at(code, i)->op.kind == OP_COMPARE)
+			return node_at(code, i);
+	return NULL;
+}
 
-		if (node->op.kind == OP_COMPARE)
-			return node->b.node == NODE_ZERO
-				       ? (node->b.offset & low_bytes_mask(node->op.size)) +
-						 inclusive
-				       : 0;
-	}
-	return 0;
+/* The limit is on the right of the comparison, or else on its left. */
+static uint64_t bound_of_branch(const struct code *code, const struct block *block,
+				enum condition condition, bool is_taken)
+{
+	const struct node *compare = last_compare(code, block);
+	bool is_above = condition == CONDITION_ABOVE || condition == CONDITION_ABOVE_OR_EQUAL;
+	bool is_strict = condition == CONDITION_ABOVE || condition == CONDITION_BELOW;
+	struct value limit;
+
+	if (!compare || condition == CONDITION_OTHER || (compare->op.flags & OP_SIGNED))
+		return 0;
+	limit = is_above == is_taken ? compare->a : compare->b;
+	return limit.node == NODE_ZERO
+		       ? (limit.offset & low_bytes_mask(compare->op.size)) + (is_strict != is_taken)
+		       : 0;
 }
 
 /* How many entries the range check before the load allows; 0 if there is no such check. */
@@ -72,15 +83,8 @@ static uint64_t find_bound(const struct code *code, uint32_t load_step)
 
 		if (before->first_step == before->end_step)
 			break;
-		if (branch->control == CONTROL_BRANCH) {
-			if (branch->condition ==
-			    (is_taken ? CONDITION_BELOW_OR_EQUAL : CONDITION_ABOVE))
-				return bound_of_compare(code, before, true);
-			if (branch->condition ==
-			    (is_taken ? CONDITION_BELOW : CONDITION_ABOVE_OR_EQUAL))
-				return bound_of_compare(code, before, false);
-			break;
-		}
+		if (branch->control == CONTROL_BRANCH || branch->control == CONTROL_RETURN)
+			return bound_of_branch(code, before, branch->condition, is_taken);
 		block = before;
 	}
 	return 0;
@@ -100,6 +104,17 @@ static uint64_t count_entries(struct code *code, const struct table *table, bool
 		return count;
 	/* Nearly any small number leads to some instruction. */
 	return table->entry_size < sizeof(uint32_t) ? 0 : MAX_ENTRIES;
+}
+
+/* A table that lies within its function would pass for code, and run on into the first case. */
+static void mark_as_data(struct code *code, uint64_t address, uint64_t size)
+{
+	for (uint32_t i = dwi_step_at(code, address);
+	     i < code->steps.count && code->steps.items[i].address - address < size; i++) {
+		code->steps.items[i].control = CONTROL_TRAP;
+		code->steps.items[i].is_invalid = true;
+		code->steps.items[i].falls_through = false;
+	}
 }
 
 static uint32_t find_hub(struct code *code, const struct table *table)
@@ -128,6 +143,7 @@ static uint32_t find_hub(struct code *code, const struct table *table)
 	}
 	if (code->edges.count == added.first_edge)
 		return NO_INDEX;
+	mark_as_data(code, table->address, (uint64_t)added.entry_count * table->entry_size);
 	PUSH(code, &code->hubs, added);
 	return hub;
 }

@@ -80,7 +80,7 @@ static bool fold(const struct node *node, int64_t *result)
 	default:
 		return false;
 	}
-	*result &= (int64_t)low_bytes_mask(op->size);
+	*result = extended(*result, op);
 	return true;
 }
 
@@ -236,6 +236,9 @@ static struct value evaluate(struct code *code, struct node *node)
 	node->b = op->b == REG_NONE ? constant(op->imm) : code->state[op->b];
 	switch (op->kind) {
 	case OP_CONSTANT:
+		/* In a program with a fixed place, the linker makes a constant of this address. */
+		if (op->dst == code->arch->global_register && code->info->is_fixed)
+			return (struct value){ op->imm, NODE_IMAGE };
 		return op->flags & OP_PARTIAL ? born(code, node, KIND_NUMBER, 0)
 					      : constant(op->imm);
 	case OP_ADDRESS:
@@ -401,6 +404,27 @@ static bool leave_block(struct code *code, struct block *block)
 	return woke_earlier;
 }
 
+/* The registers that the ABI reserves. */
+static void set_reserved_registers(struct code *code)
+{
+	const struct arch *arch = code->arch;
+	uint64_t address;
+
+	if (arch->thread_register != REG_NONE && !code->info->is_kernel)
+		code->state[arch->thread_register].node = NODE_THREAD;
+	else if (arch->kernel.thread_register_is_task)
+		code->state[arch->thread_register].node = NODE_TASK;
+	if (arch->global_register != REG_NONE &&
+	    SUCCEEDS(code, dwi_image_global_pointer(code->image, &address)))
+		code->state[arch->global_register] = (struct value){ (int64_t)address, NODE_IMAGE };
+	if (arch->entry_register != REG_NONE)
+		code->state[arch->entry_register] =
+			(struct value){ (int64_t)code->function->entry, NODE_IMAGE };
+	/* A link register that is no general one has no node, and the stack pointer's is free. */
+	if (arch->link_register >= REG_VECTOR0 && arch->link_register != REG_NONE)
+		code->state[arch->link_register].node = NODE_ENTRY + arch->stack_pointer;
+}
+
 static void start(struct code *code)
 {
 	code->nodes.count = code->op_node_end;
@@ -426,6 +450,7 @@ static void start(struct code *code)
 	code->state[REG_THREAD].node = NODE_THREAD;
 	code->state[REG_PER_CPU].node = NODE_PER_CPU;
 	code->state[REG_TASK].node = NODE_TASK;
+	set_reserved_registers(code);
 	if (code->language->runtime)
 		code->state[code->arch->abi->task_register].node = NODE_TASK;
 	leave_block(code, &code->blocks.items[0]);

@@ -68,6 +68,7 @@ static bool flatten_array(struct flattening *walk, struct shape *array, uint64_t
 static bool flatten_fields(struct flattening *walk, struct shape *shape, uint64_t offset)
 {
 	dwi_shape_load(shape);
+	walk->type->has_union |= shape->kind == DWT_TYPE_UNION;
 	for (uint32_t i = 0; i < shape->field_count; i++) {
 		const struct field *field = &shape->fields[i];
 		uint64_t start = offset + field->offset;
@@ -108,7 +109,7 @@ void dwi_describe_for_abi(struct shape *shape, struct abi_type *type)
 
 	type->size = shape->size;
 	type->leaf_count = 0;
-	type->has_array = type->is_pair_aligned = false;
+	type->has_array = type->has_union = type->is_pair_aligned = false;
 	type->class = copying == COPYING_BY_CODE ? ARGUMENT_BY_ADDRESS : ARGUMENT_UNKNOWN;
 	if (copying != COPYING_TRIVIAL || shape->is_declaration)
 		return;

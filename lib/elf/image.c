@@ -88,11 +88,14 @@ static enum dwt_status load(struct image *image, enum origin origin)
 		.build_id = file->build_id,
 		.stamp = file->stamp,
 		.machine = file->header.e_machine,
-		.arch = dwi_arch_for_machine(file->header.e_machine),
+		.is_32_bit = file->header.e_ident[EI_CLASS] == ELFCLASS32,
+		.is_big_endian = file->header.e_ident[EI_DATA] == ELFDATA2MSB,
 		.is_fixed = type != ET_DYN,
 		.is_relocatable = type == ET_REL,
 		.is_kernel = dwi_elf_is_kernel(file),
 	};
+	if (!image->info.is_32_bit && !image->info.is_big_endian)
+		image->info.arch = dwi_arch_for_machine(image->info.machine);
 	if (type == ET_REL)
 		TRY(dwi_link_file(image, file, origin == FROM_MEMORY));
 	TRY(dwi_read_layout(image));

@@ -26,6 +26,7 @@ struct image_info {
 	struct build_id build_id;
 	struct build_id stamp; /* tells the file that was read, as it was then, from any other */
 	uint16_t machine;
+	bool is_32_bit, is_big_endian;
 	const struct arch *arch;   /* NULL if the machine's code is not decoded */
 	bool is_fixed;		   /* loaded where it was linked, so a constant can be an address */
 	bool is_relocatable;	   /* ET_REL: its code and DWARF are presented relocated */
@@ -161,6 +162,9 @@ enum dwt_status dwi_image_find_symbol_named(struct image *image, const char *nam
 
 /* DWT_OK if a symbol of that name, among any others, starts at the address. */
 enum dwt_status dwi_image_has_symbol_at(struct image *image, uint64_t address, const char *name);
+
+/* What the machine's global register holds in this image's code. */
+enum dwt_status dwi_image_global_pointer(struct image *image, uint64_t *address);
 
 enum data_space {
 	SPACE_STATIC,

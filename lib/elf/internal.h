@@ -33,6 +33,7 @@ struct image {
 	struct address_range per_cpu;
 	struct address_range set_at_boot; /* the kernel's variables among its constants */
 	uint64_t tls_size, tls_alignment;
+	uint64_t global_pointer; /* set with the symbols */
 
 	size_t line_bytes; /* about what the line tables that have been read take */
 
@@ -81,6 +82,13 @@ static inline size_t dwi_word_size(const struct image *image)
 	return image->file.header.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
 }
 
+static inline bool dwi_is_global_symbol(const struct image *image, const char *name)
+{
+	const char *wanted = image->info.arch ? image->info.arch->linking->global_symbol : NULL;
+
+	return wanted && strcmp(name, wanted) == 0;
+}
+
 /* search.c: each sets the last error when it finds nothing. */
 
 enum dwt_status dwi_search_mapped(struct environment *env, const char *path, const char *copy,
@@ -124,8 +132,7 @@ uint64_t dwi_symbol_address(const struct image *image, const struct elf_file *fi
 uint64_t dwi_import_room(const struct image *image);
 
 /* A slot of the made-up GOT. */
-enum dwt_status dwi_find_linked_slot(const struct image *image, uint64_t address,
-				     struct slot *slot);
+enum dwt_status dwi_find_linked_slot(struct image *image, uint64_t address, struct slot *slot);
 
 /* symbols.c */
 

@@ -23,6 +23,12 @@ static bool is_constant_section(const struct elf_section *section, struct span r
 	       (relro.low <= section->header.sh_addr && section->header.sh_addr < relro.high);
 }
 
+static bool is_got_section(const struct arch *arch, const char *name)
+{
+	return dwi_starts_with(name, ".got") || (arch && arch->linking->table_section &&
+						 strcmp(name, arch->linking->table_section) == 0);
+}
+
 static bool add_section(struct image *image, const struct elf_section *section, struct span relro)
 {
 	const GElf_Shdr *header = &section->header;
@@ -30,7 +36,7 @@ static bool add_section(struct image *image, const struct elf_section *section, 
 		.span = dwi_span(header->sh_addr, header->sh_size),
 		.is_code = header->sh_flags & SHF_EXECINSTR,
 		.is_constant = is_constant_section(section, relro),
-		.is_got = dwi_starts_with(section->name, ".got"),
+		.is_got = is_got_section(image->info.arch, section->name),
 	};
 	Elf_Data *data;
 

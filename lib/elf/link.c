@@ -44,6 +44,11 @@ struct slot_number {
 	size_t number;			   /* from 1 */
 };
 
+struct labelled_value {
+	uint64_t place; /* the key */
+	uint64_t value;
+};
+
 /* One section of relocations. */
 struct job {
 	struct image *image;
@@ -55,6 +60,8 @@ struct job {
 	size_t symbol_index;
 	struct elf_symbol symbol;
 	uint64_t symbol_address;
+	struct pool labelled; /* struct labelled_value */
+	bool has_labelled;
 };
 
 static enum section_group group_of(const struct image *image, const struct elf_section *section)
@@ -183,7 +190,8 @@ uint64_t dwi_symbol_address(const struct image *image, const struct elf_file *fi
 		return section.sh_addr + symbol->entry.st_value;
 	if (!is_import(symbol))
 		return symbol->entry.st_value;
-	if (strcmp(symbol->name, "_GLOBAL_OFFSET_TABLE_") == 0)
+	if (strcmp(symbol->name, "_GLOBAL_OFFSET_TABLE_") == 0 ||
+	    dwi_is_global_symbol(image, symbol->name))
 		return image->link->got_start;
 	hash = dwi_hash_name(symbol->name);
 	import = dwi_pool_find(&image->link->imports, &hash, sizeof(hash));
@@ -210,7 +218,10 @@ static uint64_t make_slot(const struct job *job, enum referent referent, uint64_
 	};
 
 	if (referent == TO_GOT_TLS_BLOCK)
-		slot = (struct slot){ .kind = SLOT_TLS_INDEX, .is_got = true, .is_defined = true };
+		slot = (struct slot){ .kind = SLOT_TLS_INDEX,
+				      .is_got = true,
+				      .is_defined = true,
+				      .target = job->image->info.arch->linking->tls_bias };
 	known = dwi_pool_intern(&link->slot_numbers, &key, offsetof(struct slot_number, number),
 				sizeof(key));
 	if (!known || (!known->number && !VEC_PUSH(&link->slots, slot)))
@@ -224,12 +235,20 @@ static uint64_t make_slot(const struct job *job, enum referent referent, uint64_
 static bool find_referent(const struct job *job, enum referent referent, uint64_t addend,
 			  uint64_t *address)
 {
-	uint64_t inner_addend = job->image->info.arch->linking->has_addend_in_slot ? addend : 0;
+	const struct linking *linking = job->image->info.arch->linking;
+	uint64_t inner_addend = linking->has_addend_in_slot ? addend : 0;
 
 	if (referent == TO_SYMBOL) {
 		*address = job->symbol_address + addend;
 	} else if (referent == TO_THREAD_OFFSET) {
 		*address = job->symbol_address + addend + dwi_image_tls_start(job->image);
+	} else if (referent == TO_BLOCK_OFFSET) {
+		*address = job->symbol_address + addend - linking->tls_bias;
+	} else if (referent == TO_LABELLED_VALUE) {
+		const struct labelled_value *labelled =
+			dwi_pool_find(&job->labelled, &job->symbol_address, sizeof(uint64_t));
+
+		*address = labelled ? labelled->value + addend : 0;
 	} else if (referent == TO_GOT) {
 		*address = job->image->link->got_start + addend;
 	} else {
@@ -241,14 +260,49 @@ static bool find_referent(const struct job *job, enum referent referent, uint64_
 	return true;
 }
 
-static bool apply(struct job *job, const GElf_Rela *entry)
+static uint64_t from_baseline(const struct job *job, const struct relocation_rule *rule,
+			      uint64_t value, uint64_t place, const uint8_t *field)
 {
+	switch (rule->baseline) {
+	case FROM_PLACE:
+	case FROM_LABELLED_PLACE:
+		return value - place;
+	case FROM_PAGE:
+		return value - value % PAGE - (place - place % PAGE);
+	case FROM_GOT:
+		return value - job->image->link->got_start;
+	case ADDED_TO_FIELD:
+		return dwi_relocation_word(rule, field) + value;
+	case TAKEN_FROM_FIELD:
+		return dwi_relocation_word(rule, field) - value;
+	default:
+		return value;
+	}
+}
+
+static bool note_labelled(struct job *job, uint64_t place, uint64_t value)
+{
+	struct labelled_value *labelled =
+		dwi_pool_intern(&job->labelled, &place, sizeof(place), sizeof(*labelled));
+
+	if (labelled)
+		labelled->value = value;
+	job->has_labelled = true;
+	return labelled;
+}
+
+/* Those that take a labelled value wait for the second pass, as the label may come later. */
+static bool apply(struct job *job, const GElf_Rela *entry, bool is_second_pass)
+{
+	const struct linking *linking = job->image->info.arch->linking;
 	const struct relocation_rule *rule =
-		dwi_relocation_rule(job->image->info.arch->linking, GELF_R_TYPE(entry->r_info));
+		dwi_relocation_rule(linking, GELF_R_TYPE(entry->r_info));
 	uint64_t place = job->target.header.sh_addr + entry->r_offset, value;
 	size_t index = GELF_R_SYM(entry->r_info);
+	uint8_t *field;
 
-	if (!rule || rule->size > job->content->d_size ||
+	if (!rule || (rule->referent == TO_LABELLED_VALUE) != is_second_pass ||
+	    rule->size > job->content->d_size ||
 	    entry->r_offset > job->content->d_size - rule->size)
 		return true;
 	if (index != job->symbol_index) {
@@ -259,14 +313,13 @@ static bool apply(struct job *job, const GElf_Rela *entry)
 	}
 	if (!find_referent(job, rule->referent, entry->r_addend, &value))
 		return false;
-	if (rule->baseline == FROM_PLACE)
-		value -= place;
-	else if (rule->baseline == FROM_PAGE)
-		value = value - value % PAGE - (place - place % PAGE);
-	else if (rule->baseline == FROM_GOT)
-		value -= job->image->link->got_start;
-	dwi_relocation_store(rule, value, (uint8_t *)job->content->d_buf + entry->r_offset);
-	return true;
+	field = (uint8_t *)job->content->d_buf + entry->r_offset;
+	value = from_baseline(job, rule, value, place, field);
+	if (linking->store)
+		linking->store(rule, value, field, job->content->d_size - entry->r_offset);
+	else
+		dwi_relocation_store(rule, value, field);
+	return rule->baseline != FROM_LABELLED_PLACE || note_labelled(job, place, value);
 }
 
 static bool can_relocate(const struct image *image, const struct elf_file *file,
@@ -304,9 +357,13 @@ static bool relocate_section(struct job *job, const struct elf_section *relocati
 			job->image->link->has_unrelocated_debug = true;
 		return true;
 	}
+	job->has_labelled = false;
 	job->content = open_content(job->image->info.arch->linking, &job->target);
 	for (int i = 0; job->content && gelf_getrela(entries, i, &entry); i++)
-		if (!apply(job, &entry))
+		if (!apply(job, &entry, false))
+			return false;
+	for (int i = 0; job->has_labelled && gelf_getrela(entries, i, &entry); i++)
+		if (!apply(job, &entry, true))
 			return false;
 	return true;
 }
@@ -315,17 +372,18 @@ enum dwt_status dwi_link_file(struct image *image, struct elf_file *file, bool i
 {
 	struct job job = { .image = image, .file = file, .symbol_index = SIZE_MAX };
 	struct elf_section section = { 0 };
+	bool has_memory = true;
 
 	if (!image->link)
 		image->link = calloc(1, sizeof(*image->link));
 	if (!image->link || !lay_out(image, file, is_loaded))
 		return FAIL_NO_MEMORY(image->env);
 	dwi_elf_find_symbols(file, SHT_SYMTAB, &job.symbols);
-	while (dwi_elf_next_section(file, &section))
-		if ((section.header.sh_type == SHT_RELA || section.header.sh_type == SHT_REL) &&
-		    !relocate_section(&job, &section))
-			return FAIL_NO_MEMORY(image->env);
-	return DWT_OK;
+	while (has_memory && dwi_elf_next_section(file, &section))
+		if (section.header.sh_type == SHT_RELA || section.header.sh_type == SHT_REL)
+			has_memory = relocate_section(&job, &section);
+	dwi_pool_free(&job.labelled);
+	return has_memory ? DWT_OK : FAIL_NO_MEMORY(image->env);
 }
 
 enum dwt_status dwi_check_debug_relocated(struct image *image, const struct elf_file *file)
@@ -338,11 +396,21 @@ enum dwt_status dwi_check_debug_relocated(struct image *image, const struct elf_
 		    file->path);
 }
 
-enum dwt_status dwi_find_linked_slot(const struct image *image, uint64_t address, struct slot *slot)
+enum dwt_status dwi_find_linked_slot(struct image *image, uint64_t address, struct slot *slot)
 {
 	const struct linked_object *link = image->link;
+	const struct region *region = dwi_find_region(image, address);
 	uint64_t offset = address - link->got_start;
 
+	/* The compiler's own table of addresses has been relocated like any data. */
+	if (region && region->is_got) {
+		struct reader word = dwi_reader_at(image, address);
+
+		*slot = (struct slot){ .is_got = true,
+				       .is_defined = true,
+				       .target = dwi_read_u64(&word) };
+		return slot->target < link->got_start ? DWT_OK : DWT_NOT_FOUND;
+	}
 	if (offset % GOT_SLOT_SIZE || offset / GOT_SLOT_SIZE >= link->slots.count)
 		return DWT_NOT_FOUND;
 	*slot = link->slots.items[offset / GOT_SLOT_SIZE];

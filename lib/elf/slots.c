@@ -114,6 +114,15 @@ static uint64_t word_at(struct image *image, uint64_t address)
 	return dwi_read_uint(&reader, dwi_word_size(image));
 }
 
+/* The offset that the linker has put in the second word of a pair for __tls_get_addr. */
+static uint64_t offset_in_index(struct image *image, uint64_t address)
+{
+	const struct arch *arch = image->info.arch;
+
+	return word_at(image, address + dwi_word_size(image)) +
+	       (arch ? arch->linking->tls_bias : 0);
+}
+
 /* The resolver picks the target at run time, so only its name is known. */
 static enum dwt_status describe_indirect(struct image *image, uint64_t resolver, struct slot *slot)
 {
@@ -160,9 +169,8 @@ static enum dwt_status describe_relocated(struct image *image, const struct relo
 		break;
 	case LOAD_BIND_TLS_MODULE:
 		slot->kind = SLOT_TLS_INDEX;
-		/* Without a symbol, the linker has put the offset in the pair's second word. */
 		if (!relocation->symbol)
-			slot->target = word_at(image, relocation->span.low + dwi_word_size(image));
+			slot->target = offset_in_index(image, relocation->span.low);
 		break;
 	case LOAD_BIND_TLS_DESCRIPTOR:
 		slot->kind = SLOT_TLS_DESCRIPTOR;
@@ -184,7 +192,7 @@ static enum dwt_status describe_filled(struct image *image, uint64_t address, st
 		slot->target = word;
 	} else if (word == EXECUTABLE_TLS_MODULE && image->tls_size) {
 		slot->kind = SLOT_TLS_INDEX;
-		slot->target = word_at(image, address + dwi_word_size(image));
+		slot->target = offset_in_index(image, address);
 	} else if (tls_offset < image->tls_size) {
 		slot->kind = SLOT_TLS_OFFSET;
 		slot->target = tls_offset;

@@ -35,7 +35,8 @@ static enum dwt_status add_stubs(struct image *image)
 {
 	struct elf_section section = { 0 };
 
-	while (image->info.arch && dwi_elf_next_section(&image->file, &section)) {
+	while (image->info.arch && image->info.arch->linking->walk_stubs &&
+	       dwi_elf_next_section(&image->file, &section)) {
 		uint64_t address = section.header.sh_addr;
 		struct reader code;
 

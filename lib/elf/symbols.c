@@ -78,6 +78,10 @@ static bool add_symbol(struct image *image, const struct elf_file *file,
 		return VEC_PUSH(&image->symbols->object_code, 0);
 	if (type == STT_SECTION || is_noise(image, symbol->name))
 		return true;
+	if (dwi_is_global_symbol(image, symbol->name)) {
+		image->global_pointer = dwi_symbol_address(image, file, symbol);
+		return true;
+	}
 	entry.name = without_version(image, symbol->name);
 	if (!entry.name)
 		return false;
@@ -257,6 +261,13 @@ enum dwt_status dwi_image_has_symbol_at(struct image *image, uint64_t address, c
 		if (entry->span.low == address && strcmp(entry->name, name) == 0)
 			return DWT_OK;
 	return DWT_NOT_FOUND;
+}
+
+enum dwt_status dwi_image_global_pointer(struct image *image, uint64_t *address)
+{
+	TRY(dwi_index_symbols(image));
+	*address = image->global_pointer;
+	return *address ? DWT_OK : DWT_NOT_FOUND;
 }
 
 static bool add_name(struct symbol_index *index, struct symbol_entry *entry)

@@ -15,6 +15,7 @@ enum {
 };
 
 struct evaluation {
+	const struct arch *arch;
 	const struct stack_copy *stack;
 	const struct stack_frame *frame;
 	uint64_t cfa;
@@ -67,6 +68,10 @@ static uint64_t pop(struct evaluation *state)
 
 static uint64_t read_register(struct evaluation *state, uint64_t number)
 {
+	if (number >= REG_VECTOR0)
+		number = state->arch->register_from_dwarf(number) == state->arch->link_register
+				 ? state->arch->link_register
+				 : REG_NONE;
 	state->failed |= number >= FRAME_REGISTERS || !(state->frame->known >> number & 1);
 	return state->failed ? 0 : state->frame->values[number];
 }
@@ -178,7 +183,7 @@ enum dwt_status dwi_image_unwind(struct image *image, uint64_t load_bias,
 				 const struct stack_copy *stack, struct stack_frame *frame)
 {
 	const struct arch *arch = image->info.arch;
-	struct evaluation state = { .stack = stack, .frame = frame };
+	struct evaluation state = { .arch = arch, .stack = stack, .frame = frame };
 	struct stack_frame caller = { 0 };
 	Dwarf_Frame *rules;
 	Dwarf_Op *ops;
@@ -189,7 +194,8 @@ enum dwt_status dwi_image_unwind(struct image *image, uint64_t load_bias,
 		return DWT_NOT_FOUND;
 	TRY(find_rules(image, dwi_frame_address(frame) - load_bias, &rules));
 	column = dwarf_frame_info(rules, NULL, NULL, &caller.is_interrupted);
-	if (column < 0 || column >= FRAME_REGISTERS || dwarf_frame_cfa(rules, &ops, &count) != 0)
+	if (column < 0 || (column >= REG_VECTOR0 && arch->link_register == REG_NONE) ||
+	    dwarf_frame_cfa(rules, &ops, &count) != 0)
 		return DWT_NOT_FOUND;
 	/* Without a link register, the column of the return address is the PC's own. */
 	if (arch->link_register == REG_NONE) {

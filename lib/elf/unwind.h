@@ -5,15 +5,15 @@
 #include "elf/image.h"
 
 enum {
-	FRAME_REGISTERS = 32
+	FRAME_REGISTERS = REG_VECTOR0 + 1 /* the last is a link register that is no general one */
 };
 
 /* All addresses here are run-time ones. */
 struct stack_frame {
 	uint64_t pc;
 	bool is_interrupted; /* pc is of the next instruction to run; else a call returns there */
-	uint32_t known;	     /* a bit for each of the values */
-	uint64_t values[FRAME_REGISTERS]; /* by DWARF number */
+	uint64_t known;	     /* a bit for each of the values */
+	uint64_t values[FRAME_REGISTERS]; /* by DWARF number, but for the last */
 };
 
 struct stack_copy {

@@ -163,6 +163,9 @@ static void pass_demand(struct inference *in, const struct node *node, uint64_t 
 	} else if (op->kind == OP_AND) {
 		demand(in, node->a, bits & ~zero_bits(in, node->b, 0));
 		demand(in, node->b, bits & ~zero_bits(in, node->a, 0));
+	} else if (op->kind == OP_MULTIPLY_HIGH) {
+		demand(in, node->a, UINT64_MAX);
+		demand(in, node->b, UINT64_MAX);
 	} else {
 		bits = op->kind == OP_OR || op->kind == OP_XOR ? bits : with_lower_bits(bits);
 		demand(in, node->a, bits);

@@ -323,7 +323,7 @@ static void bind_parameters(struct inference *in)
 static bool reads_current_task(const struct inference *in)
 {
 	VEC_FOR_EACH(node, &in->code->nodes)
-		if (node->op.a == REG_TASK)
+		if (node->a.node == NODE_TASK || node->b.node == NODE_TASK)
 			return true;
 	return false;
 }

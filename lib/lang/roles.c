@@ -27,6 +27,10 @@ static const struct {
 
 	{ "__fentry__", ROLE_KEEPS_REGISTERS },
 	{ "mcount", ROLE_KEEPS_REGISTERS },
+	{ "_mcount", ROLE_KEEPS_REGISTERS },
+	{ "_savegpr*", ROLE_KEEPS_REGISTERS },
+	{ "_savefpr_*", ROLE_KEEPS_REGISTERS },
+	{ "_savevr_*", ROLE_KEEPS_REGISTERS },
 	{ "__tls_get_addr", ROLE_TLS_GET_ADDRESS },
 
 	{ "memcpy", ROLE_COPIES },

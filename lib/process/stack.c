@@ -33,9 +33,10 @@ static enum dwt_status read_registers(struct stack_walk *walk)
 	if (!arch || !sample->registers || (sample->flags & DWT_SAMPLE_KERNEL))
 		return DWT_NOT_FOUND;
 	TRY(check_stack_pointer(walk, arch));
-	walk->frame.known = sample->register_mask;
-	for (uint32_t left = walk->frame.known; left; left &= left - 1)
-		walk->frame.values[__builtin_ctz(left)] = sample->registers[__builtin_ctz(left)];
+	walk->frame.known = sample->register_mask & (REG_BIT(FRAME_REGISTERS) - 1);
+	for (uint64_t left = walk->frame.known; left; left &= left - 1)
+		walk->frame.values[__builtin_ctzll(left)] =
+			sample->registers[__builtin_ctzll(left)];
 	if (sample->register_mask & REG_BIT(arch->stack_pointer))
 		walk->stack =
 			(struct stack_copy){ sample->registers[arch->stack_pointer], sample->stack,

@@ -42,7 +42,7 @@ struct dwt_event dwi_describe_event(const struct perf_event *event,
 
 /* Room for what a sample points to. A zeroed one is empty. */
 struct sample_storage {
-	uint64_t registers[32];
+	uint64_t registers[REG_VECTOR0 + 1];
 	VEC(uint64_t) callers;
 };
 

@@ -21,12 +21,17 @@ enum dwt_status dwi_recording_catch_up(struct dwt_recording *recording)
 	struct recording_origin *origin = &recording->context->jit.origin;
 	struct environment *env = &recording->context->env;
 	const struct perf_info *info = recording->info;
+	bool was_refused;
 
 	while (recording->policies.count < info->events.count)
 		if (!VEC_PUSH(&recording->policies,
 			      (struct event_policy){ .name = "", .skid_reason = "" }))
 			return FAIL_NO_MEMORY(env);
+	was_refused = recording->policies.count && recording->policies.items->is_other_arch;
 	TRY(dwi_choose_policies(env, info, recording->policies.items));
+	if (!was_refused && recording->policies.count && recording->policies.items->is_other_arch)
+		dwi_warn(env, "the recording is from a machine that is not supported: %s",
+			 info->architecture);
 	if (info->events.count) {
 		origin->has_clock = info->events.items[0]->has_clock;
 		origin->clock = info->events.items[0]->clock;
@@ -378,6 +383,8 @@ enum dwt_status dwt_recording_event(const struct dwt_recording *recording, size_
 static struct dwt_recording_summary summarise_samples(const struct dwt_recording *recording)
 {
 	const struct perf_info *info = recording->info;
+	const struct arch *arch =
+		info->architecture ? dwi_arch_for_perf_name(info->architecture) : NULL;
 
 	return (struct dwt_recording_summary){
 		.sample_records = info->sample_records,
@@ -388,7 +395,8 @@ static struct dwt_recording_summary summarise_samples(const struct dwt_recording
 		.bytes_done = info->bytes_done,
 		.bytes_total = info->bytes_total,
 		.architecture = info->architecture,
-		.cache_line_size = info->cache_line_size,
+		.cache_line_size = info->cache_line_size || !arch ? info->cache_line_size
+								  : arch->cache_line_size,
 		.is_cut_short = info->is_cut_short,
 	};
 }

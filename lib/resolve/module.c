@@ -352,6 +352,21 @@ static enum dwt_status analyse(struct dwt_module *module, const struct function 
 	return DWT_OK;
 }
 
+static void warn_of_machine(struct dwt_module *module)
+{
+	const struct image_info *info = module->info;
+	const char *name = dwi_machine_name(info->machine);
+	uint64_t bit = UINT64_C(1) << DWT_REASON_UNSUPPORTED_ARCH;
+
+	if (module->warned_reasons & bit)
+		return;
+	module->warned_reasons |= bit;
+	dwi_warn(module->resolver->env, "%s: code for %s%s%s (ELF machine %u) is not supported",
+		 info->path, info->is_32_bit ? "32-bit " : "",
+		 info->is_big_endian ? "big-endian " : "", name ? name : "an unknown machine",
+		 info->machine);
+}
+
 enum dwt_status dwi_module_analyse(struct dwt_module *module, uint64_t link_pc,
 				   const struct function_flow **flow, enum dwt_reason *reason)
 {
@@ -361,8 +376,10 @@ enum dwt_status dwi_module_analyse(struct dwt_module *module, uint64_t link_pc,
 
 	*flow = NULL;
 	*reason = DWT_REASON_UNSUPPORTED_ARCH;
-	if (!module->arch)
+	if (!module->arch) {
+		warn_of_machine(module);
 		return DWT_OK;
+	}
 	module->last_use = module->resolver->tick;
 	*reason = DWT_REASON_BUILD_ID_MISMATCH;
 	if (!dwi_map_get(&module->pieces, link_pc >> PIECE_BITS) &&

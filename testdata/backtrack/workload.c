@@ -1,7 +1,13 @@
-/* A mix of ordinary code for single-stepping. It stops itself before and after the work. */
+/* A mix of ordinary code for single-stepping. Unless emulated, it stops itself around the work. */
 #include <stdint.h>
 
+#ifdef __x86_64__
 #define APART __attribute__((noinline))
+#define STOP() __asm__ volatile("int3" ::: "memory")
+#else
+#define APART __attribute__((noinline, section("workload")))
+#define STOP()
+#endif
 
 enum {
 	COUNT = 96,
@@ -139,8 +145,8 @@ APART long work(void)
 
 int main(void)
 {
-	__asm__ volatile("int3" ::: "memory");
+	STOP();
 	shared_count += work();
-	__asm__ volatile("int3" ::: "memory");
+	STOP();
 	return 0;
 }

@@ -22,6 +22,16 @@
 #define CLOBBER_REGISTERS()                                                                        \
 	__asm__ volatile("" : : : "rax", "rbx", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10",     \
 			 "r11", "r12", "r13", "r14", "r15", "memory")
+#elif defined(__riscv)
+#define CLOBBER_REGISTERS()                                                                        \
+	__asm__ volatile("" : : : "ra", "t0", "t1", "t2", "t3", "t4", "t5", "t6", "a0", "a1",      \
+			 "a2", "a3", "a4", "a5", "a6", "a7", "s1", "s2", "s3", "s4", "s5", "s6",   \
+			 "s7", "s8", "s9", "s10", "s11", "memory")
+#elif defined(__powerpc64__)
+#define CLOBBER_REGISTERS()                                                                        \
+	__asm__ volatile("" : : : "r0", "r3", "r4", "r5", "r6", "r7", "r8", "r9", "r10", "r11",    \
+			 "r12", "r14", "r15", "r16", "r17", "r18", "r19", "r20", "r21", "r22",     \
+			 "r23", "r24", "r25", "r26", "r27", "r28", "r29", "memory")
 #else
 #define CLOBBER_REGISTERS()                                                                        \
 	__asm__ volatile("" : : : "x0", "x1", "x2", "x3", "x4", "x5", "x6", "x7", "x8", "x9",      \

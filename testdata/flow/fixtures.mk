@@ -20,6 +20,16 @@ ifneq ($(filter aarch64,$(installed)),)
 $(flow_aarch64:%=$(out)/flow/program.%): $(out)/flow/library.aarch64-O2-shared
 endif
 
+flow_riscv64 := riscv64-O0 riscv64-O2-nopie-protected riscv64-O2-shared-bitmanip
+flow_ppc64 := ppc64-O0 ppc64-O2-nopie-protected ppc64-O2-shared ppc64-O2-shared-power10
+define flow_machine_rule
+$(call fixture,flow/library.c,$(1)-O2-shared,flow/program.h)
+$(call fixture,flow/program.c,$(flow_$(1)) $(1)-O2-pic-partial,$(flow_units))
+$(flow_$(1):%=$(out)/flow/program.%): $(out)/flow/library.$(1)-O2-shared
+endef
+flags.partial := -r -nostdlib
+$(foreach name,$(filter riscv64 ppc64,$(installed)),$(eval $(call flow_machine_rule,$(name))))
+
 flags.lse := -march=armv8.1-a
 flags.exclusive := -mno-outline-atomics
 $(call fixture,flow/aarch64.c,aarch64-O2-lse-branches aarch64-O2-exclusive-nopie,flow/program.h)

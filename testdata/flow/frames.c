@@ -54,7 +54,10 @@ CASE int stack_of_variable_length(long count)
 
 CASE long stack_argument(struct account account)
 {
-	return account.limit; /* => read struct account .limit variable=account */
+	/* PowerPC passes it in registers, which unoptimised code stores first. */
+	/* => maybe write struct account .... variable=account */
+	/* => read struct account .limit variable=account in=gcc,clang,aarch64,riscv64,O0 */
+	return account.limit;
 }
 
 CASE void stack_operations(struct node *node)
@@ -82,7 +85,7 @@ CASE long spilled_pointers(struct account *first, struct node *second, struct se
 /* In whichever order the arguments are evaluated, two must outlive the third. */
 CASE void spilled_temporaries(void (*take)(void *, void *, int, void *, void *))
 {
-	/* => read-write stack-spill in=O2 */
+	/* => read-write stack-spill in=gcc-O2,clang-O2,aarch64-O2,riscv64-O2 */
 	take(untyped(), untyped(), ({ CLOBBER_REGISTERS(); 0; }), untyped(), untyped());
 }
 

@@ -96,7 +96,7 @@ CASE void bit_field_assigned(struct flags *flags, unsigned level)
 
 CASE void wide_store(struct point *point)
 {
-	/* => write struct point .x; write struct point .x members=x,y size=8 in=O2 */
+	/* => write struct point .x; write struct point .x members=x,y size=8 in=gcc-O2,clang-O2,aarch64-O2 */
 	point->x = 0;
 	point->y = 0; /* => write struct point .y */
 }
@@ -108,7 +108,7 @@ struct range {
 CASE void wide_copy(struct range *to, struct range *from)
 {
 	/* => read-write struct range .low; read-write struct range .high */
-	/* => read-write struct range .low members=low,high size=16 in=O2 */
+	/* => read-write struct range .low members=low,high size=16 in=gcc-O2,clang-O2,aarch64-O2 */
 	*to = *from;
 }
 

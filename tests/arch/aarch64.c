@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "arch/evaluate.h"
 #include "arch/listing.h"
@@ -271,10 +270,9 @@ static const char *judge_control(const struct assembly *assembly, const struct i
 /* Our text must be objdump's, but for the aliases and notations that we do without. */
 static const char *judge_text(const struct listed *listed, const struct assembly *assembly)
 {
-	char ours[96];
+	const char *ours = text_of_listed(EM_AARCH64, listed);
 
-	if (!dwi_arch_for_machine(EM_AARCH64)
-		     ->format(listed->bytes, 4, listed->address, ours, sizeof(ours)))
+	if (!ours[0])
 		return "no text";
 	if (assembly->is_sve || is(assembly, SPANS " cinc cinv cneg bfc movz movn"))
 		return NULL;
@@ -284,12 +282,6 @@ static const char *judge_text(const struct listed *listed, const struct assembly
 			       : NULL;
 	if (assembly->operands[0][0] == '{' && strchr(assembly->operands[0], '-'))
 		return strcmp(strchr(ours, '}'), strchr(listed->text, '}')) ? "text" : NULL;
-
-	/* With symbols, objdump leaves the 0x off an address. */
-	char *prefix = strstr(ours, " 0x");
-
-	if (prefix && !strstr(listed->text, " 0x"))
-		memmove(prefix + 1, prefix + 3, strlen(prefix + 2));
 	return strcmp(ours, listed->text) ? format("text is %s", ours) : NULL;
 }
 
@@ -330,16 +322,9 @@ Test(aarch64, rare_forms_agree_with_objdump)
 	compare_file(fixture_path("arch/forms_aarch64.aarch64-O2"), 120);
 }
 
-/* DWTYPE_AARCH64_FILE names another file to compare. */
 Test(aarch64, all_of_libc_agrees_with_objdump)
 {
-	const char *path = getenv("DWTYPE_AARCH64_FILE");
-
-	if (!path)
-		path = "/usr/aarch64-linux-gnu/lib/libc.so.6";
-	if (access(path, R_OK) != 0)
-		skip_for_lack_of("libc6-arm64-cross");
-	compare_file(path, 100000);
+	compare_file(libc_to_compare("aarch64-linux-gnu", "libc6-arm64-cross"), 100000);
 }
 
 Test(aarch64, random_words_agree_with_objdump)

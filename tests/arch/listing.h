@@ -11,8 +11,25 @@ struct listed {
 	const char *text; /* with single spaces, and without symbols and comments */
 };
 
-/* Takes the next instruction off objdump's output, whose bytes are printed `unit` at a time. */
-bool next_listed(char **lines, unsigned unit, struct listed *listed);
+/* Takes the next instruction off objdump's output. */
+bool next_listed(char **lines, struct listed *listed);
+
+/* What follows the mnemonic, split at commas and opening parentheses. */
+struct operand_list {
+	const char *items[6]; /* each runs on to the end of the text; those past the count are "" */
+	unsigned count;
+};
+
+struct operand_list split_operands(const char *text);
+
+/* The general registers whose values before the instruction matter to it. */
+uint32_t registers_read(const struct instruction *instruction);
+
+/* Our text, until the next call; without the 0x of an address if objdump leaves that off. */
+const char *text_of_listed(unsigned machine, const struct listed *listed);
+
+/* The C library for that cross compiler, or the file that DWTYPE_COMPARED_FILE names. */
+const char *libc_to_compare(const char *triplet, const char *package);
 
 /* NULL if the decoded instruction agrees with the listed one; else what differs. */
 typedef const char *judge(const struct listed *listed, const struct instruction *instruction);

@@ -23,7 +23,7 @@ static const struct {
 } formulas[] = { FORMULAS(LIST) };
 
 static const struct loading as_linked = { .has_bias = true, .constant_limit = UINT64_MAX };
-static const unsigned machines[] = { EM_X86_64, EM_AARCH64 };
+static const unsigned machines[] = { EM_X86_64, EM_AARCH64, EM_RISCV, EM_PPC64 };
 
 static struct registers random_registers(uint64_t *seed)
 {
@@ -34,6 +34,15 @@ static struct registers random_registers(uint64_t *seed)
 	return registers;
 }
 
+static bool read_constant(const void *file, uint64_t address, unsigned size, uint64_t *bits)
+{
+	struct reader reader = *(const struct reader *)file;
+
+	dwi_read_bytes(&reader, address);
+	*bits = dwi_read_uint(&reader, size);
+	return !reader.failed;
+}
+
 /* The fixtures' code lies at the file offset that equals its address. */
 static void run_formulas(unsigned machine, const char *variant)
 {
@@ -41,6 +50,11 @@ static void run_formulas(unsigned machine, const char *variant)
 	const char *path = fixture_path("arch/formulas.%s", variant);
 	size_t size;
 	const uint8_t *file = (const uint8_t *)read_file(path, &size);
+	/* RISC-V loads a long constant. */
+	const struct loading loading = { .has_bias = true,
+					 .constant_limit = UINT64_MAX,
+					 .read = read_constant,
+					 .memory = &(struct reader){ .next = file, .left = size } };
 	uint64_t seed = 1;
 
 	for (size_t i = 0; i < ARRAY_SIZE(formulas); i++) {
@@ -57,7 +71,7 @@ static void run_formulas(unsigned machine, const char *variant)
 			for (uint64_t pc = entry; step.control == CONTROL_NEXT; pc += step.length) {
 				if (!arch->decode(file + pc, size - pc, pc, &step))
 					cr_assert_fail("%s: not decoded", formulas[i].name);
-				dwi_execute(&step, &as_linked, &registers);
+				dwi_execute(&step, &loading, &registers);
 			}
 			if (!(registers.known >> arch->results[0] & 1) ||
 			    values[arch->results[0]] != expected)
@@ -79,6 +93,18 @@ Test(operations, compute_what_clang_compiled)
 Test(operations, compute_what_was_compiled_for_aarch64)
 {
 	run_formulas(EM_AARCH64, "aarch64-O2");
+}
+
+Test(operations, compute_what_was_compiled_for_riscv64)
+{
+	run_formulas(EM_RISCV, "riscv64-O2");
+	run_formulas(EM_RISCV, "riscv64-O2-bitmanip");
+}
+
+Test(operations, compute_what_was_compiled_for_ppc64)
+{
+	run_formulas(EM_PPC64, "ppc64-O2");
+	run_formulas(EM_PPC64, "ppc64-O2-power10");
 }
 
 static bool is_register(uint8_t reg)
@@ -141,7 +167,7 @@ Test(operations, random_bytes_give_sound_and_reversible_instructions)
 	uint64_t seed = 7;
 
 	for (size_t i = 0; i < 400000; i++) {
-		const struct arch *arch = dwi_arch_for_machine(machines[i % 2]);
+		const struct arch *arch = dwi_arch_for_machine(machines[i % ARRAY_SIZE(machines)]);
 		uint64_t words[2] = { next_random(&seed), next_random(&seed) };
 		const uint8_t *bytes = (const uint8_t *)words;
 		size_t size = 1 + next_random(&seed) % sizeof(words);
@@ -159,7 +185,7 @@ Test(operations, random_bytes_give_sound_and_reversible_instructions)
 Test(operations, other_machines_have_no_decoder)
 {
 	cr_assert_null(dwi_arch_for_machine(EM_386));
-	cr_assert_null(dwi_arch_for_machine(EM_RISCV));
+	cr_assert_null(dwi_arch_for_machine(EM_S390));
 }
 
 Test(operations, pointers_lose_their_tags)

@@ -211,7 +211,7 @@ Test(seeds, jit_list_and_images)
 Test(seeds, sections)
 {
 	add_section("info", "", fixture_path("jit/commented.gcc-O2"), ".info");
-	write_file(seed_path("aarch64"), "\x00\x04\x40\xf9", 4); /* ldr x0, [x0, #8] */
+	write_file(seed_path("decoders"), "\x00\x04\x40\xf9", 4); /* ldr x0, [x0, #8] */
 }
 
 Test(seeds, report)

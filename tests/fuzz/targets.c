@@ -190,11 +190,11 @@ static void check_instruction(const struct instruction *decoded)
 			is_register(decoded->memory[i].index));
 }
 
-static void fuzz_aarch64(const uint8_t *bytes, size_t size)
+static void fuzz_decoder(unsigned machine, const uint8_t *bytes, size_t size)
 {
-	const struct arch *arch = dwi_arch_for_machine(EM_AARCH64);
+	const struct arch *arch = dwi_arch_for_machine(machine);
 
-	for (size_t i = 0; i < size; i += 4) {
+	for (size_t i = 0; i < size; i += arch->instruction_alignment) {
 		uint64_t address = i % 8 ? i : INT64_MAX - i - 3;
 		size_t capacity = 1 + bytes[i] % 64;
 		char *text = malloc(capacity);
@@ -206,6 +206,13 @@ static void fuzz_aarch64(const uint8_t *bytes, size_t size)
 			REQUIRE(strlen(text) < capacity);
 		free(text);
 	}
+}
+
+static void fuzz_decoders(const uint8_t *bytes, size_t size)
+{
+	fuzz_decoder(EM_AARCH64, bytes, size);
+	fuzz_decoder(EM_RISCV, bytes, size);
+	fuzz_decoder(EM_PPC64, bytes, size);
 }
 
 static void fuzz_resolver(const uint8_t *bytes, size_t size)
@@ -343,7 +350,7 @@ static const struct target {
 	{ "perf-data", fuzz_recording, false },	  { "jitdump", fuzz_jitdump, false },
 	{ "perf-map", fuzz_perf_map, false },	  { "jit-list", fuzz_jit_list, false },
 	{ "jit-images", fuzz_jit_images, false }, { "info", fuzz_info, false },
-	{ "report", fuzz_report, false },	  { "aarch64", fuzz_aarch64, false },
+	{ "report", fuzz_report, false },	  { "decoders", fuzz_decoders, false },
 	{ "kept-list", fuzz_kept_list, false }, { "resolver", fuzz_resolver, true },	  { "dies", fuzz_dies, true },
 	{ "allocations", fuzz_allocations, false }, { "callgrind", fuzz_recording, false },
 }, *target;

@@ -20,7 +20,8 @@ static bool is_in_frame(const struct build *build, const struct dwt_access *acce
 	char text[128] = "";
 
 	dwt_module_disassemble(build->module, access->link_pc, text, sizeof(text));
-	return strstr(text, "sp") || strstr(text, "rbp") || strstr(text, "x29");
+	return strstr(text, "sp") || strstr(text, "rbp") || strstr(text, "x29") ||
+	       strstr(text, "(s0)") || strstr(text, "(r1)") || strstr(text, "(r31)");
 }
 
 static void claim_local(const struct build *build, const struct dwt_access *access)
@@ -119,13 +120,13 @@ static void check_case(const struct build *build, struct markers markers)
 static void check_build(struct build *build, const char *program, struct markers markers)
 {
 	const char *path = fixture_path("flow/%s.%s", program, build->variant);
+	const char *toolchain = strstr(build->variant, "clang") ? "gcc" : build->variant;
 	struct dwt_context *context = create_context(NULL);
 
 	/* What the C program imports is described only in its library. */
 	if (strcmp(program, "program") == 0)
-		open_module(context,
-			    fixture_path("flow/library.%s-O2-shared",
-					 strstr(build->variant, "aarch64") ? "aarch64" : "gcc"));
+		open_module(context, fixture_path("flow/library.%.*s-O2-shared",
+						  (int)strcspn(toolchain, "-"), toolchain));
 	build->module = open_module(context, path);
 	fprintf(build->claims, "file\t%s\n", path);
 	for (size_t start = 0, end = 0; start < markers.count; start = end) {
@@ -151,8 +152,16 @@ void check_cases(const char *program, const char *source, const char *prefix,
 	build.claims = fopen(scratch_path("claims"), "w");
 	cr_assert_not_null(build.claims);
 	for (; *variants; variants++) {
+		/* gdb hangs on another machine's object file, and its linked twin is confirmed. */
+		FILE *claims = build.claims;
+
+		if (strstr(*variants, "partial"))
+			cr_assert_not_null(build.claims = fopen(scratch_path("unconfirmed"), "w"));
 		build.variant = *variants;
 		check_build(&build, program, markers);
+		if (build.claims != claims)
+			fclose(build.claims);
+		build.claims = claims;
 	}
 	free(markers.items);
 	cr_assert_eq(fclose(build.claims), 0);

@@ -6,6 +6,13 @@
 #define GCC "gcc-O0", "gcc-O2", "gcc-O2-dwarf4-nopie-protected", "gcc-O2-shared"
 #define CLANG "clang-O0", "clang-O2", "clang-O2-dwarf4-nopie-protected", "clang-O2-shared"
 #define AARCH64 "aarch64-O0", "aarch64-O2", "aarch64-O2-shared-protected-branches"
+#define RISCV64                                                                                    \
+	"riscv64-O0", "riscv64-O2-nopie-protected", "riscv64-O2-shared-bitmanip",                  \
+		"riscv64-O2-pic-partial"
+#define PPC64                                                                                      \
+	"ppc64-O0", "ppc64-O2-nopie-protected", "ppc64-O2-shared", "ppc64-O2-shared-power10",      \
+		"ppc64-O2-pic-partial"
+#define CROSS AARCH64, RISCV64, PPC64
 #define KERNEL "gcc-O2-thunks", "gcc-O2-relocatable"
 
 #define C_TOPIC(topic, ...)                                                                        \
@@ -14,27 +21,28 @@
 		CHECK_CASES("program", #topic ".c", "", __VA_ARGS__);                              \
 	}
 
-C_TOPIC(pointers, GCC, CLANG, AARCH64, KERNEL, "gcc-O2-shared-descriptors-noplt")
-C_TOPIC(frames, GCC, CLANG, AARCH64, KERNEL)
-C_TOPIC(arrays, GCC, CLANG, AARCH64, KERNEL)
-C_TOPIC(members, GCC, CLANG, AARCH64)
-C_TOPIC(casts, "gcc-O2", "gcc-O2-dwarf4-nopie-protected", "clang-O2", "aarch64-O2")
+C_TOPIC(pointers, GCC, CLANG, CROSS, KERNEL, "gcc-O2-shared-descriptors-noplt")
+C_TOPIC(frames, GCC, CLANG, CROSS, KERNEL)
+C_TOPIC(arrays, GCC, CLANG, CROSS, KERNEL)
+C_TOPIC(members, GCC, CLANG, CROSS)
+C_TOPIC(casts, "gcc-O2", "gcc-O2-dwarf4-nopie-protected", "clang-O2", "aarch64-O2",
+	"riscv64-O2-nopie-protected", "ppc64-O2-nopie-protected")
 
 Test(c, globals)
 {
-	CHECK_CASES("program", "storage.c", "global_", GCC, CLANG, AARCH64, KERNEL);
+	CHECK_CASES("program", "storage.c", "global_", GCC, CLANG, CROSS, KERNEL);
 }
 
 Test(c, thread_local_variables)
 {
-	CHECK_CASES("program", "storage.c", "tls_", GCC, CLANG, AARCH64,
+	CHECK_CASES("program", "storage.c", "tls_", GCC, CLANG, CROSS,
 		    "gcc-O2-shared-descriptors-noplt", "aarch64-O2-shared-traditional");
 }
 
 #define C_PITFALL(name, prefix)                                                                    \
 	Test(pitfalls, name)                                                                       \
 	{                                                                                          \
-		CHECK_CASES("program", "pitfalls.c", prefix, GCC, CLANG, AARCH64);                 \
+		CHECK_CASES("program", "pitfalls.c", prefix, GCC, CLANG, CROSS);                   \
 	}
 
 C_PITFALL(register_plus_offset_as_a_value, "register_plus_offset")

@@ -169,3 +169,23 @@ Test(random_loops, clang_for_aarch64)
 {
 	check_loops("clang-19 --target=aarch64-linux-gnu -O2", 4);
 }
+
+Test(random_loops, gcc_for_riscv64)
+{
+	check_loops("riscv64-linux-gnu-gcc -O2", 5);
+}
+
+Test(random_loops, clang_for_riscv64)
+{
+	check_loops("clang-19 --target=riscv64-linux-gnu -O2", 2);
+}
+
+Test(random_loops, gcc_for_ppc64)
+{
+	check_loops("powerpc64le-linux-gnu-gcc -O2", 7);
+}
+
+Test(random_loops, clang_for_ppc64)
+{
+	check_loops("clang-19 --target=powerpc64le-linux-gnu -O2", 8);
+}

@@ -175,3 +175,11 @@ SIGNATURES(clang, "clang-19", 2)
 SIGNATURES(old_clang, "clang-14", 3)
 SIGNATURES(gcc_for_aarch64, "aarch64-linux-gnu-gcc", 4)
 SIGNATURES(clang_for_aarch64, "clang-19 --target=aarch64-linux-gnu", 5)
+SIGNATURES(clang_for_riscv64, "clang-19 --target=riscv64-linux-gnu", 6)
+SIGNATURES(clang_for_ppc64, "clang-19 --target=powerpc64le-linux-gnu", 7)
+
+Test(random_signatures, gcc_for_riscv64_and_ppc64)
+{
+	check_signatures("riscv64-linux-gnu-gcc -O3 -xc", 8);
+	check_signatures("powerpc64le-linux-gnu-gcc -O3 -xc", 9);
+}

@@ -111,7 +111,7 @@ static void step_through(const char *fixture, size_t owner_count, unsigned least
 
 	require_tool("objdump");
 	for (char *lines = (char *)output_of(INTEL_OBJDUMP " '%s'", path);
-	     next_listed(&lines, 1, &listed);)
+	     next_listed(&lines, &listed);)
 		cr_assert(VEC_PUSH(&listing, listed));
 	start_tracee(path, &tracee);
 	read_blocks(path);

@@ -156,6 +156,36 @@ Test(recording, decodes_the_data_source)
 	}
 }
 
+/* As in the kernel's asm/perf_regs.h, RISC-V has the PC first, and PowerPC has it at 32. */
+Test(recording, knows_the_registers_and_lines_of_riscv64_and_ppc64)
+{
+	enum {
+		PERF_REG_POWERPC_LINK = 36
+	};
+	struct written_event event = { .type = PERF_TYPE_SOFTWARE,
+				       .register_mask = UINT32_MAX,
+				       .fields = USUAL_FIELDS | PERF_SAMPLE_REGS_USER };
+	struct dwt_recording_summary summary = { .struct_size = sizeof(summary) };
+	const struct dwt_sample *sample;
+	uint64_t registers[43];
+
+	for (size_t i = 0; i < ARRAY_SIZE(registers); i++)
+		registers[i] = 100 + i;
+	sample = convert(event, "riscv64",
+			 (struct written_sample){ .ip = 100, .registers = registers });
+	cr_assert_eq(sample->register_mask, 0xfffffffe);
+	cr_assert_arr_eq(sample->registers + 1, registers + 1, 31 * sizeof(*registers));
+
+	event.register_mask = (UINT64_C(1) << ARRAY_SIZE(registers)) - 1;
+	sample = convert(event, "ppc64le",
+			 (struct written_sample){ .ip = 132, .registers = registers });
+	cr_assert_eq(sample->register_mask, 0x1ffffffff);
+	cr_assert_arr_eq(sample->registers, registers, 32 * sizeof(*registers));
+	cr_assert_eq(sample->registers[32], registers[PERF_REG_POWERPC_LINK]);
+	cr_assert_eq(dwt_recording_summary(recording, &summary), DWT_OK);
+	cr_assert_eq(summary.cache_line_size, 128);
+}
+
 Test(recording, renumbers_registers_and_finds_callers)
 {
 	/* In the kernel's order: ax, bx, cx, dx, si, di, bp, sp, ip, flags, cs, ss, r8 to r15. */
@@ -291,6 +321,7 @@ Test(recording, refuses_other_architectures_and_guests)
 
 	assert_answer(resolve(*convert(event, "armv7l", (struct written_sample){ 0 })),
 		      dwt_reason_name(DWT_REASON_UNSUPPORTED_ARCH));
+	assert_contains(warnings, "not supported: armv7l");
 	map((struct written_mapping){ .size = 4096, .path = "/of/the/host" });
 	assert_answer(
 		resolve(*convert(event, NULL,

@@ -171,7 +171,7 @@ static uint64_t find_aarch64(const char *path, const char *function, const char 
 					path);
 	struct listed listed;
 
-	while (next_listed(&lines, 4, &listed))
+	while (next_listed(&lines, &listed))
 		if (is_among(listed.text, mnemonics))
 			return listed.address;
 	cr_assert_fail("%s has no %s", function, mnemonics);

@@ -143,7 +143,7 @@ bool dwi_a64_atomic(struct a64 *a64)
 	emit_atomic(a64, size, DWT_DIRECTION_READ_WRITE);
 	emit_load(out, size, REG_TEMP1, 0);
 	if (opcode == ATOMIC_CLEAR) {
-		emit(out, OP_XOR, size, REG_TEMP0, in_register(a64, operand, REG_TEMP0),
+		emit(out, OP_XOR, size, REG_TEMP0, emit_in_register(a64->out, operand, REG_TEMP0),
 		     from_immediate(low_bits(8 * size)));
 		operand = from_register(REG_TEMP0);
 	}
@@ -156,7 +156,7 @@ bool dwi_a64_atomic(struct a64 *a64)
 	}
 	if (rd(a64) != 31)
 		emit_copy(out, size, rd(a64), REG_TEMP1);
-	if (a64->text)
+	if (a64->line.text)
 		print_atomic(a64, opcode);
 	return print_address(a64);
 }

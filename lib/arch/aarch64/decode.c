@@ -2,22 +2,8 @@
 #include "arch/aarch64/decode.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 #include "base/reader.h"
-
-void dwi_a64_print(struct a64 *a64, const char *format, ...)
-{
-	va_list arguments;
-
-	if (a64->length >= a64->capacity)
-		return;
-	va_start(arguments, format);
-	a64->length +=
-		vsnprintf(a64->text + a64->length, a64->capacity - a64->length, format, arguments);
-	va_end(arguments);
-}
 
 #define TEN_NAMES(p) p "0", p "1", p "2", p "3", p "4", p "5", p "6", p "7", p "8", p "9"
 #define NAMES(p) TEN_NAMES(p), TEN_NAMES(p "1"), TEN_NAMES(p "2"), p "30", p "zr"
@@ -88,7 +74,7 @@ static bool branch_on_register(struct a64 *a64)
 {
 	bool tests_bit = flag(a64, 25);
 	unsigned size = width(a64), bit = field(a64, 23, 19) + 32 * flag(a64, 31);
-	uint8_t tested = in_register(a64, as_source(rd(a64)), REG_TEMP0);
+	uint8_t tested = emit_in_register(a64->out, as_source(rd(a64)), REG_TEMP0);
 
 	SAY(a64, "%cb%sz %s,", tests_bit ? 't' : 'c', flag(a64, 24) ? "n" : "",
 	    dwi_a64_name(rd(a64), size));
@@ -123,7 +109,7 @@ static bool branch_to_register(struct a64 *a64)
 		SAY(a64, " %s", dwi_a64_name(target, 8));
 	}
 	out->control = kind == 0 ? CONTROL_JUMP : kind == 1 ? CONTROL_CALL : CONTROL_RETURN;
-	out->target_register = in_register(a64, as_source(target), REG_TEMP0);
+	out->target_register = emit_in_register(a64->out, as_source(target), REG_TEMP0);
 	if (out->control == CONTROL_CALL) {
 		out->clobbers = REG_BIT(A64_LR);
 		if (target == A64_LR) {
@@ -275,11 +261,11 @@ bool dwi_a64_format(const uint8_t *bytes, size_t size, uint64_t address, char *t
 		    size_t capacity)
 {
 	struct instruction instruction;
-	struct a64 a64 = { .out = &instruction, .text = text, .capacity = capacity };
+	struct a64 a64 = { .out = &instruction, .line = { text, 0, capacity } };
 
 	if (!handle(&a64, bytes, size, address))
 		return false;
-	if (!a64.length)
+	if (!a64.line.length)
 		SAY(&a64, ".inst 0x%08" PRIx32, a64.word);
 	return true;
 }

@@ -7,13 +7,12 @@
 
 #include "arch/aarch64/machine.h"
 #include "arch/emit.h"
-#include "base/util.h"
+#include "arch/line.h"
 
 struct a64 {
 	uint32_t word;
 	struct instruction *out;
-	char *text; /* NULL unless it is wanted */
-	size_t length, capacity;
+	struct assembly_line line; /* its text is NULL unless it is wanted */
 };
 
 /* The first row whose bits match handles the word; it is false for a reserved encoding. */
@@ -37,10 +36,8 @@ bool dwi_a64_copy_or_set(struct a64 *a64);
 bool dwi_a64_structures(struct a64 *a64);
 bool dwi_a64_one_structure(struct a64 *a64);
 
-PRINTF_LIKE(2) void dwi_a64_print(struct a64 *a64, const char *format, ...);
-
 /* Appends to the text; costs one test when no text is wanted. */
-#define SAY(a64, ...) ((a64)->text ? dwi_a64_print(a64, __VA_ARGS__) : (void)0)
+#define SAY(a64, ...) ((a64)->line.text ? dwi_line_print(&(a64)->line, __VA_ARGS__) : (void)0)
 
 /* The name of a general register of 8 bytes, or fewer. Number 31 is the zero register, or sp. */
 const char *dwi_a64_name(unsigned number, unsigned size);
@@ -105,19 +102,10 @@ static inline uint8_t as_destination(unsigned number)
 	return number == 31 ? REG_TEMP1 : number;
 }
 
-/* A register that holds the value: the temporary, if there is no other. */
-static inline uint8_t in_register(struct a64 *a64, struct source source, uint8_t temporary)
-{
-	if (source.reg != REG_NONE)
-		return source.reg;
-	emit_constant(a64->out, 8, temporary, source.imm);
-	return temporary;
-}
-
 /* Stores a general register at an offset in the first memory operand. */
 static inline void store_general(struct a64 *a64, unsigned number, unsigned size, int64_t offset)
 {
-	uint8_t data = in_register(a64, as_source(number), REG_TEMP0);
+	uint8_t data = emit_in_register(a64->out, as_source(number), REG_TEMP0);
 
 	emit_store(a64->out, size, data, 0)->imm = offset;
 }

@@ -127,47 +127,6 @@ static bool move_wide(struct a64 *a64)
 	return true;
 }
 
-/* `length` bits move from position `from` to position `to`; one of the two is 0. */
-struct bit_move {
-	unsigned size, length, from, to;
-	bool is_signed;
-};
-
-/* dst = the field, extended, at its new position. */
-static void move_bits(struct instruction *out, const struct bit_move *move, uint8_t dst,
-		      uint8_t source)
-{
-	unsigned size = move->size, bits = 8 * size, length = move->length;
-	unsigned above = bits - move->from - length, sign = move->is_signed ? OP_SIGNED : 0;
-	uint8_t extracted = move->to ? REG_TEMP0 : dst;
-
-	if (move->to && move->to + length == bits) {
-		extracted = source;
-	} else if (!above) {
-		emit(out, OP_SHIFT_RIGHT, size, dst, source, from_immediate(move->from))->flags =
-			sign;
-	} else if (!move->from && (length == 8 || length == 16 || length == 32)) {
-		emit_copy(out, length / 8, extracted, source)->flags = sign;
-		if (sign && size == 4 && !move->to)
-			emit_copy(out, size, dst, dst);
-	} else if (sign) {
-		emit(out, OP_MULTIPLY, size, REG_TEMP0, source,
-		     from_immediate(UINT64_C(1) << above));
-		emit(out, OP_SHIFT_RIGHT, size, extracted, REG_TEMP0, from_immediate(bits - length))
-			->flags = sign;
-	} else {
-		if (move->from) {
-			emit(out, OP_SHIFT_RIGHT, size, REG_TEMP0, source,
-			     from_immediate(move->from));
-			source = REG_TEMP0;
-		}
-		emit(out, OP_AND, size, extracted, source, from_immediate(low_bits(length)));
-	}
-	if (move->to)
-		emit(out, OP_MULTIPLY, size, dst, extracted,
-		     from_immediate(UINT64_C(1) << move->to));
-}
-
 static void print_bit_move(struct a64 *a64, const struct bit_move *move, bool inserts)
 {
 	const char *dst = dwi_a64_name(rd(a64), move->size);
@@ -207,10 +166,11 @@ static bool bit_field(struct a64 *a64)
 	move.length = top + 1 - move.from;
 	print_bit_move(a64, &move, opcode == 1);
 	if (opcode != 1) {
-		move_bits(a64->out, &move, dst, in_register(a64, as_source(rn(a64)), REG_TEMP0));
+		dwi_emit_bit_move(a64->out, &move, dst,
+				  emit_in_register(a64->out, as_source(rn(a64)), REG_TEMP0));
 	} else if (rd(a64) != 31) {
 		if (rn(a64) != 31)
-			move_bits(a64->out, &move, REG_TEMP0, rn(a64));
+			dwi_emit_bit_move(a64->out, &move, REG_TEMP0, rn(a64));
 		emit(a64->out, OP_AND, size, dst, dst,
 		     from_immediate(~(low_bits(move.length) << move.to) & low_bits(bits)));
 		if (rn(a64) != 31)

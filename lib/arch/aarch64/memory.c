@@ -53,7 +53,7 @@ static void print_register(struct a64 *a64, const struct transfer *transfer, uns
 /* The mnemonic, whose middle is `form`, and the registers. */
 static void print_transfer(struct a64 *a64, const struct transfer *transfer, const char *form)
 {
-	if (!a64->text)
+	if (!a64->line.text)
 		return;
 	if (transfer->is_prefetch)
 		SAY(a64, "%s", form[0] == 'u' ? "prfum" : "prfm");

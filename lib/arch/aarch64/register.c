@@ -82,7 +82,7 @@ static bool logical(struct a64 *a64)
 		emit_move(a64->out, size, dst, kinds[opcode] == OP_AND ? from_immediate(0) : right);
 	if (opcode == 3)
 		emit_compare(a64->out, size, dst, from_immediate(0));
-	if (a64->text)
+	if (a64->line.text)
 		print_shifted(a64, names[2 * opcode + inverts],
 			      opcode == 3 && !inverts ? "tst" : NULL,
 			      opcode != 1 ? NULL
@@ -132,7 +132,7 @@ static bool add_shifted(struct a64 *a64)
 
 	if (shift == SHIFT_ROTATE || amount >= 8 * size)
 		return false;
-	if (a64->text)
+	if (a64->line.text)
 		print_shifted(a64, sum_name(a64), comparison_name(a64),
 			      !subtracts   ? NULL
 			      : sets_flags ? "negs"
@@ -148,7 +148,8 @@ static bool add_shifted(struct a64 *a64)
 		emit(a64->out, OP_MULTIPLY, size, rd(a64), right.reg,
 		     from_immediate(-(int64_t)scale));
 	else
-		emit_sum(a64, in_register(a64, as_source(rn(a64)), REG_TEMP0), right, scale);
+		emit_sum(a64, emit_in_register(a64->out, as_source(rn(a64)), REG_TEMP0), right,
+			 scale);
 	return true;
 }
 
@@ -177,7 +178,7 @@ static bool add_extended(struct a64 *a64)
 
 	if (amount > 4 || field(a64, 23, 22))
 		return false;
-	if (a64->text)
+	if (a64->line.text)
 		print_extended(a64);
 	if (right.reg != REG_NONE && taken < size) {
 		emit_copy(a64->out, taken, REG_TEMP1, right.reg)->flags =
@@ -216,7 +217,7 @@ static bool choose(struct a64 *a64)
 		emit(a64->out, OP_SELECT, size, as_destination(rd(a64)), right.reg, left);
 	else
 		emit(a64->out, OP_SELECT, size, as_destination(rd(a64)),
-		     in_register(a64, left, REG_TEMP0), right);
+		     emit_in_register(a64->out, left, REG_TEMP0), right);
 
 	if (rn(a64) == 31 && rm(a64) == 31 && (opcode == 1 || opcode == 2) && condition < 14)
 		SAY(a64, "cset%s %s, %s", opcode == 2 ? "m" : "", dst,
@@ -229,7 +230,7 @@ static bool choose(struct a64 *a64)
 
 static uint8_t widened(struct a64 *a64, unsigned number, uint8_t temporary)
 {
-	uint8_t reg = in_register(a64, as_source(number), temporary);
+	uint8_t reg = emit_in_register(a64->out, as_source(number), temporary);
 
 	if (!flag(a64, 21))
 		return reg;
@@ -270,7 +271,7 @@ static bool compare_on_condition(struct a64 *a64)
 {
 	unsigned size = width(a64);
 
-	emit_use(a64->out, size, in_register(a64, as_source(rn(a64)), REG_TEMP0));
+	emit_use(a64->out, size, emit_in_register(a64->out, as_source(rn(a64)), REG_TEMP0));
 	SAY(a64, "%s %s, ", flag(a64, 30) ? "ccmp" : "ccmn", dwi_a64_name(rn(a64), size));
 	if (flag(a64, 11)) {
 		SAY(a64, "#0x%x", rm(a64));

@@ -2,9 +2,8 @@
 package main
 
 import (
-	"fmt"
+	"runtime"
 	"sync/atomic"
-	"time"
 )
 
 type Entry struct {
@@ -15,14 +14,14 @@ type Entry struct {
 
 type Cache struct {
 	name string
-	fmt.Stringer
+	runtime.Error
 	index   map[int]*Entry
 	recent  []Entry
 	queue   chan<- *Entry
 	evict   func(int, ...*Entry) error
 	small   byte
 	lookups atomic.Int64
-	limits  struct{ low, high time.Duration }
+	limits  struct{ low, high atomic.Int32 }
 	_       [3]int16
 }
 

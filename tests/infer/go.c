@@ -89,8 +89,8 @@ Test(go, a_declaration_compiles_to_the_offsets_that_it_states)
 		     DWT_OK);
 	cr_assert_eq(reversed.count, 10);
 	dwi_text_append(&text, "package main\n"
-			       "import (\"fmt\"; \"sync/atomic\"; \"time\"; \"unsafe\")\n"
-			       "type Entry struct{}\nvar c Cache\nvar _ fmt.Stringer = &c\n"
+			       "import (\"runtime\"; \"sync/atomic\"; \"unsafe\")\n"
+			       "type Entry struct{}\nvar c Cache\nvar _ = c.RuntimeError\n"
 			       "func main() {}\n");
 	for (size_t i = 0; i < reversed.count; i++) {
 		order[i] = &reversed.fields[reversed.count - 1 - i];

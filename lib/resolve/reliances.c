@@ -1,5 +1,6 @@
 #include "resolve/reliances.h"
 
+#include "debuginfo/index/index.h"
 #include "resolve/module_state.h"
 
 enum {
@@ -72,7 +73,8 @@ enum dwt_status dwi_module_find_reliances(struct dwt_module *module, uint64_t li
 	enum dwt_status status;
 
 	*found = dwi_map_get(&module->reliances, WHOLE_MODULE);
-	if (*found || !module->arch)
+	/* An index has answers, and nothing to analyse. */
+	if (*found || !module->arch || dwi_debuginfo_index(module->debuginfo))
 		return DWT_OK;
 	status = dwi_find_function(module->debuginfo, link_pc, &near);
 	if (status == DWT_OK && near->is_described)

@@ -5,7 +5,7 @@
 #include "type/interned.h"
 
 enum {
-	MOST_FUNCTIONS = 64,
+	MOST_FUNCTIONS = 128,
 	MOST_CALLS = 256,
 	MOST_FOUND_VISITS = 256,
 	MOST_USES = 1024,
@@ -15,6 +15,8 @@ enum {
 	/* For a report, it needs one in so many of the event's samples too; a loop's callees do. */
 	REPORTED_INSTRUCTION_FRACTION = 400,
 	REPORTED_CALLER_FRACTION = 50,
+	/* Code that runs once for so many misses may use the lines that those fetch. */
+	FOLLOWER_FRACTION = 4,
 	MOST_OBJECTS_IN_ROUND = 16, /* of an unrolled loop */
 };
 
@@ -26,6 +28,8 @@ struct found_visit {
 	int64_t objects[MOST_OBJECTS_IN_ROUND]; /* where they start, from the moving address */
 	size_t object_count;
 	uint64_t objects_at_once; /* that one vector access covers */
+	uint64_t runs;		  /* by exact counts: of its most frequent access */
+	bool is_joined;		  /* to the visit of a caller */
 };
 
 struct weighed_function {
@@ -53,6 +57,7 @@ struct visit_search {
 	double least;	      /* the weight of a hot loop or visit */
 	double least_studied; /* of an instruction whose function is studied */
 	double least_caller;  /* of a loop whose callees are */
+	uint64_t least_runs; /* by exact counts: of code that matters although it never misses */
 	VEC(struct found_visit) found;
 	VEC(struct weighed_function) functions;
 	VEC(struct loop_access) accesses;
@@ -74,9 +79,14 @@ static uint64_t weight_of(const struct visit_search *search, const struct dwt_co
 
 static void add_range(struct visit *visit, struct byte_range range)
 {
-	for (size_t i = 0; i < visit->range_count; i++)
-		if (visit->ranges[i].start <= range.start && range.end <= visit->ranges[i].end)
+	for (struct byte_range *own = visit->ranges; own < visit->ranges + visit->range_count;
+	     own++) {
+		if (own->start <= range.end && range.start <= own->end) {
+			*own = (struct byte_range){ MIN(own->start, range.start),
+						    MAX(own->end, range.end) };
 			return;
+		}
+	}
 	if (visit->range_count < MOST_VISIT_RANGES)
 		visit->ranges[visit->range_count++] = range;
 	else
@@ -154,7 +164,7 @@ static uint64_t pitch_of(const struct running_access *access, uint64_t size)
 static enum dwt_status note_visit(struct visit_search *search,
 				  const struct studied_function *function,
 				  const struct running_access *access, uint64_t offset,
-				  uint64_t weight)
+				  uint64_t weight, uint64_t runs)
 {
 	uint64_t size = search->group->public.type->size;
 	uint64_t pitch = offset < size ? pitch_of(access, size) : 0;
@@ -167,6 +177,7 @@ static enum dwt_status note_visit(struct visit_search *search,
 	if (!found)
 		return DWT_OK;
 	found->visit.weight += weight;
+	found->runs = MAX(found->runs, runs);
 	found->visit.gap = MAX(found->visit.gap, pitch - size);
 	add_range(&found->visit,
 		  (struct byte_range){ offset, MIN(offset + MAX(access->data.size, 1), size) });
@@ -231,7 +242,8 @@ static enum dwt_status note_accesses(struct visit_search *search, size_t index)
 		function->loop_weights[access->loop] += weight;
 		if (access->motion.loop && access->motion.loop != access->loop)
 			function->loop_weights[access->motion.loop] += weight;
-		TRY(note_visit(search, studied, access, noted.spot.start.offset, weight));
+		TRY(note_visit(search, studied, access, noted.spot.start.offset, weight,
+			       counts.samples));
 	}
 	search->visits->studied_weight += function->weight;
 	return DWT_OK;
@@ -301,11 +313,16 @@ static enum dwt_status study_sampled(struct visit_search *search)
 	if (!cells)
 		return DWT_NO_MEMORY;
 	for (size_t first = 0, end = 0; first < index->count; first = end) {
-		uint64_t weight = 0;
+		uint64_t weight = 0, runs = 0;
 
-		while (end < index->count &&
-		       index->items[end].link_pc == index->items[first].link_pc)
-			weight += weight_of(search, &index->items[end++].cell->counts);
+		for (;
+		     end < index->count && index->items[end].link_pc == index->items[first].link_pc;
+		     end++) {
+			weight += weight_of(search, &index->items[end].cell->counts);
+			runs += index->items[end].cell->counts.sums[DWT_COUNT_SAMPLES];
+		}
+		if (runs >= search->least_runs)
+			weight = MAX(weight, (uint64_t)search->least_studied + 1);
 		for (; (double)weight >= search->least_studied && first < end; first++)
 			cells[count++] = (struct weighed_cell){ weight, index->items[first].cell };
 	}
@@ -352,6 +369,7 @@ static void join_call(struct visit_search *search, struct found_visit *caller,
 		dwi_visit_add(&caller->visit, &callee->visit);
 		caller->visit.weight += callee->visit.weight;
 		callee->visit.weight = 0;
+		callee->is_joined = true;
 	}
 }
 
@@ -380,6 +398,41 @@ static enum dwt_status follow_calls(struct visit_search *search, size_t index, s
 		join_call(search, visit_around(search, caller, call->loop), callee->studied);
 	}
 	return DWT_OK;
+}
+
+static bool is_handed_on(const struct visit_search *search, const struct found_visit *found)
+{
+	return found->motion.kind == MOTION_GIVEN && !found->is_joined &&
+	       (search->weighs_misses ? found->runs >= search->least_runs
+				      : (double)found->visit.weight >= search->least);
+}
+
+/*
+ * A server hands one object from function to function, and only the first to touch a line misses.
+ * Were each of them a visit, an order would just move the misses to those that have none now. So
+ * they are one visit, which also follows each look-up that does not miss far more often.
+ */
+static void join_handlers(struct visit_search *search)
+{
+	struct found_visit *all = NULL;
+
+	VEC_FOR_EACH(found, &search->found) {
+		if (!is_handed_on(search, found))
+			continue;
+		if (!all) {
+			all = found;
+			continue;
+		}
+		dwi_visit_add(&all->visit, &found->visit);
+		all->visit.weight += found->visit.weight;
+		all->runs = MAX(all->runs, found->runs);
+		found->visit.weight = 0;
+	}
+	VEC_FOR_EACH(found, &search->found)
+		if (all && search->weighs_misses && found->motion.kind != MOTION_GIVEN &&
+		    found->visit.pattern != DWT_PATTERN_SWEPT &&
+		    all->runs >= found->visit.weight / FOLLOWER_FRACTION)
+			dwi_visit_add(&found->visit, &all->visit);
 }
 
 static int by_falling_weight(const void *left, const void *right)
@@ -479,6 +532,9 @@ static void set_thresholds(struct visit_search *search, enum study_effort effort
 	search->least =
 		MAX(search->options->hot_share * (double)search->visits->weight, FEWEST_SAMPLES);
 	search->least_studied = search->least / INSTRUCTION_FRACTION;
+	search->least_runs = search->weighs_misses ? FEWEST_SAMPLES : UINT64_MAX;
+	for (size_t i = 0; i < search->group->cell_count; i++)
+		search->least_runs = MAX(search->least_runs, weight_of(search, &search->group->cells[i]->counts) / FOLLOWER_FRACTION);
 	if (effort == STUDY_FOR_ADVICE)
 		return;
 	VEC_FOR_EACH(cell, &search->profile->cells)
@@ -497,6 +553,7 @@ static enum dwt_status search_visits(struct visit_search *search)
 	TRY(study_sampled(search));
 	for (size_t i = 0, end = search->functions.count; i < end; i++)
 		TRY(follow_calls(search, i, &budget));
+	join_handlers(search);
 	TRY(find_nodes(search));
 	TRY(keep_visits(search));
 	return keep_uses(search);

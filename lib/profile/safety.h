@@ -8,6 +8,8 @@
 #include "profile/profile.h"
 #include "profile/ties.h"
 
+#define UNSHOWN_IN_CXX "default initialisers, access labels and methods are not shown: keep yours"
+
 /* The members from the first zero-size marker to the last, by index. */
 struct marked_range {
 	size_t first, last;

@@ -1,5 +1,6 @@
 /* Splitting an array of structs: in two, for its hottest loops and the rest, or by member. */
 #include "lang/names.h"
+#include "profile/safety.h"
 #include "profile/search.h"
 
 enum {
@@ -67,6 +68,8 @@ static enum dwt_status declare_parts(struct plan *plan, const struct split_part 
 
 	for (size_t i = 0; notes && i < plan->arrangement.count; i++)
 		notes[i] = "";
+	if (plan->arrangement.is_cxx)
+		dwi_text_append(&text, "// Check before you paste: " UNSHOWN_IN_CXX "\n");
 	for (size_t i = 0; i < count && status == DWT_OK; i++)
 		status = dwi_arrangement_declare(&parts[i].arrangement, parts[i].order, notes,
 						 &text);
@@ -196,6 +199,8 @@ enum dwt_status dwi_split_into_arrays(const struct fetch_model *model, struct ar
 		enum dwt_status status =
 			(part.arrangement.is_go ? slice_of : point_to)(&fields[i], &plan->arena);
 
+		if (plan->ties.follows[i])
+			return DWT_OK;
 		if (status != DWT_OK)
 			return status == DWT_UNSUPPORTED ? DWT_OK : status;
 		part.order[i] = &fields[i];

@@ -254,11 +254,23 @@ static void put_spans(const struct dwt_advice *advice, uint32_t line_size)
 	     "// samples may be in use too, so the gain may be less, or none: measure it.");
 }
 
+static bool has_hazard(const struct dwt_advice *advice, const char *hazard)
+{
+	for (size_t i = 0; i < advice->hazard_count; i++)
+		if (strcmp(advice->hazards[i], hazard) == 0)
+			return true;
+	return false;
+}
+
 static void put_hazards(const struct dwt_advice *advice)
 {
 	puts("// Check before you paste:");
 	for (size_t i = 0; i < advice->hazard_count; i++)
 		printf("// - %s\n", advice->hazards[i]);
+	for (size_t i = 0; i < advice->inner_count; i++)
+		for (size_t j = 0; j < advice->inner[i]->hazard_count; j++)
+			if (!has_hazard(advice, advice->inner[i]->hazards[j]))
+				printf("// - %s\n", advice->inner[i]->hazards[j]);
 }
 
 static void put_change(const struct advice_sheet *sheet)

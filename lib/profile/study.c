@@ -102,10 +102,13 @@ static enum dwt_status find_running_blocks(struct running_search *search,
 	for (size_t i = 0; i < loops->step_count; i++) {
 		struct instruction_counts counts =
 			dwi_counts_at(cells, module, search->flow->steps[i].address);
-		uint32_t block = loops->steps[i].block;
+		uint32_t block = loops->steps[i].block, loop = loops->blocks[block].loop;
 
-		in_block[block] += counts.samples;
-		in_loop[loops->blocks[block].loop] += counts.samples;
+		/* Exact counts say how often a block runs, however long the rest of its loop is. */
+		in_block[block] = counts.is_counted ? MAX(in_block[block], counts.samples)
+						    : in_block[block] + counts.samples;
+		in_loop[loop] = counts.is_counted ? MAX(in_loop[loop], counts.samples)
+						  : in_loop[loop] + counts.samples;
 		fraction = counts.is_counted ? COUNTED_FRACTION : fraction;
 	}
 	for (uint32_t i = 0; i < loops->block_count; i++)

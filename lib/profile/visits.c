@@ -57,7 +57,7 @@ struct visit_search {
 	double least;	      /* the weight of a hot loop or visit */
 	double least_studied; /* of an instruction whose function is studied */
 	double least_caller;  /* of a loop whose callees are */
-	uint64_t least_runs; /* by exact counts: of code that matters although it never misses */
+	uint64_t least_runs;  /* by exact counts: of code that matters although it never misses */
 	VEC(struct found_visit) found;
 	VEC(struct weighed_function) functions;
 	VEC(struct loop_access) accesses;
@@ -534,7 +534,9 @@ static void set_thresholds(struct visit_search *search, enum study_effort effort
 	search->least_studied = search->least / INSTRUCTION_FRACTION;
 	search->least_runs = search->weighs_misses ? FEWEST_SAMPLES : UINT64_MAX;
 	for (size_t i = 0; i < search->group->cell_count; i++)
-		search->least_runs = MAX(search->least_runs, weight_of(search, &search->group->cells[i]->counts) / FOLLOWER_FRACTION);
+		search->least_runs = MAX(search->least_runs,
+					 weight_of(search, &search->group->cells[i]->counts) /
+						 FOLLOWER_FRACTION);
 	if (effort == STUDY_FOR_ADVICE)
 		return;
 	VEC_FOR_EACH(cell, &search->profile->cells)

@@ -154,3 +154,32 @@ Test(advice_safety, what_unsampled_code_relies_on_is_kept)
 	check_ties("gcc -O2");
 	check_ties("clang -O2");
 }
+
+/* By callgrind, of the whole run. */
+static double misses_of(const char *source)
+{
+	const char *program = scratch_path("program"), *counts = scratch_path("counts");
+	const char *dwtype = build_path("tools/dwtype/dwtype");
+
+	output_of("gcc -O2 -g '%s' -o '%s'", source, program);
+	output_of("'%s' record --simulate=64 -o '%s' '%s'", dwtype, counts, program);
+	/* The eighth total is that of DLmr. */
+	return strtod(output_of("awk '/^totals:/ { print $9 }' '%s'", counts), NULL);
+}
+
+Test(advice_safety, misses_do_not_move_to_the_next_handler)
+{
+	const char *source = source_path("testdata/profile/handlers.c"), *advice, *promise;
+	const char *pasted = scratch_path("pasted.c");
+	double before;
+
+	require_tool("valgrind");
+	before = misses_of(source);
+	advice = output_of("'%s' advise --type=client '%s' | tee '%s'",
+			   build_path("tools/dwtype/dwtype"), scratch_path("counts"), pasted);
+	output_of("grep -v '^struct' '%s' >>'%s'", source, pasted);
+	promise = strstr(advice, "lines, and ");
+	cr_assert(promise, "%s", advice);
+	cr_expect_geq(100 - 100 * misses_of(pasted) / before,
+		      strtod(promise + strlen("lines, and "), NULL) - 5, "%s", advice);
+}

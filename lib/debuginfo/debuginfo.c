@@ -123,6 +123,13 @@ enum dwt_status dwi_find_line(struct debuginfo *debuginfo, const struct function
 	return debuginfo->format->find_line(debuginfo, function, pc, file, line);
 }
 
+bool dwi_is_inside_statement(struct debuginfo *debuginfo, const struct function *function,
+			     uint64_t pc)
+{
+	return function->unit && debuginfo->format->is_inside_statement &&
+	       debuginfo->format->is_inside_statement(function, pc);
+}
+
 /* False if the address cannot be one of data in that space. */
 static bool prepare(struct image *image, enum data_space space, struct data_query *query)
 {

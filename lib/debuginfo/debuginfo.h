@@ -90,6 +90,13 @@ enum dwt_status dwi_find_line(struct debuginfo *debuginfo, const struct function
 enum dwt_status dwi_find_call_line(const struct function *function, const struct debug_entry *call,
 				   const char **file, uint32_t *line);
 
+/*
+ * Whether the code at pc is known to come from a column where no statement starts, such as that of
+ * an assignment's `=`. It is slow on a new unit.
+ */
+bool dwi_is_inside_statement(struct debuginfo *debuginfo, const struct function *function,
+			     uint64_t pc);
+
 /* Variables. `near`, which may be NULL, is an entry whose unit is tried first. */
 
 struct global {

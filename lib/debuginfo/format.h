@@ -56,6 +56,8 @@ struct debug_format {
 				     void *data);
 	enum dwt_status (*find_line)(struct debuginfo *debuginfo, const struct function *function,
 				     uint64_t pc, const char **file, uint32_t *line);
+	/* May be NULL. */
+	bool (*is_inside_statement)(const struct function *function, uint64_t pc);
 	enum dwt_status (*find_call_line)(const struct function *function,
 					  const struct debug_entry *call, const char **file,
 					  uint32_t *line);

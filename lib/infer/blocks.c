@@ -1,6 +1,6 @@
 /*
  * Finds the members that memset, memcpy and their like treat as one block. Compilers expand most
- * such calls in place. What is left is several stores from one line of the source that adjoin, are
+ * such calls in place. What is left is several stores from one place in the source that adjoin, are
  * wider than a word, and write a constant or what was just loaded.
  */
 #include "infer/inference.h"
@@ -96,6 +96,10 @@ static void add_store(struct block_search *search, const struct reference *refer
 	load = node_at(code, store->a.node);
 	if (store->a.node != NODE_ZERO && (load->kind != KIND_LOAD || store->a.offset))
 		return;
+	/* A compiler's own constants are the values of several assignments. */
+	if (store->a.node != NODE_ZERO && load->b.node == NODE_IMAGE &&
+	    dwi_image_is_constant(code->image, load->b.offset))
+		return;
 	add_part(search, reference, reference->operand.size, part);
 	if (store->a.node == NODE_ZERO)
 		return;
@@ -187,7 +191,8 @@ static bool join_part(const struct block_search *search, struct block_part *bloc
 	block->count += next->start != block->start;
 	block->is_wide |= next->is_wide;
 	block->is_call |= next->is_call || has_gap;
-	block->is_endless &= next->is_endless;
+	block->is_endless |= next->is_endless;
+	block->may_run_on &= next->may_run_on;
 	return true;
 }
 
@@ -256,6 +261,15 @@ static bool may_be_trimmed(const struct block_search *search, const struct block
 	return true;
 }
 
+/* Assignments to neighbours are merged into such stores too, at the place of the first `=`. */
+static bool may_be_assigned(const struct block_search *search, const struct block_part *whole)
+{
+	const struct code *code = search->in->code;
+
+	return !whole->is_call && dwi_is_inside_statement(code->sources.debuginfo, code->function,
+							  whole->step->address);
+}
+
 static void keep_block(struct block_search *search, const struct block_part *whole)
 {
 	struct reliance block = { .type = whole->type,
@@ -263,10 +277,10 @@ static void keep_block(struct block_search *search, const struct block_part *who
 				  .end = whole->is_endless ? whole->type->size : whole->end,
 				  .kind = RELIANCE_BLOCK };
 
-	if (!(whole->is_call || (whole->count > 1 && whole->is_wide)) ||
-	    (whole->is_endless && !whole->may_run_on) || !narrow(&block))
+	if ((whole->is_endless && !whole->may_run_on) || !narrow(&block) ||
+	    !(whole->is_call || (whole->count > 1 && whole->is_wide)))
 		return;
-	if (whole->is_endless || whole->is_of_local ||
+	if (whole->is_endless || whole->is_of_local || may_be_assigned(search, whole) ||
 	    (search->weighed++ < MAX_BLOCKS_WEIGHED && may_be_trimmed(search, whole, &block)))
 		block.kind = RELIANCE_POSSIBLE_BLOCK;
 	dwi_add_reliance(search->in, whole->step, block, search->found);

@@ -1,6 +1,7 @@
 /*
  * In each struct, first and last are used together and lie far apart. Something that has no samples
- * relies on the order too. The test pastes advice in place of the lines that start with "struct".
+ * relies on the order too, but for the last two. The test pastes advice in place of the lines that
+ * start with "struct".
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,7 +18,9 @@ struct suffix { long id, first; char gap[128]; long other; char more[128]; long 
 struct cast { int type, bytes; char gap[128]; long first; char more[128]; long last; };
 struct alike { int kind, flags; char gap[128]; long first; char more[128]; long last; };
 struct untyped { char is_ready, gap[135]; long first; char more[128]; long last; };
+struct string { long key, first, text[30], after; char gap[128]; long last; char more[64]; };
 struct whole { long first; char gap[128]; long other; char more[128]; long last; };
+struct plain { long first, b, c, d; char gap[160]; long last, e; char more[128]; };
 
 typedef struct { int tag, size; } header;
 typedef struct { int kind, flags; } start;
@@ -44,6 +47,15 @@ APART void reset(struct whole *p, long first)
 	p->first = first;
 }
 
+APART void assign(struct plain *p, long first) { *p = (struct plain){ .first = first, .d = 2 }; }
+APART void set(struct plain *p) { p->first = 1; p->b = 2; p->c = 3; p->d = 4; }
+APART void repeat(struct string *p) { memset(&p->first, 0, SPAN(struct string, first, after)); }
+
+/* clang turns these into a memset. */
+#ifndef __clang__
+APART void zero(struct plain *p) { p->first = 0; p->b = 0; p->c = 0; p->d = 0; }
+#endif
+
 #define VISIT(name)                                                                                \
 	struct name *name##s;                                                                      \
 	APART long visit_##name(struct name *all)                                                  \
@@ -59,7 +71,8 @@ APART void reset(struct whole *p, long first)
 	name##s = memset(malloc(COUNT * sizeof(struct name)), 1, COUNT * sizeof(struct name));     \
 	printf("%ld\n", visit_##name(name##s));
 #define EACH(do)                                                                                   \
-	do(filled) do(looped) do(copied) do(prefix) do(suffix) do(cast) do(alike) do(untyped) do(whole)
+	do(filled) do(looped) do(copied) do(prefix) do(suffix) do(cast) do(alike) do(untyped) \
+	do(string) do(whole) do(plain)
 
 EACH(VISIT)
 
@@ -72,6 +85,8 @@ int main(void)
 	printf("%ld %ld %ld %ld\n", filleds->first, filleds->c, filleds->after, filleds->last);
 	loop(loopeds);
 	printf("%d %d %d %ld\n", loopeds->first, loopeds->text[299], loopeds->after, loopeds->last);
+	repeat(strings);
+	printf("%ld %ld %ld\n", strings->text[29], strings->after, strings->last);
 	copieds->first = 4;
 	copy(copieds);
 	printf("%ld\n", saved[3]);

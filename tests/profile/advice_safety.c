@@ -142,8 +142,12 @@ static void check_ties(const char *compiler)
 	output_of("%s -gdwarf-4 '%s' -o '%s'", compiler, source, old);
 	output_of("'%s' record --simulate=64 -o '%s' '%s'", dwtype, counts, old);
 	advice = output_of("'%s' advise '%s' | tee '%s'", dwtype, counts, pasted);
-	cr_assert_str_eq(output_of("grep -c '^struct' '%s'", pasted), "9\n", "%s", advice);
-	cr_expect(strstr(advice, "keep `first` to `c` as they are here: tied.c:29"), "%s", advice);
+	cr_assert_str_eq(output_of("grep -c '^struct' '%s'", pasted), "11\n", "%s", advice);
+	cr_expect(strstr(advice, "keep `first` to `c` as they are here: tied.c:32"), "%s", advice);
+	cr_expect(strstr(advice, "keep `first` to `text` as they are here: tied.c:52"), "%s",
+		  advice);
+	cr_expect(!strstr(advice, "keep `first` to `d`") && !strstr(advice, "keep `gap`"), "%s",
+		  advice);
 	output_of("grep -v '^struct' '%s' >>'%s'", source, pasted);
 	cr_expect_str_eq(output_of("%s '%s' -o '%s.new' && '%s.new'", compiler, pasted, old, old),
 			 output_of("'%s'", old), "%s", advice);

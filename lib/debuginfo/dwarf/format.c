@@ -199,6 +199,7 @@ const struct debug_format dwi_dwarf_format = {
 	.list_functions = dwi_dwarf_list_functions,
 	.list_unit = dwi_dwarf_list_unit,
 	.find_line = dwi_dwarf_find_line,
+	.is_inside_statement = dwi_dwarf_is_inside_statement,
 	.find_call_line = dwi_dwarf_find_call_line,
 	.find_global = dwi_dwarf_find_global,
 	.find_declaration = dwi_dwarf_find_declaration,

@@ -153,6 +153,7 @@ enum dwt_status dwi_dwarf_read_body(const struct debug_entry *function, struct f
 /* lines.c */
 enum dwt_status dwi_dwarf_find_line(struct debuginfo *debuginfo, const struct function *function,
 				    uint64_t pc, const char **file, uint32_t *line);
+bool dwi_dwarf_is_inside_statement(const struct function *function, uint64_t pc);
 enum dwt_status dwi_dwarf_find_call_line(const struct function *function,
 					 const struct debug_entry *call, const char **file,
 					 uint32_t *line);

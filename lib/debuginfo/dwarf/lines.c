@@ -228,6 +228,45 @@ enum dwt_status dwi_dwarf_find_line(struct debuginfo *debuginfo, const struct fu
 	return DWT_OK;
 }
 
+static bool starts_statement_at(Dwarf_Line *row, Dwarf_Line *place)
+{
+	int lines[2] = { 0 }, columns[2] = { 0 };
+	bool is_start = false;
+
+	dwarf_linebeginstatement(row, &is_start);
+	dwarf_lineno(row, &lines[0]);
+	dwarf_lineno(place, &lines[1]);
+	dwarf_linecol(row, &columns[0]);
+	dwarf_linecol(place, &columns[1]);
+	return is_start && lines[0] == lines[1] && columns[0] == columns[1];
+}
+
+/* Only gcc marks where each statement starts. Our own table leaves that out, to stay small. */
+bool dwi_dwarf_is_inside_statement(const struct function *function, uint64_t pc)
+{
+	enum {
+		NEARBY_ROWS = 256
+	};
+	struct unit *unit = function->unit;
+	size_t count, low = 0;
+	Dwarf_Lines *rows;
+
+	if (!function->is_described || !dwi_dwarf_is_by_gcc(DIE(&function->description)) ||
+	    dwarf_getsrclines(&unit->outer, &rows, &count) != 0)
+		return false;
+	for (size_t high = count; high - low > 1;) {
+		size_t middle = low + (high - low) / 2;
+		Dwarf_Addr address = 0;
+
+		dwarf_lineaddr(dwarf_onesrcline(rows, middle), &address);
+		*(address <= pc ? &low : &high) = middle;
+	}
+	for (size_t i = low - MIN(low, NEARBY_ROWS); i < MIN(low + NEARBY_ROWS, count); i++)
+		if (starts_statement_at(dwarf_onesrcline(rows, i), dwarf_onesrcline(rows, low)))
+			return false;
+	return count > 0;
+}
+
 enum dwt_status dwi_dwarf_find_call_line(const struct function *function,
 					 const struct debug_entry *call, const char **file,
 					 uint32_t *line)

@@ -11,7 +11,9 @@
 enum {
 	MAX_SAMPLES = 1000000,
 	BATCH = 256,
-	TIMED_SAMPLES = 20000000,
+	TIMED_SAMPLES = 10000000,
+	REGISTERS = 16,
+	HEAP_ADDRESS = 0x10000000,
 };
 
 /* These take the place of glibc's in the whole process, libdw included. */
@@ -68,6 +70,36 @@ static void load_samples(struct dwt_context *context, const char *path)
 		errx(EXIT_FAILURE, "%s: no samples", path);
 }
 
+/* Samples at one instruction must not follow each other, nor those of neighbours. */
+static void shuffle_samples(void)
+{
+	uint64_t random = 1;
+
+	for (size_t i = sample_count; i-- > 1;) {
+		struct dwt_sample last = samples[i];
+		size_t other;
+
+		random = random * 6364136223846793005U + 1442695040888963407U;
+		other = (random >> 33) % (i + 1);
+		samples[i] = samples[other];
+		samples[other] = last;
+	}
+}
+
+/* Moves an exact sample on to the next instruction, where a timer's would land. */
+static void skid_sample(struct dwt_context *context, struct dwt_sample *sample)
+{
+	struct dwt_access access = { .struct_size = sizeof(access) };
+
+	if (sample->skid != DWT_SKID_NONE)
+		return;
+	do {
+		sample->ip++;
+		check(context, dwt_resolve_sample(context, sample, &access));
+	} while (access.reason == DWT_REASON_NO_INSTRUCTION);
+	sample->skid = DWT_SKID_ONE;
+}
+
 /* Returns how many samples got a type. */
 static size_t resolve_all(struct dwt_context *context)
 {
@@ -102,6 +134,7 @@ static void measure(struct dwt_context *context, const char *label)
 int main(int argc, char **argv)
 {
 	struct dwt_options options = { .struct_size = sizeof(options) };
+	static uint64_t registers[REGISTERS];
 	struct dwt_context *context;
 
 	if (argc != 2 && argc != 3)
@@ -112,10 +145,18 @@ int main(int argc, char **argv)
 	load_samples(context, argv[1]);
 	printf("%-12s %9s %9s %12s %12s %12s\n", "skid", "samples", "typed", "million/s",
 	       "cold allocs", "warm allocs");
+	shuffle_samples();
 	measure(context, "as recorded");
 	for (size_t i = 0; i < sample_count; i++)
-		samples[i].skid = DWT_SKID_ONE;
+		skid_sample(context, &samples[i]);
 	measure(context, "as a timer's");
+	for (size_t i = 0; i < REGISTERS; i++)
+		registers[i] = HEAP_ADDRESS + i * 64;
+	for (size_t i = 0; i < sample_count; i++) {
+		samples[i].registers = registers;
+		samples[i].register_mask = (1 << REGISTERS) - 1;
+	}
+	measure(context, "+ registers");
 	dwt_context_destroy(context);
 	return EXIT_SUCCESS;
 }

@@ -7,8 +7,25 @@
 
 DWT_BEGIN_DECLS
 
-/* One thread at a time may use a context and what it owns. Contexts are independent. */
+/*
+ * One thread at a time may use a context and what it owns. Different contexts may be used at the
+ * same time, whether they have one store or not.
+ */
 struct dwt_context;
+
+/*
+ * Since 0.2. What the contexts of several threads share: debug sections, analysed functions, types
+ * and strings. A function is analysed once for all of them. A sample in a function that its context
+ * has met takes no lock; any other waits only for the file or the function that it needs itself.
+ * Mappings, errors and the budget stay each context's own.
+ */
+struct dwt_store;
+
+/* Fails with DWT_NO_MEMORY. Any thread may use the store. */
+DWT_API enum dwt_status dwt_store_create(struct dwt_store **store);
+
+/* Gives up the store, which is freed with the last of its contexts. NULL is ignored. */
+DWT_API void dwt_store_destroy(struct dwt_store *store);
 
 /* Zero is the default of every field. Strings are copied. */
 struct dwt_options {
@@ -47,6 +64,8 @@ struct dwt_options {
 	 * build that has one there is answered from it, and needs neither DWARF nor its own file.
 	 */
 	const char *const *index_dirs;
+	/* Since 0.2. Give all contexts of a store the same folders to search. */
+	struct dwt_store *store;
 };
 
 /* options may be NULL. Fails with DWT_NO_MEMORY or DWT_INVALID_ARGUMENT. */

@@ -100,6 +100,7 @@ DWT_API enum dwt_status dwt_module_disassemble(struct dwt_module *module, uint64
  * Since 0.2. Analyses all of the module, and stores the answers in the existing folder as
  * BUILD-ID.dwtype, whole or not at all. Open the libraries that it needs first, as they may define
  * its types. DWT_NOT_FOUND if it has no debug information, DWT_UNSUPPORTED without a build ID.
+ * A context with a store does this on as many threads as its option `jobs` allows.
  */
 DWT_API enum dwt_status dwt_module_write_index(struct dwt_context *context,
 					       struct dwt_module *module, const char *folder);

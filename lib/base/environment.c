@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/commons.h"
 #include "base/sized.h"
 
 static bool own_string(struct environment *env, const char **string)
@@ -41,12 +42,24 @@ enum dwt_status dwi_environment_init(struct environment *env, const struct dwt_o
 	    !own_string(env, &ours->sysroot) || !own_string(env, &ours->build_id_cache) ||
 	    !own_string(env, &ours->vmlinux))
 		return DWT_NO_MEMORY;
-	return DWT_OK;
+	if (ours->store)
+		dwi_environment_move(env, dwi_commons_join(ours->store, NULL));
+	return ours->store && !env->commons ? DWT_NO_MEMORY : DWT_OK;
+}
+
+void dwi_environment_move(struct environment *env, struct commons *commons)
+{
+	dwi_commons_leave(env->commons);
+	env->commons = commons;
+	env->strings.shared = commons ? &commons->strings : NULL;
+	env->positions.shared = commons ? &commons->positions : NULL;
+	env->owners.shared = commons ? &commons->owners : NULL;
 }
 
 void dwi_environment_free(struct environment *env)
 {
 	dwi_environment_free_results(env);
+	dwi_environment_move(env, NULL);
 	dwi_pool_free(&env->settings);
 }
 
@@ -99,12 +112,14 @@ void dwi_warn(struct environment *env, const char *format, ...)
 	char message[MESSAGE_CAPACITY];
 	va_list arguments;
 
-	if (!env->options.warn)
+	if (!env->options.warn && !env->listener)
 		return;
 	va_start(arguments, format);
 	vsnprintf(message, sizeof(message), format, arguments);
 	va_end(arguments);
-	if (dwi_is_news(env, message))
+	if (env->listener)
+		env->listener(env->listener_data, message);
+	if (env->options.warn && dwi_is_news(env, message))
 		env->options.warn(env->options.warn_data, message);
 }
 

@@ -20,6 +20,10 @@ struct environment {
 	/* What came with the last recording, or NULL: simpleperf's folder, and perf's kcore. */
 	const char *binary_cache, *recorded_kcore;
 	struct pool settings; /* the strings of the options and their like, which are never freed */
+	struct commons *commons; /* NULL without a store */
+	/* If set, it hears each warning, also one that is no news. */
+	void (*listener)(void *data, const char *message);
+	void *listener_data;
 	char error[MESSAGE_CAPACITY];
 };
 
@@ -30,6 +34,9 @@ void dwi_environment_free(struct environment *env);
 /* The bytes of the strings, positions, owners, callers and warnings; and freeing just those. */
 size_t dwi_environment_results_size(const struct environment *env);
 void dwi_environment_free_results(struct environment *env);
+
+/* Leaves its commons for these, which it has joined. It must hold nothing of the old ones. */
+void dwi_environment_move(struct environment *env, struct commons *commons);
 
 /* The one lasting copy of a position, whose strings must last too. NULL when out of memory. */
 const struct dwt_position *dwi_intern_position(struct environment *env,

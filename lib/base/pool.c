@@ -94,6 +94,18 @@ void *dwi_pool_next(const struct pool *pool, size_t *cursor)
 	return record_of(dwi_map_next(&pool->by_hash, cursor));
 }
 
+size_t dwi_pool_size(const struct pool *pool)
+{
+	size_t size = pool->arena.total + dwi_map_size(&pool->by_hash);
+
+	if (pool->shared) {
+		pthread_mutex_lock(&pool->shared->lock);
+		size += dwi_pool_size(&pool->shared->pool);
+		pthread_mutex_unlock(&pool->shared->lock);
+	}
+	return size;
+}
+
 void dwi_pool_free(struct pool *pool)
 {
 	dwi_map_free(&pool->by_hash);

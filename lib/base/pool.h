@@ -44,10 +44,8 @@ const char *dwi_pool_string(struct pool *pool, const char *string);
 /* Each record in turn, in no order, then NULL. Start with *cursor at 0. */
 void *dwi_pool_next(const struct pool *pool, size_t *cursor);
 
-static inline size_t dwi_pool_size(const struct pool *pool)
-{
-	return pool->arena.total + dwi_map_size(&pool->by_hash);
-}
+/* The bytes that it takes, with all shared records. */
+size_t dwi_pool_size(const struct pool *pool);
 
 /* Frees all records but shared ones, and leaves the pool zeroed. */
 void dwi_pool_free(struct pool *pool);

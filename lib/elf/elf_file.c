@@ -203,6 +203,7 @@ void dwi_elf_release_fd(struct elf_file *file)
 
 void dwi_elf_close(struct elf_file *file)
 {
+	dwi_elf_release_shared(file);
 	dwi_elf_release_fd(file);
 	elf_end(file->elf);
 	free(file->buffer);
@@ -218,6 +219,8 @@ size_t dwi_elf_size(const struct elf_file *file)
 	size_t size = 0, unpacked = 0;
 	const char *bytes = file->elf ? elf_rawfile(file->elf, &size) : NULL;
 
+	if (file->shared)
+		return dwi_elf_shared_size(file);
 	while (bytes && dwi_elf_next_section(file, &section)) {
 		const Elf_Data *data = elf_rawdata(section.scn, NULL);
 

@@ -24,6 +24,8 @@ struct elf_file {
 	void *buffer;		    /* the file's bytes, if we allocated them */
 	struct reader index_tables; /* empty unless it is an index that has been checked */
 	VEC(void *) unpacked;	    /* the content of sections that were compressed */
+	struct shared_file *shared; /* the copy that its DWARF is read from, in these: */
+	struct commons *commons;
 	int fd;
 	bool has_fd;
 	bool is_mapped; /* its bytes are a mapping of the file */
@@ -76,6 +78,20 @@ void dwi_elf_release_pages(const struct elf_file *file, const struct elf_section
  * look to libelf's users as if they never were. A damaged one is left as it is.
  */
 enum dwt_status dwi_elf_unpack_dwarf(struct environment *env, struct elf_file *file);
+
+/* shared_file.c */
+
+/*
+ * Readies the file's DWARF for a handle of libdw's to be made on dwi_elf_dwarf_file(), until it is
+ * unlocked. That is a copy which the contexts of a store share, or else the file itself.
+ */
+enum dwt_status dwi_elf_lock_dwarf(struct environment *env, struct elf_file *file);
+void dwi_elf_unlock_dwarf(struct elf_file *file);
+struct elf_file *dwi_elf_dwarf_file(struct elf_file *file);
+
+/* As dwi_elf_size() and dwi_elf_close(), for the shared copy alone. */
+size_t dwi_elf_shared_size(const struct elf_file *file);
+void dwi_elf_release_shared(struct elf_file *file);
 
 /* The section with the file's DIEs, if it has one with content. */
 bool dwi_elf_find_debug_info(const struct elf_file *file, struct elf_section *section);

@@ -270,6 +270,13 @@ size_t dwi_image_size(const struct image *image)
 	return sizeof(*image) + dwi_elf_size(&image->file) + dwi_elf_size(&image->debug);
 }
 
+uint64_t dwi_image_debug_size(struct image *image)
+{
+	size_t size = 0;
+
+	return elf_rawfile(dwi_debug_file(image)->elf, &size) ? size : 0;
+}
+
 bool dwi_image_is_overwritten(struct image *image)
 {
 	return dwi_elf_is_overwritten(image->env, &image->file) ||

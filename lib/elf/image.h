@@ -71,6 +71,9 @@ void dwi_image_close(struct image *image);
 /* About how much memory its files take. Finding that out is not cheap. */
 size_t dwi_image_size(const struct image *image);
 
+/* The size of the file that has its debug information, or else its symbols. */
+uint64_t dwi_image_debug_size(struct image *image);
+
 /* Whether one of its files has been written to since it was opened, so that it must not be read. */
 bool dwi_image_is_overwritten(struct image *image);
 
@@ -159,6 +162,9 @@ enum dwt_status dwi_image_find_symbol(struct image *image, uint64_t address, str
 /* The defined symbol of that name. */
 enum dwt_status dwi_image_find_symbol_named(struct image *image, const char *name,
 					    struct symbol *symbol);
+
+/* The same for one question, which is not worth an index of all symbols. */
+enum dwt_status dwi_image_scan_for_symbol(struct image *image, const char *name, uint64_t *address);
 
 /* DWT_OK if a symbol of that name, among any others, starts at the address. */
 enum dwt_status dwi_image_has_symbol_at(struct image *image, uint64_t address, const char *name);

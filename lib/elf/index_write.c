@@ -150,7 +150,8 @@ static bool draft_sections(struct index_draft *draft, struct image *image)
 		return false;
 	/* The kernel's stacks come unwound. */
 	if (is_linked && !image->info.is_kernel &&
-	    dwi_elf_find_section(dwi_debug_file(image), ".debug_frame", &frames) &&
+	    dwi_elf_find_section(dwi_elf_dwarf_file(dwi_debug_file(image)), ".debug_frame",
+				 &frames) &&
 	    !copy_section(draft, &frames))
 		return false;
 	if (!add_section(draft, ".shstrtab", (Elf64_Shdr){ .sh_type = SHT_STRTAB }, NULL) ||

@@ -322,3 +322,26 @@ enum dwt_status dwi_image_find_symbol_named(struct image *image, const char *nam
 	*symbol = describe(entry);
 	return DWT_OK;
 }
+
+enum dwt_status dwi_image_scan_for_symbol(struct image *image, const char *name, uint64_t *address)
+{
+	const struct symbol_entry *entry;
+	struct elf_symbols table;
+	struct elf_symbol symbol;
+
+	/* Global symbols come last, and win over local ones. */
+	if (!image->symbols && dwi_elf_find_symbols(dwi_debug_file(image), SHT_SYMTAB, &table)) {
+		for (size_t i = table.count - 1; dwi_elf_symbol_at(&table, i, &symbol) &&
+						 GELF_ST_BIND(symbol.entry.st_info) != STB_LOCAL;
+		     i--) {
+			if (symbol.section && strcmp(symbol.name, name) == 0) {
+				*address =
+					dwi_symbol_address(image, dwi_debug_file(image), &symbol);
+				return DWT_OK;
+			}
+		}
+	}
+	TRY(find_named(image, name, &entry));
+	*address = entry->span.low;
+	return DWT_OK;
+}

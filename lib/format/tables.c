@@ -5,7 +5,7 @@
 #include <zstd_errors.h>
 
 enum {
-	BLOCK_SIZE = 12 << 10, /* a block is closed once it has this much */
+	BLOCK_SIZE = 6 << 10, /* a block is closed once it has this much */
 	MAX_BLOCK_SIZE = MAX_RECORD_SIZE + 2 * BLOCK_SIZE,
 	PACKING_LEVEL = 9,
 	KEPT_BLOCKS = 256,

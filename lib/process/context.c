@@ -29,7 +29,6 @@ void dwt_context_destroy(struct dwt_context *context)
 	dwi_holdings_free(&context->holdings);
 	dwi_kernel_names_free(&context->kernel.names);
 	dwi_jit_free(&context->jit);
-	free(context->answers);
 	dwi_heap_free(&context->heap);
 	dwi_spaces_free(&context->spaces);
 	dwi_files_free(&context->files);

@@ -36,9 +36,6 @@ struct dwt_context {
 	struct files files;
 	struct spaces spaces;
 	struct mapped_kernel kernel;
-	struct known_answer
-		*answers;   /* a cache; NULL until it is needed, and after a module goes */
-	uint64_t last_bias; /* of the code that answers was last asked about */
 	struct jit jit;
 	struct holdings holdings;
 	struct heap heap;

@@ -92,14 +92,6 @@ static enum dwt_status open_file(void *data, void *offered, struct dwt_module **
 	return DWT_OK;
 }
 
-static void forget_answers(void *data)
-{
-	struct dwt_context *context = data;
-
-	free(context->answers);
-	context->answers = NULL;
-}
-
 static void forget_module(void *data, struct dwt_module *module, bool is_freed)
 {
 	struct files *files = &((struct dwt_context *)data)->files;
@@ -115,7 +107,6 @@ static void forget_module(void *data, struct dwt_module *module, bool is_freed)
 	for (size_t i = files->modules.count; is_freed && i-- > 0;)
 		if (files->modules.items[i] == module)
 			files->modules.items[i] = files->modules.items[--files->modules.count];
-	forget_answers(data);
 }
 
 struct file_opener dwi_file_opener(struct dwt_context *context)
@@ -124,7 +115,6 @@ struct file_opener dwi_file_opener(struct dwt_context *context)
 				     .open_file = open_file,
 				     .open_companion = dwi_open_companion,
 				     .forget_module = forget_module,
-				     .forget_answers = forget_answers,
 				     .data = context };
 }
 

@@ -1,4 +1,5 @@
 /* Freeing what a context that runs for weeks no longer needs. */
+#include "base/commons.h"
 #include "process/context.h"
 
 enum {
@@ -32,11 +33,14 @@ static bool needs_results(const struct dwt_context *context)
 static enum dwt_status renew_results(struct dwt_context *context)
 {
 	struct file_cursor cursor = { 0 };
-	struct pool strings = { 0 };
+	struct dwt_store *store = context->env.options.store;
+	struct commons *commons = store ? dwi_commons_join(store, context->env.commons) : NULL;
+	struct pool strings = { .shared = commons ? &commons->strings : NULL };
 	struct mapped_file *file;
 
-	if (!dwi_jit_renew(&context->jit, &strings)) {
+	if ((store && !commons) || !dwi_jit_renew(&context->jit, &strings)) {
 		dwi_pool_free(&strings);
+		dwi_commons_leave(commons);
 		return FAIL_NO_MEMORY(&context->env);
 	}
 	while (context->files.modules.count)
@@ -49,6 +53,7 @@ static enum dwt_status renew_results(struct dwt_context *context)
 	dwi_resolver_free_types(context->resolver);
 	dwi_environment_free_results(&context->env);
 	context->env.strings = strings;
+	dwi_environment_move(&context->env, commons);
 	context->usual_results = 0;
 	return DWT_OK;
 }

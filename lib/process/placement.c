@@ -35,7 +35,7 @@ static enum dwt_status find_kernel_slide(struct dwt_context *context, struct ima
 		return refuse_file(env, kernel->image.file, DWT_REASON_NO_MAPPING);
 	}
 	if (kernel->symbol)
-		status = dwi_image_find_symbol_named(image, kernel->symbol, &symbol);
+		status = dwi_image_scan_for_symbol(image, kernel->symbol, &symbol.address);
 	if (status == DWT_NO_MEMORY)
 		return status;
 	if (status != DWT_OK) {

@@ -1,8 +1,6 @@
 /* The steps from a sample to its access: the module, the instruction, the caller, the address. */
 #include <dwtype/sample.h>
 
-#include <stdlib.h>
-
 #include "base/sized.h"
 #include "process/context.h"
 #include "resolve/backtrack.h"
@@ -10,18 +8,7 @@
 enum {
 	LONGEST_INSTRUCTION = 15,
 	SMALLEST_PAGE = 4096,
-	KNOWN_ANSWERS = 32768,
 	PREFETCH_DISTANCE = 8, /* samples */
-	CACHE_LINE = 64,
-};
-
-/* Most samples repeat a few instructions, and a copy is faster than a search of the function. */
-struct known_answer {
-	const struct dwt_module *module;
-	uint64_t link_pc;
-	enum dwt_skid skid;
-	enum dwt_direction direction;
-	struct dwt_access access;
 };
 
 /* A page fault on the instruction itself, whose operand has then not been touched. */
@@ -59,61 +46,6 @@ static enum dwt_status charge_caller(struct dwt_context *context, const struct d
 	return status == DWT_NOT_FOUND ? DWT_OK : status;
 }
 
-/* An answer is kept there or, if that was taken, in the other slot of the pair. */
-static size_t answer_slot(const struct dwt_sample *sample, uint64_t link_pc)
-{
-	return dwi_hash_word(sample->direction, link_pc) % KNOWN_ANSWERS;
-}
-
-/* The answers outgrow the nearest caches. This guesses that the module stays the same. */
-static void prefetch_answer(const struct dwt_context *context, const struct dwt_sample *sample)
-{
-	const char *known;
-
-	if (!context->answers)
-		return;
-	known = (const char *)&context
-			->answers[answer_slot(sample, sample->ip - context->last_bias)];
-	for (size_t offset = 0; offset < sizeof(struct known_answer) + CACHE_LINE;
-	     offset += CACHE_LINE)
-		__builtin_prefetch(known + offset);
-}
-
-static bool is_answer_to(const struct known_answer *known, const struct dwt_sample *sample,
-			 const struct module_placement *code)
-{
-	return known->module == code->module && known->link_pc == sample->ip - code->bias &&
-	       known->skid == sample->skid && known->direction == sample->direction;
-}
-
-static enum dwt_status backtrack(struct dwt_context *context, const struct dwt_sample *sample,
-				 const struct module_placement *code, struct dwt_access *access)
-{
-	uint64_t link_pc = sample->ip - code->bias;
-	size_t slot = answer_slot(sample, link_pc);
-	struct known_answer *known;
-
-	/* Then the answer depends on more than the key, or the module may go without notice. */
-	if (sample->register_mask ||
-	    (sample->flags & (DWT_SAMPLE_HAS_ADDRESS | DWT_SAMPLE_COUNTED)) ||
-	    (code->flags & DWT_ACCESS_JIT))
-		return dwi_backtrack_sample(code->module, code->bias, sample, access);
-	if (!context->answers && !(context->answers = calloc(KNOWN_ANSWERS, sizeof(*known))))
-		return FAIL_NO_MEMORY(&context->env);
-	context->last_bias = code->bias;
-	known = &context->answers[slot];
-	if (known->module && !is_answer_to(known, sample, code))
-		known = &context->answers[slot ^ 1];
-	if (is_answer_to(known, sample, code)) {
-		*access = known->access;
-		return DWT_OK;
-	}
-	TRY(dwi_backtrack_sample(code->module, code->bias, sample, access));
-	*known = (struct known_answer){ code->module, link_pc, sample->skid, sample->direction,
-					*access };
-	return DWT_OK;
-}
-
 static enum dwt_status resolve_instruction(struct dwt_context *context,
 					   const struct dwt_sample *sample,
 					   const struct module_placement *code,
@@ -129,9 +61,9 @@ static enum dwt_status resolve_instruction(struct dwt_context *context,
 			return dwi_name_kernel_function(context, sample->ip, &access->function);
 		return DWT_OK;
 	}
-	TRY(backtrack(context, sample, code, access));
+	TRY(dwi_backtrack_sample(code->module, code->bias, sample, access));
 	dwi_name_by_alias(code, access);
-	if (!sample->caller_count && !sample->stack_size && !sample->register_mask)
+	if (!dwi_may_know_caller(code->module, sample))
 		return DWT_OK;
 	TRY(charge_caller(context, sample, code, access));
 	return dwi_ask_callers(context, sample, code, access);
@@ -196,8 +128,9 @@ enum dwt_status dwt_resolve_samples(struct dwt_context *context, const struct dw
 	size_t access_size = count ? accesses->struct_size : 0;
 
 	for (size_t i = 0; i < count; i++) {
-		if (sample_size == sizeof(*samples) && i + PREFETCH_DISTANCE < count)
-			prefetch_answer(context, &samples[i + PREFETCH_DISTANCE]);
+		if (sample_size == sizeof(*samples) && i + (size_t)2 * PREFETCH_DISTANCE < count)
+			dwi_prefetch_answers(context->resolver, &samples[i + PREFETCH_DISTANCE],
+					     &samples[i + (size_t)2 * PREFETCH_DISTANCE]);
 		if (sample_size == sizeof(*samples) && access_size == sizeof(*accesses))
 			TRY(resolve(context, &samples[i], &accesses[i]));
 		else

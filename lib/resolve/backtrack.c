@@ -15,7 +15,7 @@ static struct environment *environment_of(const struct dwt_module *module)
 	return dwi_image_environment(dwi_module_image(module));
 }
 
-static struct loading loading_of(const struct dwt_module *module, uint64_t load_bias)
+struct loading dwi_loading_of(const struct dwt_module *module, uint64_t load_bias)
 {
 	const struct image_info *info = dwi_image_info(dwi_module_image(module));
 	struct loading loading = { .bias = load_bias,
@@ -31,11 +31,6 @@ static struct loading loading_of(const struct dwt_module *module, uint64_t load_
 			loading.constant_limit = 0;
 	}
 	return loading;
-}
-
-static bool has_registers(const struct dwt_sample *sample)
-{
-	return sample->registers && (uint32_t)sample->register_mask;
 }
 
 static void read_registers(const struct sampled_code *code, struct registers *registers)
@@ -97,22 +92,39 @@ static bool is_plausible(const struct dwt_sample *sample, uint64_t address)
 	return address >= LOWEST_ADDRESS && address >> 56 == 0;
 }
 
+void dwi_set_recomputed_address(const struct dwt_sample *sample, uint64_t address,
+				struct dwt_access *access)
+{
+	if (is_plausible(sample, address)) {
+		access->data_address = address;
+		access->flags |= DWT_ACCESS_HAS_ADDRESS | DWT_ACCESS_RECOMPUTED;
+	} else {
+		access->backtrack = DWT_BACKTRACK_INVALID_EA;
+	}
+}
+
+void dwi_set_sampled_address(const struct dwt_module *module, const struct dwt_sample *sample,
+			     struct dwt_access *access)
+{
+	const struct arch *arch = dwi_module_arch(module);
+
+	access->flags |= DWT_ACCESS_HAS_ADDRESS;
+	access->data_address =
+		arch ? arch->strip_pointer(sample->data_address) : sample->data_address;
+}
+
 static void describe_candidate(const struct sampled_code *code, const struct candidate *candidate,
 			       struct dwt_access *access)
 {
 	const struct dwt_sample *sample = code->sample;
 
 	describe_step(code, candidate->step, candidate->operand, access);
-	if (!has_registers(sample) || (sample->flags & DWT_SAMPLE_HAS_ADDRESS))
+	if (!dwi_has_registers(sample) || (sample->flags & DWT_SAMPLE_HAS_ADDRESS))
 		return;
-	if (!candidate->has_address) {
+	if (candidate->has_address)
+		dwi_set_recomputed_address(sample, candidate->address, access);
+	else
 		access->backtrack = DWT_BACKTRACK_REG_LOSS;
-	} else if (!is_plausible(sample, candidate->address)) {
-		access->backtrack = DWT_BACKTRACK_INVALID_EA;
-	} else {
-		access->data_address = candidate->address;
-		access->flags |= DWT_ACCESS_HAS_ADDRESS | DWT_ACCESS_RECOMPUTED;
-	}
 }
 
 /*
@@ -169,9 +181,9 @@ static void describe_in_place(const struct sampled_code *code, const struct flow
 		describe_place(code, step, DWT_REASON_STACK_OPERATION, DWT_BACKTRACK_OK, access);
 		return;
 	}
-	if (has_registers(sample) && !(step->flags & STEP_REPEATS))
+	if (dwi_has_registers(sample) && !(step->flags & STEP_REPEATS))
 		locate_exactly(code, &candidate);
-	else if (has_registers(sample) && (sample->flags & DWT_SAMPLE_HAS_ADDRESS) &&
+	else if (dwi_has_registers(sample) && (sample->flags & DWT_SAMPLE_HAS_ADDRESS) &&
 		 !sample->direction)
 		locate_in_string(code, &candidate);
 	describe_candidate(code, &candidate, access);
@@ -236,7 +248,7 @@ static bool is_test_of_loop(const struct function_flow *flow, const struct flow_
 static bool has_likely_address(const struct sampled_code *code, const struct flow_step *step,
 			       const struct findings *findings)
 {
-	return code->sample->skid == DWT_SKID_ONE && has_registers(code->sample) &&
+	return code->sample->skid == DWT_SKID_ONE && dwi_has_registers(code->sample) &&
 	       !findings->steps_differ && findings->first.has_address &&
 	       is_plausible(code->sample, findings->first.address) &&
 	       is_test_of_loop(code->flow, step, findings->first.step);
@@ -269,7 +281,7 @@ static bool describe_only_predecessor(const struct sampled_code *code, const str
 {
 	const struct dwt_sample *sample = code->sample;
 
-	if (sample->skid != DWT_SKID_ONE || sample->direction || has_registers(sample) ||
+	if (sample->skid != DWT_SKID_ONE || sample->direction || dwi_has_registers(sample) ||
 	    step->predecessor_count != 1 || (step->flags & (STEP_ENTRY | STEP_UNKNOWN_ENTRY)))
 		return false;
 	step = &code->flow->steps[code->flow->predecessors[step->first_predecessor]];
@@ -287,7 +299,7 @@ static void describe_skidded(const struct sampled_code *code, const struct flow_
 
 	/* The graph alone settles most samples, and needs no decoding. */
 	dwi_walk_back(code, step, limit, NULL, false, &findings);
-	if (has_registers(code->sample) &&
+	if (dwi_has_registers(code->sample) &&
 	    (findings.accesses || (findings.endings & ENDS_OUTSIDE_LOOP))) {
 		struct registers registers;
 		struct findings narrowed;
@@ -331,8 +343,8 @@ static void describe_sample(const struct sampled_code *code, const struct flow_s
 		describe_skidded(code, step, access);
 }
 
-enum dwt_status dwi_backtrack_sample(struct dwt_module *module, uint64_t load_bias,
-				     const struct dwt_sample *sample, struct dwt_access *access)
+enum dwt_status dwi_work_out_sample(struct dwt_module *module, uint64_t load_bias,
+				    const struct dwt_sample *sample, struct dwt_access *access)
 {
 	struct sampled_code code = { .module = module,
 				     .arch = dwi_module_arch(module),
@@ -343,19 +355,16 @@ enum dwt_status dwi_backtrack_sample(struct dwt_module *module, uint64_t load_bi
 	TRY(dwi_module_find_site(module, link_pc, &site));
 	if (site.step) {
 		code.flow = site.flow;
-		if (has_registers(sample))
-			code.loading = loading_of(module, load_bias);
+		if (dwi_has_registers(sample))
+			code.loading = dwi_loading_of(module, load_bias);
 		describe_sample(&code, site.step, access);
 	} else {
 		dwi_site_describe(module, &site, link_pc, 0, access);
 		if (sample->skid != DWT_SKID_NONE)
 			access->backtrack = outcome_without_graph(site.reason);
 	}
-	if (sample->flags & DWT_SAMPLE_HAS_ADDRESS) {
-		access->flags |= DWT_ACCESS_HAS_ADDRESS;
-		access->data_address = code.arch ? code.arch->strip_pointer(sample->data_address)
-						 : sample->data_address;
-	}
+	if (sample->flags & DWT_SAMPLE_HAS_ADDRESS)
+		dwi_set_sampled_address(module, sample, access);
 	return DWT_OK;
 }
 

@@ -15,6 +15,13 @@
 enum dwt_status dwi_backtrack_sample(struct dwt_module *module, uint64_t load_bias,
 				     const struct dwt_sample *sample, struct dwt_access *access);
 
+/* In a batch: starts to load what the samples that come soon, and later, will need. */
+void dwi_prefetch_answers(const struct resolver *resolver, const struct dwt_sample *near,
+			  const struct dwt_sample *far);
+
+/* Whether the sample has any way to tell who called its function. */
+bool dwi_may_know_caller(const struct dwt_module *module, const struct dwt_sample *sample);
+
 /* An access made inside what may be memcpy or its like, and where that routine returns to. */
 struct routine_access {
 	uint64_t return_address; /* run-time */

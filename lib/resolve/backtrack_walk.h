@@ -81,4 +81,52 @@ void dwi_walk_back(const struct sampled_code *code, const struct flow_step *from
 /* Lowers the evidence to DWT_EVIDENCE_INFERRED, and refuses it if min_evidence is higher. */
 void dwi_weaken_access(const struct dwt_module *module, struct dwt_access *access);
 
+/* recover.c: false if no values of the registers, and of the stack if it is there, would do. */
+bool dwi_may_recover_address(const struct sampled_code *code, const struct flow_step *step,
+			     const struct instruction *instruction, bool has_stack);
+
+/* backtrack.c */
+
+static inline bool dwi_has_registers(const struct dwt_sample *sample)
+{
+	return sample->registers && (uint32_t)sample->register_mask;
+}
+
+struct loading dwi_loading_of(const struct dwt_module *module, uint64_t load_bias);
+
+/* As dwi_backtrack_sample(), but it recalls nothing of earlier samples. */
+enum dwt_status dwi_work_out_sample(struct dwt_module *module, uint64_t load_bias,
+				    const struct dwt_sample *sample, struct dwt_access *access);
+
+/* The first refuses an address that cannot be right. */
+void dwi_set_recomputed_address(const struct dwt_sample *sample, uint64_t address,
+				struct dwt_access *access);
+void dwi_set_sampled_address(const struct dwt_module *module, const struct dwt_sample *sample,
+			     struct dwt_access *access);
+
+/* address_plan.c */
+
+enum plan_kind {
+	PLAN_UNMADE,
+	PLAN_NOTHING, /* registers change nothing */
+	PLAN_SUM,     /* they give the address of `memory` */
+	PLAN_LOST,    /* they cannot give it */
+	PLAN_LOST_WITHOUT_STACK,
+	PLAN_WALK, /* their values decide */
+};
+
+struct address_plan {
+	struct memory_operand memory;
+	enum plan_kind kind;
+};
+
+/* The plan for all samples of this one's IP, skid and direction. */
+enum dwt_status dwi_plan_address(struct dwt_module *module, uint64_t load_bias,
+				 const struct dwt_sample *sample, struct address_plan *plan);
+
+/* Completes the access of a sample that had only its IP. False if this one has to be worked out. */
+bool dwi_follow_plan(const struct dwt_module *module, uint64_t load_bias,
+		     const struct dwt_sample *sample, const struct address_plan *plan,
+		     struct dwt_access *access);
+
 #endif

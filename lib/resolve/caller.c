@@ -82,6 +82,14 @@ static enum dwt_status unwind(struct dwt_module *module, const struct dwt_sample
 	return cfa_register == arch->stack_pointer && !cfa_offset ? DWT_OK : DWT_NOT_FOUND;
 }
 
+bool dwi_may_know_caller(const struct dwt_module *module, const struct dwt_sample *sample)
+{
+	const struct arch *arch = dwi_module_arch(module);
+
+	return (sample->callers && sample->caller_count) || sample->stack_size ||
+	       (arch && has_register(sample, arch->link_register));
+}
+
 enum dwt_status dwi_find_routine_caller(struct dwt_module *module, uint64_t load_bias,
 					const struct dwt_sample *sample,
 					const struct dwt_access *access,
@@ -92,8 +100,7 @@ enum dwt_status dwi_find_routine_caller(struct dwt_module *module, uint64_t load
 	struct symbol symbol;
 	struct site site;
 
-	if (!arch || !access->direction ||
-	    !(has_chain || sample->stack_size || has_register(sample, arch->link_register)))
+	if (!arch || !access->direction || !dwi_may_know_caller(module, sample))
 		return DWT_NOT_FOUND;
 
 	enum dwt_status status =

@@ -29,11 +29,13 @@ enum dwt_status dwi_module_find_site_around(struct dwt_module *module, uint64_t 
 
 static enum dwt_status analyse_calls(struct dwt_module *module, struct cached_function *cached)
 {
+	size_t earlier_size = dwi_function_size(cached);
+
 	if (cached->has_calls)
 		return DWT_OK;
-	if (dwi_make_calls(module, cached->flow.function, &cached->calls) == DWT_NO_MEMORY ||
-	    !dwi_module_charge(module, cached->calls.arena.total)) {
-		dwi_arena_free(&cached->calls.arena);
+	if (dwi_obtain_calls(module, cached) != DWT_OK ||
+	    !dwi_module_charge(module, dwi_function_size(cached) - earlier_size)) {
+		dwi_free_calls(module, cached);
 		return FAIL_NO_MEMORY(module->resolver->env);
 	}
 	cached->has_calls = true;
@@ -51,7 +53,7 @@ static enum dwt_status find_calls(struct dwt_module *module, uint64_t link_pc,
 	TRY(dwi_module_analyse(module, link_pc, &flow, &reason));
 	if (!flow || flow->function->is_folded)
 		return DWT_NOT_FOUND;
-	*found = cached = dwi_map_get(&module->analyses, (uintptr_t)flow->function);
+	*found = cached = dwi_map_get(&module->analyses, dwi_function_key(flow->function));
 	return analyse_calls(module, cached);
 }
 

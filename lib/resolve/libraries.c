@@ -192,6 +192,20 @@ struct dwt_module *dwi_module_library(struct dwt_module *module, size_t index)
 	return index + 1 < module->scope.count ? module->scope.items[index + 1] : NULL;
 }
 
+enum dwt_status dwi_module_identify_scope(struct dwt_module *module, uint64_t *identity)
+{
+	if (!module->scope.count && find_scope(module) != DWT_OK) {
+		module->scope.count = 0;
+		return FAIL_NO_MEMORY(module->resolver->env);
+	}
+	*identity = 1;
+	/* One without debug information has nothing to add. */
+	VEC_FOR_EACH(library, &module->scope)
+		if (!dwt_module_debug_problem(*library))
+			*identity = dwi_hash_word(*identity, (*library)->identity) | 1;
+	return DWT_OK;
+}
+
 static void forget_scope(struct dwt_module *module)
 {
 	module->links.count = module->scope.count = 0;

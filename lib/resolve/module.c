@@ -5,7 +5,6 @@
 enum {
 	/* Functions are rarely packed closer, so a piece nearly always belongs to just one. */
 	PIECE_BITS = 4,
-	DECODED_STEPS = 8192,
 	/*
 	 * A debug format and its library keep what they have read for a function: locations and
 	 * abbreviations. libdw does not tell how much; measured, it is about this part of the
@@ -18,12 +17,6 @@ enum {
 struct piece {
 	struct cached_function *function;
 	const struct flow_step *first, *last;
-};
-
-/* A sample with registers looks at several instructions, and most samples at the same few. */
-struct decoded_step {
-	uint64_t module_serial;
-	struct instruction instruction;
 };
 
 static struct type_source *linked_source(struct type_source *own, size_t *cursor)
@@ -41,13 +34,12 @@ enum dwt_status dwi_resolver_create(struct environment *env, const struct file_o
 {
 	*resolver = calloc(1, sizeof(**resolver));
 	if (*resolver)
-		(*resolver)->decoded = calloc(DECODED_STEPS, sizeof(struct decoded_step));
-	if (!*resolver || !(*resolver)->decoded) {
-		free(*resolver);
+		(*resolver)->env = (*resolver)->types.env = env;
+	if (!*resolver || !dwi_resolver_init_memos(*resolver)) {
+		dwi_resolver_destroy(*resolver);
 		*resolver = NULL;
 		return FAIL_NO_MEMORY(env);
 	}
-	(*resolver)->env = (*resolver)->types.env = env;
 	(*resolver)->types.next_linked = linked_source;
 	(*resolver)->opener = *opener;
 	return DWT_OK;
@@ -58,8 +50,7 @@ static void empty_cache(struct dwt_module *module)
 	struct cached_function *cached;
 
 	for (size_t cursor = 0; (cached = dwi_map_next(&module->analyses, &cursor));) {
-		dwi_arena_free(&cached->flow.arena);
-		dwi_arena_free(&cached->calls.arena);
+		dwi_free_analyses(module, cached);
 		free(cached);
 	}
 	dwi_map_free(&module->analyses);
@@ -67,22 +58,17 @@ static void empty_cache(struct dwt_module *module)
 	free(module->data_answers);
 	module->data_answers = NULL;
 	module->is_cached = false;
+	module->serial = ++module->resolver->last_serial;
 	module->resolver->cached_bytes -= module->cached_bytes;
 	module->cached_bytes = 0;
 }
 
-static void empty_all_caches(struct resolver *resolver)
+void dwi_resolver_forget_answers(struct resolver *resolver)
 {
 	VEC_FOR_EACH(module, &resolver->cached)
 		empty_cache(*module);
 	resolver->cached.count = 0;
 	dwi_types_forget(&resolver->types);
-}
-
-void dwi_resolver_forget_answers(struct resolver *resolver)
-{
-	empty_all_caches(resolver);
-	resolver->opener.forget_answers(resolver->opener.data);
 }
 
 static void free_module(struct dwt_module *module)
@@ -92,6 +78,7 @@ static void free_module(struct dwt_module *module)
 	module->resolver->module_bytes -= module->own_bytes;
 	VEC_FREE(&module->links);
 	VEC_FREE(&module->scope);
+	dwi_module_unshare(module);
 	dwi_debuginfo_close(module->debuginfo);
 	dwi_image_close(module->image);
 	free(module);
@@ -107,7 +94,8 @@ void dwi_resolver_destroy(struct resolver *resolver)
 	VEC_FREE(&resolver->modules);
 	VEC_FREE(&resolver->cached);
 	VEC_FREE(&resolver->offers);
-	free(resolver->decoded);
+	dwi_memo_free(&resolver->answers);
+	dwi_memo_free(&resolver->decoded);
 	free(resolver);
 }
 
@@ -139,7 +127,9 @@ enum dwt_status dwi_resolver_add(struct resolver *resolver, struct image *image,
 					      .arch = info->arch };
 	if (!added || !spell_build_id(added) ||
 	    !VEC_RESERVE(&resolver->modules, resolver->modules.count + 1) ||
-	    dwi_debuginfo_open(image, &resolver->types, &added->debuginfo) != DWT_OK) {
+	    dwi_debuginfo_open(image, &resolver->types, &added->debuginfo) != DWT_OK ||
+	    !dwi_module_share(added)) {
+		dwi_debuginfo_close(added ? added->debuginfo : NULL);
 		free(added);
 		dwi_image_close(image);
 		return FAIL_NO_MEMORY(resolver->env);
@@ -301,8 +291,7 @@ static void free_analysis(struct dwt_module *module, struct cached_function *cac
 		if (piece && piece->function == cached)
 			dwi_map_remove(&module->pieces, key);
 	}
-	dwi_arena_free(&cached->flow.arena);
-	dwi_arena_free(&cached->calls.arena);
+	dwi_free_analyses(module, cached);
 	*cached = (struct cached_function){ .last_use = cached->last_use, .is_evicted = true };
 }
 
@@ -314,19 +303,20 @@ void dwi_evict_function(struct dwt_module *module, struct cached_function *funct
 }
 
 /* Tells once for each module why a function that has debug information gets no types. */
-static void warn_of_gap(struct dwt_module *module, const struct function *function,
-			const struct function_flow *flow)
+static void warn_of_gap(struct dwt_module *module, const struct function_flow *flow)
 {
-	uint64_t bit = UINT64_C(1) << function->gap_reason;
+	const struct function *function = flow->has_gap ? flow->function : NULL;
+	uint64_t bit = function ? UINT64_C(1) << function->gap_reason : 0;
 
-	if (!function->gap || module->warned_reasons & bit || !flow->has_gap)
+	if (!function || !function->gap || module->warned_reasons & bit)
 		return;
 	module->warned_reasons |= bit;
 	dwi_warn(module->resolver->env, "%s: %s", module->info->path, function->gap);
 }
 
 /* `*result` is the record that an eviction has left, or NULL. */
-static enum dwt_status analyse(struct dwt_module *module, const struct function *function,
+static enum dwt_status analyse(struct dwt_module *module, uint64_t link_pc,
+			       const struct function *function, struct shared_analysis *taken,
 			       struct cached_function **result)
 {
 	struct cached_function *cached = *result ? *result : calloc(1, sizeof(*cached));
@@ -334,21 +324,21 @@ static enum dwt_status analyse(struct dwt_module *module, const struct function 
 
 	if (*result) {
 		dwi_function_note_return(module->resolver, cached);
-	} else if (!cached || !dwi_map_put(&module->analyses, (uintptr_t)function, cached)) {
+	} else if (!cached || !dwi_map_put(&module->analyses, dwi_function_key(function), cached)) {
 		free(cached);
+		dwi_release_analysis(module, taken);
 		return FAIL_NO_MEMORY(module->resolver->env);
 	}
-	status = dwi_make_flow(module, function, &cached->flow, &cached->failure);
+	status = dwi_obtain_flow(module, link_pc, function, taken, cached);
 	cached->is_evicted = false;
-	if (!*result)
-		module->learnt_bytes += cached->flow.arena.total / LEARNT_DIVISOR;
+	if (!*result && !taken)
+		module->learnt_bytes += dwi_function_size(cached) / LEARNT_DIVISOR;
 	if (status == DWT_NO_MEMORY || !index_pieces(module, cached) ||
-	    !dwi_module_charge(module, cached->flow.arena.total)) {
+	    !dwi_module_charge(module, dwi_function_size(cached))) {
 		free_analysis(module, cached);
 		return FAIL_NO_MEMORY(module->resolver->env);
 	}
 	*result = cached;
-	warn_of_gap(module, function, &cached->flow);
 	return DWT_OK;
 }
 
@@ -367,12 +357,44 @@ static void warn_of_machine(struct dwt_module *module)
 		 info->machine);
 }
 
+/* Where another context has analysed the function, this one need not even find it. */
+static enum dwt_status obtain_function(struct dwt_module *module, uint64_t link_pc,
+				       struct cached_function **cached)
+{
+	const struct function *function;
+	struct shared_analysis *taken;
+
+	TRY(dwi_take_analysis(module, ANALYSIS_FLOW, link_pc, NULL, &taken));
+	if (taken)
+		function = &taken->function;
+	else
+		TRY(dwi_find_function(module->debuginfo, link_pc, &function));
+	*cached = dwi_map_get(&module->analyses, dwi_function_key(function));
+	if (!*cached || (*cached)->is_evicted)
+		return analyse(module, link_pc, function, taken, cached);
+	dwi_release_analysis(module, taken);
+	return DWT_OK;
+}
+
+/* The instruction that holds link_pc may start in the piece before. */
+static struct cached_function *find_cached(const struct dwt_module *module, uint64_t link_pc)
+{
+	for (uint64_t back = 0; back <= 1; back++) {
+		const struct piece *piece =
+			dwi_map_get(&module->pieces, (link_pc >> PIECE_BITS) - back);
+
+		if (piece && dwi_function_holds(piece->function->flow.function, link_pc))
+			return piece->function;
+	}
+	return NULL;
+}
+
 enum dwt_status dwi_module_analyse(struct dwt_module *module, uint64_t link_pc,
 				   const struct function_flow **flow, enum dwt_reason *reason)
 {
-	const struct function *function;
-	struct cached_function *cached;
-	enum dwt_status status;
+	struct environment *env = module->resolver->env;
+	struct cached_function *cached = find_cached(module, link_pc);
+	enum dwt_status status = DWT_OK;
 
 	*flow = NULL;
 	*reason = DWT_REASON_UNSUPPORTED_ARCH;
@@ -382,24 +404,26 @@ enum dwt_status dwi_module_analyse(struct dwt_module *module, uint64_t link_pc,
 	}
 	module->last_use = module->resolver->tick;
 	*reason = DWT_REASON_BUILD_ID_MISMATCH;
-	if (!dwi_map_get(&module->pieces, link_pc >> PIECE_BITS) &&
-	    !dwt_module_debug_problem(module) && dwi_module_is_overwritten(module))
+	if (!cached && !dwt_module_debug_problem(module) && dwi_module_is_overwritten(module))
 		return DWT_OK;
-	status = dwi_find_function(module->debuginfo, link_pc, &function);
+	if (!cached) {
+		env->listener = module->shared ? dwi_share_warning : NULL;
+		env->listener_data = module;
+		status = obtain_function(module, link_pc, &cached);
+		env->listener = NULL;
+	}
 	if (status == DWT_NO_MEMORY)
-		return FAIL_NO_MEMORY(module->resolver->env);
+		return FAIL_NO_MEMORY(env);
 	if (status != DWT_OK) {
 		*reason = dwt_module_debug_problem(module) ? DWT_REASON_NO_DEBUG_INFO
 			  : status == DWT_NOT_FOUND	   ? DWT_REASON_NO_FUNCTION
 							   : DWT_REASON_BAD_DEBUG_INFO;
 		return DWT_OK;
 	}
-	cached = dwi_map_get(&module->analyses, (uintptr_t)function);
-	if (!cached || cached->is_evicted)
-		TRY(analyse(module, function, &cached));
 	cached->last_use = module->resolver->tick;
 	*reason = cached->failure;
 	*flow = cached->failure ? NULL : &cached->flow;
+	warn_of_gap(module, &cached->flow);
 	return DWT_OK;
 }
 
@@ -429,26 +453,6 @@ enum dwt_status dwi_module_find_site(struct dwt_module *module, uint64_t link_pc
 	    !(site->step = step_among(site->flow->steps, site->flow->step_count, link_pc)))
 		site->reason = DWT_REASON_NO_INSTRUCTION;
 	return DWT_OK;
-}
-
-bool dwi_decode_step(const struct dwt_module *module, const struct flow_step *step,
-		     struct instruction *instruction)
-{
-	struct decoded_step *known =
-		&module->resolver->decoded[dwi_hash_word(0, step->address) % DECODED_STEPS];
-	const uint8_t *bytes;
-	size_t available;
-
-	if (known->module_serial == module->serial && known->instruction.address == step->address) {
-		*instruction = known->instruction;
-		return true;
-	}
-	bytes = dwi_image_bytes(module->image, step->address, &available);
-	if (!bytes || !module->arch->decode(bytes, available, step->address, instruction))
-		return false;
-	known->module_serial = module->serial;
-	known->instruction = *instruction;
-	return true;
 }
 
 static void describe_access(const struct dwt_module *module, const struct flow_access *found,

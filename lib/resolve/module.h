@@ -24,8 +24,6 @@ struct file_opener {
 					  struct dwt_module **library);
 	/* Says that no file is to lead to the module any more, and whether it is being freed. */
 	void (*forget_module)(void *data, struct dwt_module *module, bool is_freed);
-	/* Says that answers which were given before may now come out differently. */
-	void (*forget_answers)(void *data);
 	void *data;
 };
 
@@ -116,6 +114,9 @@ enum dwt_status dwi_module_check_libraries(struct dwt_module *module,
 					   enum dwt_status (*open)(void *data, const char *needed,
 								   struct dwt_module **library),
 					   void *data);
+
+/* What tells the module, with the libraries in its scope, from any other such set. Never 0. */
+enum dwt_status dwi_module_identify_scope(struct dwt_module *module, uint64_t *identity);
 
 /* Has all modules choose their libraries again, and forgets all answers. */
 void dwi_resolver_forget_scopes(struct resolver *resolver);

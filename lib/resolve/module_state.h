@@ -2,7 +2,8 @@
 #ifndef DWT_RESOLVE_MODULE_STATE_H
 #define DWT_RESOLVE_MODULE_STATE_H
 
-#include "resolve/module.h"
+#include "base/memo.h"
+#include "resolve/shared.h"
 
 struct resolver {
 	struct environment *env;
@@ -17,7 +18,10 @@ struct resolver {
 	bool has_stale_scopes;
 	struct file_opener opener;
 	VEC(struct library_offer) offers;
-	struct decoded_step *decoded; /* a cache of fixed size */
+	struct memo answers, decoded;
+	struct {
+		uint64_t serial, bias;
+	} last_asked; /* of the answers */
 	uint64_t last_serial;
 };
 
@@ -25,6 +29,8 @@ struct cached_function {
 	struct function_flow flow;
 	enum dwt_reason failure;
 	struct function_calls calls;
+	/* What holds the arrays of those two, if the contexts of a store share them. */
+	struct shared_analysis *shared[ANALYSIS_KINDS];
 	uint64_t last_use; /* a tick */
 	bool has_calls;	   /* they are analysed when a stack first needs them */
 	bool is_evicted;   /* only last_use is left */
@@ -33,7 +39,20 @@ struct cached_function {
 
 static inline size_t dwi_function_size(const struct cached_function *function)
 {
-	return function->flow.arena.total + function->calls.arena.total;
+	size_t size = function->flow.arena.total + function->calls.arena.total;
+
+	for (size_t kind = 0; kind < ANALYSIS_KINDS; kind++)
+		if (function->shared[kind])
+			size += function->shared[kind]->flow.arena.total +
+				function->shared[kind]->calls.arena.total;
+	return size;
+}
+
+/* The same for each context's record of one function. */
+static inline uint64_t dwi_function_key(const struct function *function)
+{
+	return dwi_hash_word(function->entry,
+			     function->range_count ? function->ranges->low << 1 : 0);
 }
 
 /* A library that a module names. */
@@ -47,13 +66,13 @@ struct link {
 
 struct dwt_module {
 	struct resolver *resolver;
-	uint64_t serial; /* unlike the address, never that of a module that was dropped */
+	uint64_t serial; /* never used again once the module is dropped, or its answers are */
 	struct image *image;
 	struct debuginfo *debuginfo;
 	const struct image_info *info;
 	const struct arch *arch;
 	const char *build_id;
-	struct map analyses; /* struct cached_function, by struct function */
+	struct map analyses; /* struct cached_function, by dwi_function_key() */
 	struct map pieces;   /* struct piece, by the number of a small aligned piece of code */
 	struct data_answer *data_answers;
 	bool is_cached;
@@ -68,6 +87,11 @@ struct dwt_module {
 	uint64_t last_use;
 	struct module_holds holds;
 	bool is_reopenable, is_busy, is_spared, is_overwritten;
+
+	/* shared.c */
+	uint64_t identity; /* of its content, in any context of its store */
+	struct shared_module *shared;
+	size_t heard_warnings;
 
 	/* libraries.c */
 	VEC(struct link) links;
@@ -84,7 +108,7 @@ void dwi_module_withdraw(struct dwt_module *module);
 /* Empties its own caches. */
 void dwi_module_forget_answers(struct dwt_module *module);
 
-/* Empties the caches of all modules, and those of the opener. */
+/* Empties the caches of all modules. */
 void dwi_resolver_forget_answers(struct resolver *resolver);
 
 /* Where the analysis of one of the module's functions looks things up. */
@@ -119,8 +143,21 @@ enum dwt_reason dwi_reason_of_failure(enum dwt_status status);
 enum dwt_status dwi_make_flow(struct dwt_module *module, const struct function *function,
 			      struct function_flow *flow, enum dwt_reason *failure);
 
-/* The caller frees calls->arena, even if this fails. */
-enum dwt_status dwi_make_calls(struct dwt_module *module, const struct function *function,
-			       struct function_calls *calls);
+/*
+ * Fills in the flow and the failure. `taken` is the shared analysis if that has been taken already,
+ * and is the cached function's from here on. Fails only for lack of memory, as does the next.
+ */
+enum dwt_status dwi_obtain_flow(struct dwt_module *module, uint64_t link_pc,
+				const struct function *function, struct shared_analysis *taken,
+				struct cached_function *cached);
+enum dwt_status dwi_obtain_calls(struct dwt_module *module, struct cached_function *cached);
+
+/* Frees, or gives back, what those two have filled in. */
+void dwi_free_calls(struct dwt_module *module, struct cached_function *cached);
+void dwi_free_analyses(struct dwt_module *module, struct cached_function *cached);
+
+/* answers.c */
+
+bool dwi_resolver_init_memos(struct resolver *resolver);
 
 #endif

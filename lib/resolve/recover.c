@@ -29,6 +29,7 @@ struct replay_window {
 	unsigned count;
 	struct store stores[WINDOW * MAX_MEMORY_OPERANDS];
 	unsigned store_count; /* that come after the instruction at hand */
+	bool is_trial; /* its values are made up, so contradictions among them mean nothing */
 };
 
 static bool read_stack(const void *data, uint64_t address, unsigned size, uint64_t *bits)
@@ -86,7 +87,8 @@ static bool go_back(struct replay_window *window, const struct flow_step *step,
 			break;
 		earlier->before = earlier[-1].before;
 		earlier->store_count = window->store_count;
-		if (!dwi_undo(&earlier->instruction, loading, &earlier->before, &comparison))
+		if (!dwi_undo(&earlier->instruction, loading, &earlier->before, &comparison) &&
+		    !window->is_trial)
 			return false;
 		note_stores(window, earlier);
 		window->count++;
@@ -119,6 +121,7 @@ void dwi_recover_registers(const struct sampled_code *code, const struct flow_st
 	window.steps[0] = (struct replayed){ *instruction, *before, 0 };
 	window.count = 1;
 	window.store_count = 0;
+	window.is_trial = false;
 	if (sample->stack && !(sample->flags & DWT_SAMPLE_KERNEL) &&
 	    (sample->register_mask & REG_BIT(code->arch->stack_pointer))) {
 		loading.read = read_stack;
@@ -128,4 +131,31 @@ void dwi_recover_registers(const struct sampled_code *code, const struct flow_st
 		return;
 	go_forward(&window, &loading);
 	*before = window.steps[0].before;
+}
+
+/* The one value with which a multiplication can be undone. */
+static bool read_anything(const void *data, uint64_t address, unsigned size, uint64_t *bits)
+{
+	(void)data, (void)address, (void)size;
+	*bits = UINT64_MAX;
+	return true;
+}
+
+/* Which registers become known depends on which were, and hardly on their values. */
+bool dwi_may_recover_address(const struct sampled_code *code, const struct flow_step *step,
+			     const struct instruction *instruction, bool has_stack)
+{
+	struct replay_window window = { .code = code, .count = 1, .is_trial = true };
+	struct registers *before = &window.steps[0].before;
+	struct loading loading = code->loading;
+	struct comparison comparison;
+	uint64_t address;
+
+	window.steps[0].instruction = *instruction;
+	memset(before, 0xff, sizeof(*before));
+	dwi_undo(instruction, &loading, before, &comparison);
+	loading.read = has_stack ? read_anything : NULL;
+	go_back(&window, step, &loading);
+	go_forward(&window, &loading);
+	return dwi_effective_address(&instruction->memory[0], &loading, before, &address);
 }

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/commons.h"
 #include "base/sized.h"
 #include "lang/names.h"
 #include "type/interned.h"
@@ -121,9 +122,11 @@ static void append_member(struct text *key, const struct dwt_member *member, uin
 /* A record of the pool is its key, padded, and then the type. */
 static const struct dwt_type *find_by_key(struct type_table *table)
 {
+	struct commons *commons = table->env->commons;
 	struct text *key = &table->key;
 	const char *record;
 
+	table->types.shared = commons ? &commons->types : NULL;
 	while (key->chars.count % sizeof(uint64_t) && !key->failed)
 		dwi_text_append_bytes(key, "", 1);
 	record = key->failed ? NULL
@@ -234,7 +237,7 @@ const struct dwt_type *dwi_intern_type(struct type_table *table, const struct dw
 	if (type.member_count)
 		type.members = dwi_pool_copy(&table->types, draft->members,
 					     type.member_count * sizeof(*type.members));
-	type.id = ++table->type_count;
+	type.id = table->env->commons ? ++table->env->commons->type_count : ++table->type_count;
 	key_size = key->chars.count;
 	dwi_text_append_bytes(key, (const char *)&type, sizeof(type));
 	if (!key->failed && (type.members || !type.member_count))

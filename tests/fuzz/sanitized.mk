@@ -15,6 +15,10 @@ inputs := $(call objects,tests/robust/inputs.c tests/format/jit_bytes.c \
 fuzzer: $(tours) tests/fuzz/targets.o tests/fuzz/index.o tests/fuzz/mutate_elf.o
 	$(CC) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LDLIBS)
 
+tools/dwtype/dwtype: $(call objects,lib/*/*.c lib/*/*/*.c tools/dwtype/*.c)
+	$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS)
+tools/%.o: override CPPFLAGS += -DPRELOAD_FOLDER='"."'
+
 write-seeds: tests/fuzz/seeds.o
 test-threads: tests/robust/threads.o
 write-seeds test-threads: $(tours) $(inputs)

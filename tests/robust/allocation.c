@@ -229,6 +229,19 @@ Test(allocation, writing_and_reading_an_index)
 	fail_each_allocation(tour_module, path, " slot[][] of job");
 }
 
+static void tour_in_store(struct tour *tour, const char *path)
+{
+	SUCCEEDS(tour, dwt_store_create(&tour->options.store));
+	tour_module(tour, path);
+	dwt_store_destroy(tour->options.store);
+}
+
+Test(allocation, resolving_in_a_store)
+{
+	fail_each_allocation(tour_in_store, fixture_path("robust/variety.gcc-O2-tiny"),
+			     " slot[][] of job");
+}
+
 Test(allocation, die_helpers)
 {
 	fail_each_allocation(tour_dies, fixture_path("robust/classes.clang-O2-tiny"),

@@ -6,13 +6,16 @@
 
 #include "disassembly.h"
 #include "listing.h"
+#include "scouts.h"
 #include "text.h"
 
 /* Each function of a file is visited once, so keeping it gains nothing. */
 #define DEFAULT_CACHE_LIMIT (16 << 20)
 
 enum {
-	TOP_FUNCTIONS_IN_TEXT = 10
+	TOP_FUNCTIONS_IN_TEXT = 10,
+	/* Functions. A scout's budget must hold them until they have been printed. */
+	SCOUTS_LEAD = 384,
 };
 
 struct annotator {
@@ -23,6 +26,7 @@ struct annotator {
 
 	struct disassembly disassembly;
 	uint64_t functions;
+	struct scouts *scouts;
 };
 
 static void check_request(const struct annotator *annotator, struct argp_state *state)
@@ -97,9 +101,36 @@ static enum dwt_status annotate_function(void *data, const char *name, uint64_t 
 	if (annotator->listing.printer.format == ROWS_TEXT && annotator->functions)
 		putchar('\n');
 	annotator->functions++;
+	follow_scouts(annotator->scouts, annotator->functions);
 	if (!isatty(STDOUT_FILENO))
 		show_progress("%s functions annotated", with_commas(annotator->functions).text);
 	return put_function(&annotator->disassembly, name, link_pc);
+}
+
+struct function_scout {
+	struct scout *scout;
+	struct dwt_module *module;
+	uint64_t functions;
+};
+
+static enum dwt_status scout_function(void *data, const char *name, uint64_t link_pc)
+{
+	struct function_scout *own = data;
+	struct dwt_access access = { .struct_size = sizeof(access) };
+	size_t count;
+
+	(void)name;
+	if (claim_code(own->scout, link_pc))
+		dwt_module_resolve(own->module, link_pc, &access, 1, &count);
+	return report_position(own->scout, ++own->functions) ? DWT_OK : DWT_STOP;
+}
+
+static void scout_file(struct scout *scout, struct dwt_context *context, void *path)
+{
+	struct function_scout own = { .scout = scout };
+
+	if (dwt_module_open(context, path, &own.module) == DWT_OK)
+		dwt_module_walk_functions(own.module, NULL, scout_function, &own);
 }
 
 static int fail_for_name(const char *path, const char *name)
@@ -244,12 +275,21 @@ int annotate_main(int argc, char **argv)
 	int status = EXIT_FAILURE;
 
 	parse_options(&argp, argc, argv, 0, &annotator);
-	if (annotator.source.path)
+	if (annotator.source.path) {
+		*cache_limit = *cache_limit == SIZE_MAX ? 0 : *cache_limit;
 		return annotate_recording(&annotator);
+	}
 	annotator.listing.printer.skid = annotator.source.skid;
+	annotator.listing.context_options.shares_work = annotator.listing.argument_count == 1 &&
+							(*cache_limit == SIZE_MAX || !*cache_limit);
 	*cache_limit = *cache_limit == SIZE_MAX ? DEFAULT_CACHE_LIMIT : *cache_limit;
-	if (open_listing(&annotator.listing) && has_debug_info(&annotator.listing))
+	if (open_listing(&annotator.listing) && has_debug_info(&annotator.listing)) {
+		annotator.scouts =
+			start_scouts(&annotator.listing.context_options.library, SCOUTS_LEAD,
+				     scout_file, annotator.listing.arguments[0]);
 		status = annotate_file(&annotator);
+		stop_scouts(annotator.scouts);
+	}
 	close_comments(&annotator.disassembly.comments);
 	dwt_context_destroy(annotator.listing.context);
 	return status;

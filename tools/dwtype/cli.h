@@ -80,16 +80,16 @@ double parse_percent(struct argp_state *state, const char *option, const char *t
 
 struct context_options {
 	struct dwt_options library;
-	const char **debug_dirs;
-	size_t debug_dir_count;
-	const char **index_dirs;
-	size_t index_dir_count;
+	bool shares_work; /* the command analyses on several threads, if --jobs allows them */
 };
 
 /* --debug-dir and its like. The input is a struct context_options: zero, or defaults. */
 extern const struct argp context_argp;
 
-/* A context whose warnings go to stderr. Uses up the options. */
+/*
+ * A context whose warnings go to stderr. It completes the options, which then serve for further
+ * contexts for as long as this one lives.
+ */
 struct dwt_context *create_context(struct context_options *options);
 
 /* output.c: results are printed to stdout, which is checked for errors at exit. */

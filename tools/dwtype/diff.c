@@ -135,17 +135,11 @@ static bool add_report(struct dwt_diff *diff, const struct diff_input *input, FI
 static bool add_recording(struct dwt_diff *diff, const struct diff_input *input,
 			  struct sample_source source)
 {
-	struct context_options *ours = &source.context_options;
-	const struct context_options shared = *ours;
 	char *text = NULL;
 	size_t size = 0;
 	FILE *stream = checked(open_memstream(&text, &size));
 	bool is_added;
 
-	/* Each context uses up its list. */
-	*ours = (struct context_options){ .library = shared.library };
-	for (size_t i = 0; i < shared.debug_dir_count; i++)
-		APPEND(ours->debug_dirs, ours->debug_dir_count, shared.debug_dirs[i]);
 	source.path = input->path;
 	is_added =
 		open_samples(&source) &&
@@ -225,6 +219,5 @@ int diff_main(int argc, char **argv)
 	parse_options(&argp, argc, argv, ARGP_IN_ORDER, &request);
 	is_done = compare_runs(&request);
 	free(request.inputs);
-	free(request.source.context_options.debug_dirs);
 	return is_done ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -33,7 +33,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 			argp_error(state, "name the ELF files to index");
 		if (!request->folder || !*request->folder)
 			argp_error(state, "name the folder for the indexes with -o DIR");
-		if (request->context_options.index_dir_count)
+		if (request->context_options.library.index_dirs)
 			argp_error(state, "an index is made from debug information, not from "
 					  "--index-dir; name the folder with -o DIR");
 		return 0;
@@ -106,7 +106,7 @@ static int index_files(const struct index_request *request, struct dwt_context *
 
 int index_main(int argc, char **argv)
 {
-	struct index_request request = { 0 };
+	struct index_request request = { .context_options.shares_work = true };
 	struct dwt_context *context;
 	int status;
 

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -19,6 +20,18 @@ enum {
 	OPTION_MIN_EVIDENCE,
 	OPTION_CACHE_LIMIT,
 };
+
+enum {
+	MAX_JOBS = 256,
+	/* Each thread keeps its own part of the debug information in memory. */
+	MAX_DEFAULT_JOBS = 16,
+};
+
+/* One command runs in a process, and all of its contexts search the same folders. */
+static struct folder_list {
+	const char **items; /* ended by NULL */
+	size_t count;
+} debug_dirs, index_dirs;
 
 /* argp knows only -? for --help. */
 static error_t parse_short_help(int key, char *argument, struct argp_state *state)
@@ -99,6 +112,24 @@ static size_t parse_bytes(struct argp_state *state, const char *option, const ch
 	return number << shift;
 }
 
+static const char *const *add_folder(struct folder_list *list, const char *folder)
+{
+	if (!list->count)
+		APPEND(list->items, list->count, NULL);
+	APPEND(list->items, list->count, NULL);
+	list->items[list->count - 2] = folder;
+	return list->items;
+}
+
+static uint32_t count_cores(void)
+{
+	cpu_set_t cores;
+	int count = sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores)
+								     : MAX_DEFAULT_JOBS;
+
+	return count < MAX_DEFAULT_JOBS ? count : MAX_DEFAULT_JOBS;
+}
+
 static error_t parse_context_option(int key, char *argument, struct argp_state *state)
 {
 	static const enum dwt_evidence evidence[] = { DWT_EVIDENCE_ALLOCATION,
@@ -107,14 +138,20 @@ static error_t parse_context_option(int key, char *argument, struct argp_state *
 	struct context_options *options = state->input;
 
 	switch (key) {
+	case ARGP_KEY_INIT:
+		options->library.jobs = count_cores();
+		return 0;
+	case 'j':
+		options->library.jobs = parse_number(state, "--jobs", argument, 1, MAX_JOBS);
+		return 0;
 	case OPTION_DEBUG_DIR:
-		APPEND(options->debug_dirs, options->debug_dir_count, argument);
+		options->library.debug_dirs = add_folder(&debug_dirs, argument);
 		return 0;
 	case OPTION_INDEX_DIR:
 		if (access(argument, X_OK) != 0)
 			exit(print_error("%s: %s; name the folder that `dwtype index` wrote to",
 					 argument, strerror(errno)));
-		APPEND(options->index_dirs, options->index_dir_count, argument);
+		options->library.index_dirs = add_folder(&index_dirs, argument);
 		return 0;
 	case OPTION_SYSROOT:
 		options->library.sysroot = argument;
@@ -156,6 +193,9 @@ static const struct argp_option context_options[] = {
 	  "Refuse answers on weaker evidence (default: allocation)", 0 },
 	{ "cache-limit", OPTION_CACHE_LIMIT, "SIZE", 0,
 	  "Evict files and analysed functions beyond this, such as 64M; 0 keeps all", 0 },
+	{ "jobs", 'j', "COUNT", 0,
+	  "Threads for analysis; the output is the same for any (default: the cores, up to 16)",
+	  0 },
 	{ 0 },
 };
 
@@ -163,27 +203,24 @@ const struct argp context_argp = { .options = context_options, .parser = parse_c
 
 struct dwt_context *create_context(struct context_options *options)
 {
-	struct dwt_options library = options->library;
-	struct dwt_context *context;
+	static char *perf_cache;
+	struct dwt_options *library = &options->library;
 	const char *home = getenv("HOME");
-	char *perf_cache = home ? format_string("%s/.debug", home) : NULL;
+	struct dwt_context *context;
 	enum dwt_status status;
 
-	APPEND(options->debug_dirs, options->debug_dir_count, NULL);
-	library.struct_size = sizeof(library);
-	library.debug_dirs = options->debug_dirs;
-	if (options->index_dir_count)
-		APPEND(options->index_dirs, options->index_dir_count, NULL);
-	library.index_dirs = options->index_dirs;
-	library.warn = pass_on_warning;
-	if (!library.build_id_cache)
-		library.build_id_cache = perf_cache;
-	status = dwt_context_create(&library, &context);
-	free(perf_cache);
-	free(options->debug_dirs);
-	free(options->index_dirs);
-	*options = (struct context_options){ .library = options->library };
+	if (home && !perf_cache)
+		perf_cache = format_string("%s/.debug", home);
+	library->struct_size = sizeof(*library);
+	library->warn = pass_on_warning;
+	if (!library->build_id_cache)
+		library->build_id_cache = perf_cache;
+	library->store = NULL;
+	if (options->shares_work && library->jobs > 1)
+		require_memory(dwt_store_create(&library->store) == DWT_OK);
+	status = dwt_context_create(library, &context);
 	if (status != DWT_OK)
 		exit(print_error("%s", dwt_status_string(status)));
+	dwt_store_destroy(library->store);
 	return context;
 }

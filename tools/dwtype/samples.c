@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "scouts.h"
 #include "text.h"
 
 #define SKID_CHOICES "none|one|many"
@@ -161,6 +162,7 @@ bool open_samples(struct sample_source *source)
 
 	source->context_options.library.warn_of_missing_file = note_missing_file;
 	source->context_options.library.warn_data = &source->missing;
+	source->context_options.shares_work = strcmp(source->path, "-") != 0 && can_scout(source);
 	source->context = create_context(&source->context_options);
 	if (strcmp(source->path, "-") != 0) {
 		status = dwt_recording_open(source->context, source->path, &source->recording);
@@ -263,6 +265,7 @@ bool read_samples(struct sample_source *source,
 	enum dwt_status status;
 	uint64_t samples = 0, chosen = 0, count;
 
+	source->scouts = scout_samples(source);
 	while ((status = dwt_recording_next(source->recording, &sample)) == DWT_OK) {
 		if (++samples % SAMPLES_BETWEEN_PROGRESS == 0)
 			report_progress(source, samples);
@@ -270,6 +273,7 @@ bool read_samples(struct sample_source *source,
 		if ((source->filter.has_pid && sample->pid != source->filter.pid) ||
 		    !is_event_chosen(source, sample->event))
 			continue;
+		follow_scouts(source->scouts, samples);
 		status = resolve(source, sample, &access);
 		if (status != DWT_OK)
 			return exit_status(source->context, status) == EXIT_SUCCESS;
@@ -282,6 +286,8 @@ bool read_samples(struct sample_source *source,
 			return false;
 		}
 	}
+	stop_scouts(source->scouts);
+	source->scouts = NULL;
 	clear_progress();
 	warn_of_missing_files(&source->missing, chosen);
 	if (status != DWT_NOT_FOUND)
@@ -304,6 +310,7 @@ uint32_t require_line_size(struct sample_source *source)
 
 void close_samples(struct sample_source *source)
 {
+	stop_scouts(source->scouts);
 	free(source->missing.files);
 	dwt_recording_close(source->recording);
 	dwt_context_destroy(source->context);

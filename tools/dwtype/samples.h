@@ -20,6 +20,7 @@ struct sample_source {
 	/* Set by open_samples(). */
 	struct dwt_context *context;
 	struct dwt_recording *recording;
+	struct scouts *scouts;
 	/* Set by read_samples(). */
 	struct dwt_recording_summary summary;
 	struct missing_files missing;
@@ -56,6 +57,14 @@ bool read_samples(struct sample_source *source,
 		  enum dwt_status (*consume)(void *data, const struct dwt_sample *sample,
 					     const struct dwt_access *access),
 		  void *data);
+
+/* sample_scouts.c */
+
+/* Whether other threads can read the recording too, at little cost. */
+bool can_scout(const struct sample_source *source);
+
+/* Starts threads that analyse the code of the samples, for an open source to follow. */
+struct scouts *scout_samples(const struct sample_source *source);
 
 /* Whether --event lets the event of that index through. */
 bool is_event_chosen(const struct sample_source *source, size_t index);

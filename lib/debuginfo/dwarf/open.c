@@ -39,12 +39,33 @@ static enum dwt_status fail_damaged(struct environment *env, const struct elf_fi
 		    file->path, dwarf_errmsg(-1));
 }
 
+static bool has_split_unit(Dwarf *dwarf)
+{
+	Dwarf_CU *cu = NULL;
+	uint8_t type;
+
+	while (dwarf_get_units(dwarf, cu, &cu, NULL, &type, NULL, NULL) == 0)
+		if (type == DW_UT_skeleton)
+			return true;
+	return false;
+}
+
 static enum dwt_status begin_dwarf(struct environment *env, struct elf_file *file, Dwarf **dwarf)
 {
-	TRY(dwi_elf_unpack_dwarf(env, file));
-	*dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-	TRY(check_unpacked(env, file));
-	return *dwarf ? DWT_OK : fail_damaged(env, file);
+	struct elf_file *read;
+	enum dwt_status status;
+
+	TRY(dwi_elf_lock_dwarf(env, file));
+	read = dwi_elf_dwarf_file(file);
+	*dwarf = dwarf_begin_elf(read->elf, DWARF_C_READ, NULL);
+	status = check_unpacked(env, read);
+	if (status == DWT_OK && !*dwarf)
+		status = fail_damaged(env, file);
+	/* Each handle to come needs the descriptor, to learn where split units may lie. */
+	if (status == DWT_OK && read != file && read->has_fd && !has_split_unit(*dwarf))
+		dwi_elf_release_fd(read);
+	dwi_elf_unlock_dwarf(file);
+	return status;
 }
 
 /* Left to itself, libdw would open whatever the link names: a FIFO, or another build's file. */

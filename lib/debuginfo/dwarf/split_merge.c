@@ -93,7 +93,8 @@ static void link_through(struct image *image, Dwarf_Attribute *name, int fd)
 	Elf_Data *strings;
 	Dwarf_Die unit;
 
-	if (!dwi_elf_find_section(dwi_debug_file(image), ".debug_str", &section) ||
+	if (!dwi_elf_find_section(dwi_elf_dwarf_file(dwi_debug_file(image)), ".debug_str",
+				  &section) ||
 	    !(strings = dwi_elf_section_data(&section)) || strings->d_size < size ||
 	    dwarf_cu_info(name->cu, NULL, NULL, NULL, NULL, NULL, NULL, &offset_size) != 0)
 		return;

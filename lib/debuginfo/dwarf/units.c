@@ -23,7 +23,7 @@ enum dwt_status dwi_tolerate(struct dwarf_info *info, enum dwt_status status)
 
 void dwi_count_unit_read(struct dwarf_info *info)
 {
-	const struct elf_file *file = dwi_debug_file(info->image);
+	const struct elf_file *file = dwi_elf_dwarf_file(dwi_debug_file(info->image));
 	struct elf_section section;
 
 	/* The DIEs of a relocatable file were changed in place. */

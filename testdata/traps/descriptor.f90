@@ -28,4 +28,9 @@ contains
       g%cells(i, 2)%speed = g%weights(i) * field(i, g%edge(n)%flag)
     end do
   end subroutine
+
+  integer function initial(name)
+    character(12) :: name
+    initial = ichar(name(1:1))
+  end function
 end module

@@ -92,6 +92,7 @@ Test(traps, fortran_arrays_are_named_by_their_variables)
 		expect_answers(path, "weigh", "+24 .flag bits=0:0 variable=g%edge", "ambiguous");
 		expect_answers(path, "weigh", "owner=field", NULL);
 		expect_answers(path, "weigh", "variable=n", NULL);
+		expect_answers(path, "initial", "character +0", NULL);
 	}
 }
 

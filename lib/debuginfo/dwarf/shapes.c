@@ -165,6 +165,8 @@ static struct shape *create_shape(struct dwarf_info *info, Dwarf_Die *type, unsi
 		shape->name = dwi_dwarf_own_name(info, type);
 	if (dwi_shape_is_aggregate(shape) && !shape->name)
 		shape->typedef_name = find_sibling_typedef(type);
+	if (dwarf_tag(type) == DW_TAG_string_type && !dwarf_diename(type))
+		shape->typedef_name = "character";
 	shape->is_complex = kind == DWT_TYPE_FLOAT && encoding_of(type) == DW_ATE_complex_float;
 	if (dwi_shape_is_aggregate(shape) && dwarf_hasattr(type, DW_AT_declaration))
 		shape->is_declaration = true;

@@ -2,7 +2,8 @@
  * A continuous profiler in one file. It runs a command, samples it and all its children through
  * perf_event_open(), and prints the hottest members each second and at the end. It needs no root:
  *
- *     cc -O2 ring-profile.c $(pkg-config --cflags --libs dwtype) && ./a.out COMMAND [ARGUMENT...]
+ *     cc -O2 ring-profile.c $(pkg-config --cflags --libs dwtype)
+ *     ./a.out [-d UNSTRIPPED-COPY] COMMAND [ARGUMENT...]
  */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
@@ -10,25 +11,22 @@
 
 #include <dwtype/dwtype.h>
 #include <err.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <linux/perf_event.h>
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#if DWT_VERSION < DWT_MAKE_VERSION(0, 2, 0)
-#error "rings came with dwtype 0.2"
-#endif
+_Static_assert(DWT_VERSION >= 200, "rings came with dwtype 0.2");
 
-enum {
-	MAX_CPUS = 4096,
-	RING_PAGES = 64,
-	ROUNDS_A_SECOND = 20,
-};
+#define MAX_CPUS 4096
+#define RING_PAGES 64
+#define ROUNDS_A_SECOND 20
 
 static const struct perf_event_attr attr = {
 	.size = sizeof(attr),
@@ -68,6 +66,17 @@ static void print_warning(void *data, const char *message)
 	warnx("%s", message);
 }
 
+/* One build is one module, so this file serves each process that runs a stripped copy of it. */
+static void hand_over(const char *path)
+{
+	struct dwt_mapping file = { .struct_size = sizeof(file), .flags = DWT_MAPPING_FD };
+	struct dwt_module *module;
+
+	if ((file.fd = open(path, O_RDONLY | O_CLOEXEC)) < 0)
+		err(1, "%s", path);
+	check(dwt_module_open_mapped(context, &file, &module));
+}
+
 /* The command waits until there is a ring for each CPU that is online. */
 static pid_t start(char **command)
 {
@@ -82,13 +91,14 @@ static pid_t start(char **command)
 		int fd = (int)syscall(SYS_perf_event_open, &attr, pid, cpu, -1, 0);
 		void *pages = fd < 0 ? MAP_FAILED
 				     : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+		struct dwt_ring ring = { .struct_size = sizeof(ring),
+					 .attr = &attr,
+					 .pages = pages };
 
 		if (pages == MAP_FAILED)
 			warn("CPU %d is left out", cpu);
 		else
-			rings[ring_count++] = (struct dwt_ring){ .struct_size = sizeof(*rings),
-								 .attr = &attr,
-								 .pages = pages };
+			rings[ring_count++] = ring;
 	}
 	kill(pid, ring_count ? SIGCONT : SIGKILL);
 	if (!ring_count)
@@ -131,10 +141,13 @@ static void print_top(struct dwt_profile *profile, enum dwt_group_by by, size_t 
 			       dwt_type_name(group->type), group->offset,
 			       group->member ? group->member : "its value",
 			       dwt_type_hash(group->type));
+		else if (by == DWT_BY_INSTRUCTION)
+			printf("at %#" PRIx64 " of build %s\n", group->link_pc,
+			       group->build_id ? group->build_id : "unknown");
 		else if (by == DWT_BY_REASON)
 			printf("(%s)\n", dwt_reason_description(group->reason));
-		else if (by == DWT_BY_PID)
-			printf("in process %d\n", group->pid);
+		else if (by == DWT_BY_THREAD)
+			printf("in thread %d\n", group->tid);
 		else
 			printf("in the command%s\n", group->label ? "'s children" : " itself");
 	}
@@ -142,41 +155,41 @@ static void print_top(struct dwt_profile *profile, enum dwt_group_by by, size_t 
 
 int main(int argc, char **argv)
 {
-	struct dwt_options options = { .struct_size = sizeof(options),
-				       .warn = print_warning,
-				       .cache_limit = 256 << 20 };
+	struct dwt_options options = { .struct_size = sizeof(options), .warn = print_warning };
 	struct dwt_filter by_label = { .struct_size = sizeof(by_label), .keys = DWT_KEY_LABEL };
-	struct dwt_filter by_pid = by_label;
-	struct dwt_profile *total, *second;
+	struct dwt_filter by_thread = { .struct_size = sizeof(by_thread),
+					.keys = DWT_KEY_LABEL | DWT_KEY_THREAD };
+	int first = argc > 1 && strcmp(argv[1], "-d") == 0 ? 3 : 1;
 	int rounds_left = 2; /* after the command's end, for its last samples */
-	pid_t command;
+	struct dwt_profile *total, *second;
 
-	if (argc < 2)
-		errx(2, "usage: %s COMMAND [ARGUMENT...]", argv[0]);
-	by_pid.keys |= DWT_KEY_PID;
+	if (argc <= first)
+		errx(2, "usage: %s [-d UNSTRIPPED-COPY] COMMAND [ARGUMENT...]", argv[0]);
+	options.cache_limit = 256 << 20;
 	check(dwt_context_create(&options, &context));
+	if (first == 3)
+		hand_over(argv[2]);
 	check(dwt_recording_open_rings(context, &recording));
 	check(dwt_profile_create(&by_label, &total));
-	command = start(argv + 1);
-	for (int seconds = 1; rounds_left; seconds++) {
-		check(dwt_profile_create(&by_pid, &second));
+	for (pid_t command = start(argv + first); rounds_left;) {
+		check(dwt_profile_create(&by_thread, &second));
 		for (int round = 0; round < ROUNDS_A_SECOND && rounds_left; round++) {
 			usleep(1000000 / ROUNDS_A_SECOND);
 			rounds_left -= waitpid(command, NULL, WNOHANG) != 0;
 			take_round(second, command);
 		}
-		printf("Second %d:\n", seconds);
-		print_top(second, DWT_BY_PID, 2);
+		printf("In the last second:\n");
+		print_top(second, DWT_BY_THREAD, 2);
 		print_top(second, DWT_BY_MEMBER, 3);
 		check(dwt_profile_merge(total, second));
 		dwt_profile_destroy(second);
-		/* A daemon that sends each profile away, and keeps no total, adds
-		 * DWT_FORGET_RESULTS. */
+		/* A daemon that keeps no total would add DWT_FORGET_RESULTS. */
 		check(dwt_context_forget(context, last_time, 0));
 	}
 	printf("In all:\n");
 	print_top(total, DWT_BY_LABEL, 2);
 	print_top(total, DWT_BY_MEMBER, 10);
+	print_top(total, DWT_BY_INSTRUCTION, 3);
 	print_top(total, DWT_BY_REASON, 3);
 	dwt_profile_destroy(total);
 	dwt_recording_close(recording);

@@ -191,3 +191,16 @@ Test(rings, the_example_profiles_the_child_of_a_command)
 	assert_contains(output, "in the command's children");
 	assert_contains(output, "struct link +24, next");
 }
+
+Test(rings, the_example_takes_the_types_of_a_stripped_command_from_a_copy)
+{
+	const char *program = fixture_path("process/ring.gcc-O2-pthread"), *output;
+
+	require_perf("cpu-clock:u");
+	output_of("strip -o %s %s", scratch_path("stripped"), program);
+	output = output_of("%s -d %s %s", build_path("examples/ring-profile"), program,
+			   scratch_path("stripped"));
+	assert_contains(output, "struct link +24, next");
+	assert_contains(output,
+			output_of("readelf -n %s | awk '/Build ID/ { printf $3 }'", program));
+}

@@ -35,15 +35,15 @@ enum dwt_reason {
 	DWT_REASON_BAD_DEBUG_INFO,    /* the DWARF for this code is malformed */
 	DWT_REASON_JIT_NO_TYPES,      /* the JIT compiler names the code, and gives no types */
 	DWT_REASON_JIT_REUSED, /* several pieces of JIT code had the address; no time tells */
-	DWT_REASON_UNSUPPORTED_LANGUAGE, /* since 0.2: the rules of the code's language are unknown
-					  */
+	/* Since 0.2. The rules of the code's language are unknown. */
+	DWT_REASON_UNSUPPORTED_LANGUAGE,
 };
 
 /* How the type is known, from the weakest to the strongest. */
 enum dwt_evidence {
 	DWT_EVIDENCE_NONE = 0,
-	DWT_EVIDENCE_ALLOCATION =
-		5,		    /* since 0.2: other accesses to its heap block have this type */
+	/* Since 0.2. Other accesses to its heap block have this type. */
+	DWT_EVIDENCE_ALLOCATION = 5,
 	DWT_EVIDENCE_INFERRED = 10, /* from a later use of the pointer, or from what fits */
 	DWT_EVIDENCE_TRACKED = 20,  /* followed forwards from a variable, member or call */
 	DWT_EVIDENCE_VARIABLE = 30, /* DWARF says so at this instruction */

@@ -49,9 +49,8 @@ enum dwt_pattern {
 /* Since 0.2. What the loops around a type's samples do with it. Fields may be added at the end. */
 struct dwt_usage {
 	double studied_share; /* of the samples: those in functions whose loops were looked at */
-	/* Of the samples: those in loops that go from object to object. Below 0.5, the rest is 0.
-	 */
-	double visited_share;
+
+	/* These are 0 unless loops that go from object to object hold half of the samples. */
 	enum dwt_pattern pattern; /* of the loop with the most samples */
 	double pattern_share;	  /* of the samples: those in loops with that pattern */
 	const char *chased;	  /* the member that this loop follows, or NULL */
@@ -77,7 +76,7 @@ struct dwt_split {
 	double saving; /* as in struct dwt_prediction */
 };
 
-/* Since 0.2. Objects that are made to start at better places. Fields may be added at the end. */
+/* Objects that are made to start at better places. Fields may be added at the end. */
 struct dwt_alignment {
 	uint64_t alignment;   /* for the struct and for each allocation of it */
 	uint64_t size;	      /* with the padding that this adds */
@@ -85,7 +84,7 @@ struct dwt_alignment {
 	bool are_starts_seen; /* else no sample has an address, and they may be aligned already */
 };
 
-/* What the loops around the samples fetch. Fields may be added at the end. */
+/* Since 0.2. What the loops around the samples fetch. Fields may be added at the end. */
 struct dwt_prediction {
 	enum dwt_pattern pattern; /* of the loop with the most samples */
 	const char *chased;	  /* the member that this loop follows, or NULL */
@@ -94,11 +93,10 @@ struct dwt_prediction {
 	double lines_after;
 	double saving; /* the share of the type's line fetches that the advice saves */
 	const struct dwt_split *split; /* NULL unless it saves far more than any order */
-	/* Unless 0, the advice is for this alone: the share of each object's used lines that goes.
-	 */
+	/* Unless 0, the advice aims at this alone: the share of an object's used lines saved. */
 	double packing;
 
-	/* Since 0.2. Each of these two is NULL unless it saves clearly more than the above. */
+	/* Each of these two is NULL unless it saves clearly more than the above. */
 	const struct dwt_split *arrays; /* one for each member; the used ones count as hot */
 	const struct dwt_alignment *alignment;
 	/* With split or arrays: those that access the type, or were seen to allocate it. */

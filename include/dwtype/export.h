@@ -68,8 +68,8 @@ struct dwt_report_options {
 	enum dwt_view view;
 
 	/*
-	 * Since 0.2. The context that resolved the samples. With it, text, JSON and HTML say how
-	 * the loops visit each hot type, and which members they use.
+	 * The context that resolved the samples. With it, text, JSON and HTML say how the loops
+	 * visit each hot type, and which members they use.
 	 */
 	struct dwt_context *context;
 };

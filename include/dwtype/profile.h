@@ -181,8 +181,8 @@ struct dwt_group {
 	const struct dwt_position *inlined_at;
 	const struct dwt_caller *callers;
 	const char *callee; /* the function that the samples are in, else its module */
-	const char *user; /* the function of DWT_BY_OWN_SITE, where it is all that tells whose type
-			     is */
+	/* By subject, without an owner: the function of DWT_BY_OWN_SITE that uses the type. */
+	const char *user;
 	const char *build_id;
 	uint64_t link_pc;
 	const struct dwt_allocation *allocation; /* NULL for the samples in no noted block */
@@ -242,8 +242,8 @@ struct dwt_row {
 	const struct dwt_group *group;
 	/* Since 0.2. It is no member, but stands for accesses to a union that no one arm claims. */
 	bool is_whole;
-	bool is_used; /* since 0.2, given a usage: a hot loop accesses it, with samples or without
-		       */
+	/* Since 0.2, given a usage. A hot loop accesses it, with samples or without. */
+	bool is_used;
 };
 
 enum dwt_layout_flags {

@@ -14,9 +14,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The version of these headers, for #if. Those of 0.1 leave it undefined, which counts as 0. */
-#define DWT_MAKE_VERSION(major, minor, patch) (10000 * (major) + 100 * (minor) + (patch))
-#define DWT_VERSION DWT_MAKE_VERSION(0, 2, 0)
+/*
+ * The version of these headers, for #if: 10000 * major + 100 * minor + patch. Those of 0.1 leave it
+ * undefined, which counts as 0.
+ */
+#define DWT_VERSION 200
 
 #if defined(__GNUC__)
 #define DWT_API __attribute__((visibility("default")))
@@ -52,7 +54,7 @@ enum dwt_status {
 /* A static description of the status; never NULL. */
 DWT_API const char *dwt_status_string(enum dwt_status status);
 
-/* The version of the library that is running, such as "0.1.0". */
+/* The version of the library that is running, such as "0.2.0". */
 DWT_API const char *dwt_version(void);
 
 DWT_END_DECLS

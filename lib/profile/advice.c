@@ -372,8 +372,6 @@ static enum dwt_status measure_usage(struct dwt_profile *profile, struct plan *p
 	}
 	usage->public.studied_share =
 		(double)visits->studied_weight / (double)MAX(visits->weight, 1);
-	usage->public.visited_share =
-		(double)visits->modelled_weight / (double)MAX(visits->weight, 1);
 	usage->uses = visits->uses;
 	usage->use_count = visits->use_count;
 	return DWT_OK;

@@ -15,7 +15,7 @@ unpack() {
       >"$state/sources.list"
     "${apt[@]}" update && touch "$state/ready"
   fi
-  mkdir -p "$corpus/src/$1" && cd "$corpus/src/$1"
+  mkdir -p "$corpus/src/$1" && cd "$corpus/src/$1" || return
   compgen -G '*/' >/dev/null || "${apt[@]}" source "$1" >/dev/null
   cd ./*/ || return
 }

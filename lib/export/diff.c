@@ -156,7 +156,8 @@ static enum dwt_status add_event(struct dwt_diff *diff, enum dwt_diff_side side,
 	TRY(add_figures(event, side, dwi_stored_figures(object, "name")));
 	event->is_sampled |= !json_object_get_boolean(json_object_object_get(object, "exact"));
 	for (size_t i = 0; i < json_object_array_length(types); i++)
-		TRY(add_type(diff, event, side, dwi_stored_type(report, json_object_array_get_idx(types, i))));
+		TRY(add_type(diff, event, side,
+			     dwi_stored_type(report, json_object_array_get_idx(types, i))));
 	json_object_object_foreachC(reasons, entry)
 	{
 		struct change *reason = find_change(diff, &event->reasons, entry.key);
@@ -171,7 +172,8 @@ static enum dwt_status add_event(struct dwt_diff *diff, enum dwt_diff_side side,
 
 static void warn_of_gaps(struct dwt_diff *diff, const char *name, json_object *report)
 {
-	uint64_t lost = MAX(dwi_number_in(report, "lost_records"), dwi_number_in(report, "lost_samples"));
+	uint64_t lost =
+		MAX(dwi_number_in(report, "lost_records"), dwi_number_in(report, "lost_samples"));
 
 	if (json_object_get_boolean(json_object_object_get(report, "cut_short")))
 		dwi_warn(&diff->env,

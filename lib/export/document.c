@@ -3,7 +3,8 @@
 #include <errno.h>
 #include <printbuf.h>
 
-#define TEXT_FLAGS (JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE)
+#define TEXT_FLAGS                                                                                 \
+	(JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE)
 
 enum {
 	INDENT_STEP = 2 /* json-c's */

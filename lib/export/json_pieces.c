@@ -114,7 +114,8 @@ enum dwt_status dwi_parse_pieces(struct piece_parser *parser, const char *text, 
 	if (!create_tokeners(parser))
 		return DWT_NO_MEMORY;
 	for (size_t used; size; text += used, size -= used)
-		TRY((parser->is_in_piece ? parse_inside : parse_outside)(parser, text, size, &used));
+		TRY((parser->is_in_piece ? parse_inside : parse_outside)(parser, text, size,
+									 &used));
 	return DWT_OK;
 }
 

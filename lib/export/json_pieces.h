@@ -15,7 +15,8 @@ struct piece_parser {
 	enum dwt_status (*visit)(void *data, json_object *piece);
 	void *data;
 
-	json_object *outline; /* at the end, the document without its pieces; the caller's to free */
+	json_object
+		*outline; /* at the end, the document without its pieces; the caller's to free */
 	enum json_tokener_error error; /* after DWT_MALFORMED */
 	size_t newlines;	       /* in what was parsed without error */
 

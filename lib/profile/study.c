@@ -190,8 +190,11 @@ static enum dwt_status find_running(struct dwt_profile *profile, struct running_
 	enum dwt_status status = dwi_module_find_loops(function->module.module, search->flow,
 						       &search->arena, &search->loops);
 
+	if (status == DWT_NO_MEMORY)
+		return status;
+	/* A function whose loops are unknown gets empty lists. */
 	if (status != DWT_OK || search->loops.step_count != search->flow->step_count)
-		return status == DWT_NO_MEMORY ? status : DWT_OK;
+		return keep_running(&(struct running_search){ 0 }, &profile->results, function);
 	if (!cells->items)
 		TRY(dwi_index_cells(profile->cells.items, profile->cells.count, &profile->results,
 				    cells));

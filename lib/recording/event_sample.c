@@ -125,8 +125,8 @@ static uint64_t return_address_of(uint64_t caller, const struct event_policy *po
  * A chain has a part for the kernel and one for the process: a marker, the IP, the callers. To a
  * sample in the kernel, the place where the process entered it is one more caller.
  */
-static bool convert_callers(struct reader chain, const struct event_policy *policy, struct sample_storage *storage,
-			    struct dwt_sample *sample)
+static bool convert_callers(struct reader chain, const struct event_policy *policy,
+			    struct sample_storage *storage, struct dwt_sample *sample)
 {
 	uint64_t wanted =
 		sample->flags & DWT_SAMPLE_KERNEL ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER;
@@ -144,7 +144,8 @@ static bool convert_callers(struct reader chain, const struct event_policy *poli
 		else if (part == wanted && is_first)
 			is_first = false;
 		else if (part == wanted || (part == PERF_CONTEXT_USER && !is_first))
-			storage->callers.items[sample->caller_count++] = return_address_of(word, policy);
+			storage->callers.items[sample->caller_count++] =
+				return_address_of(word, policy);
 	}
 	return true;
 }

@@ -23,7 +23,7 @@ Test(machines, others_are_refused_by_name)
 	for (size_t i = 0; i < ARRAY_SIZE(others); i++) {
 		const char *said =
 			output_of("echo '" SOURCE "' | clang-19 --target=%s -O2 -g -c -xc - -o "
-						  "'%s' && (dwtype resolve '%s' 0 2>&1 || true)",
+				  "'%s' && (dwtype resolve '%s' 0 2>&1 || true)",
 				  others[i][0], object, object);
 
 		cr_assert(strstr(said, format("code for %s (ELF machine", others[i][1])), "%s",

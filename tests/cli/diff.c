@@ -132,8 +132,9 @@ Test(diff, json_that_is_written_type_by_type_is_laid_out_as_one_document)
 
 	for (size_t i = 0; i < sizeof(outputs) / sizeof(*outputs); i++) {
 		EXPECT_IN(outputs[i], "\"members\"");
-		cr_expect_str_eq(outputs[i], format("%s\n", json_object_to_json_string_ext(
-								     parse_json(outputs[i]), flags)));
+		cr_expect_str_eq(outputs[i],
+				 format("%s\n", json_object_to_json_string_ext(
+							parse_json(outputs[i]), flags)));
 	}
 }
 

@@ -293,7 +293,8 @@ Test(files, sections_are_unpacked_to_what_they_were_by_any_number_of_threads)
 
 	SHELL("objcopy --compress-debug-sections=zlib %s packed", program());
 	EXPECT_OK(dwi_elf_open(&env, program(), &plain));
-	for (env.options.jobs = 0; env.options.jobs < 100; env.options.jobs += 1 + env.options.jobs) {
+	for (env.options.jobs = 0; env.options.jobs < 100;
+	     env.options.jobs += 1 + env.options.jobs) {
 		EXPECT_OK(dwi_elf_open(&env, scratch_path("packed"), &packed));
 		EXPECT_OK(dwi_elf_unpack_dwarf(&env, &packed));
 		cr_assert_geq(packed.unpacked.count, 4);

@@ -110,11 +110,13 @@ static char *report_of_many_types(int count, int padding, int broken)
 	char *text;
 	FILE *stream = open_memstream(&text, &size);
 
-	fprintf(stream, "%*s{\"version\":1,\"samples\":1,\"events\":[{\"name\":\"]}\\\\\",", padding, "");
+	fprintf(stream, "%*s{\"version\":1,\"samples\":1,\"events\":[{\"name\":\"]}\\\\\",",
+		padding, "");
 	fprintf(stream, "\"samples\":1,\"unresolved\":{},\"more\":[[],{},7],\"types\":[");
 	for (int i = 0; i < count; i++)
 		fprintf(stream,
-			"%s\n{\"name\":\"\\\"],[{\xe2\x82\xac%d\",\"size\":8,\"samples\":%d,\"members\":[%s]}",
+			"%s\n{\"name\":\"\\\"],[{\xe2\x82\xac%d\",\"size\":8,\"samples\":%d,"
+			"\"members\":[%s]}",
 			i ? "," : "", i, 100000 + i, i == broken ? "?" : "");
 	fprintf(stream, "]}]}\n");
 	fclose(stream);
@@ -123,7 +125,10 @@ static char *report_of_many_types(int count, int padding, int broken)
 
 Test(api, a_long_report_is_read_alike_wherever_its_chunks_end)
 {
-	enum { TYPES = 300, LINE_LENGTH = 70 };
+	enum {
+		TYPES = 300,
+		LINE_LENGTH = 70
+	};
 
 	for (int padding = 0; padding < LINE_LENGTH; padding++) {
 		char *sound = report_of_many_types(TYPES, padding, -1);
@@ -134,7 +139,8 @@ Test(api, a_long_report_is_read_alike_wherever_its_chunks_end)
 
 		cr_assert_eq(dwt_diff_create(NULL, &diff), DWT_OK);
 		cr_assert_eq(add_text(diff, DWT_DIFF_OLD, broken), DWT_MALFORMED);
-		cr_assert(strstr(dwt_diff_error(diff), format("line %d: not", TYPES - padding + 1)));
+		cr_assert(
+			strstr(dwt_diff_error(diff), format("line %d: not", TYPES - padding + 1)));
 		cr_assert_eq(add_text(diff, DWT_DIFF_OLD, sound), DWT_OK);
 		cr_assert_eq(add_text(diff, DWT_DIFF_NEW, sound), DWT_OK);
 		cr_assert_eq(dwt_diff_write(diff, file), DWT_OK);

@@ -176,9 +176,10 @@ static bool is_register(uint8_t reg)
 }
 
 /* What the analysis relies on when it indexes its arrays. */
-static void check_instruction(const struct instruction *decoded)
+static void check_instruction(const struct instruction *decoded, size_t available)
 {
-	REQUIRE(decoded->length == 4 && is_register(decoded->target_register));
+	REQUIRE(decoded->length > 0 && decoded->length <= available);
+	REQUIRE(is_register(decoded->target_register));
 	REQUIRE(decoded->op_count <= MAX_OPS && decoded->memory_count <= MAX_MEMORY_OPERANDS);
 	for (const struct op *op = decoded->ops; op < decoded->ops + decoded->op_count; op++) {
 		REQUIRE(is_register(op->dst) && is_register(op->a) && is_register(op->b));
@@ -201,7 +202,7 @@ static void fuzz_decoder(unsigned machine, const uint8_t *bytes, size_t size)
 		struct instruction decoded;
 
 		if (arch->decode(bytes + i, size - i, address, &decoded))
-			check_instruction(&decoded);
+			check_instruction(&decoded, size - i);
 		if (arch->format(bytes + i, size - i, address, text, capacity))
 			REQUIRE(strlen(text) < capacity);
 		free(text);

@@ -102,15 +102,16 @@ Test(android, gives_return_addresses_for_the_calls_of_a_chain)
 	} cases[] = { { "x86_64", 0x2007 }, { "aarch64", 0x2004 }, { "aarch64", 0x2006 } };
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		const uint64_t chain[] = { PERF_CONTEXT_USER, PERF_CONTEXT_USER, 16, cases[i].call };
+		const uint64_t chain[] = { PERF_CONTEXT_USER, PERF_CONTEXT_USER, 16,
+					   cases[i].call };
 		struct perf_writer *writer = new_simpleperf();
 		const struct dwt_sample *sample;
 		struct dwt_recording *recording;
 
 		writer->architecture = cases[i].architecture;
 		writer->events[0].fields = USUAL_FIELDS | PERF_SAMPLE_CALLCHAIN;
-		write_sample(writer,
-			     (struct written_sample){ .ip = 16, .chain = chain, .chain_length = 4 });
+		write_sample(writer, (struct written_sample){
+					     .ip = 16, .chain = chain, .chain_length = 4 });
 		sample = first_sample(writer, &recording);
 		cr_assert(sample->caller_count == 1 && sample->callers[0] == 0x2008, "case %zu", i);
 		dwt_recording_close(recording);
@@ -193,7 +194,8 @@ Test(android, reads_a_library_in_an_apk)
 	cr_assert_str_eq(answer_after("put " ENTRY " && " ZIP(0), APK, offset, none),
 			 "struct limits +8 high; ", "%s", warnings);
 
-	cr_assert_str_eq(answer_after("put " ENTRY " && " ZIP(0) " && truncate -s 999 binary_cache" APK,
+	cr_assert_str_eq(answer_after("put " ENTRY
+				      " && " ZIP(0) " && truncate -s 999 binary_cache" APK,
 				      APK "!/" ENTRY, 0, none),
 			 "no-file; ");
 	assert_contains(warnings, "the APK is truncated or damaged");

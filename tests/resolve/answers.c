@@ -97,7 +97,8 @@ Test(answers, a_memo_keeps_all_items_until_it_is_full)
 	for (uint64_t i = 0; i < 2048; i++)
 		dwi_memo_add(&memo, (struct memo_key){ i / 2, i % 2 });
 	for (uint64_t i = 0; i < 2048; i++) {
-		const struct memo_key *item = dwi_memo_find(&memo, (struct memo_key){ i / 2, i % 2 });
+		const struct memo_key *item =
+			dwi_memo_find(&memo, (struct memo_key){ i / 2, i % 2 });
 
 		cr_assert(item && item->place == i / 2 && item->owner == i % 2);
 	}

@@ -52,7 +52,8 @@ Test(store, copies_of_a_build_share_analyses_and_types_beyond_their_maker)
 	dwt_context_destroy(contexts[1]);
 }
 
-static enum dwt_reason reason_in(struct dwt_context *context, const char *path, const char *function)
+static enum dwt_reason reason_in(struct dwt_context *context, const char *path,
+				 const char *function)
 {
 	struct accesses found = accesses_of(open_module(context, path), function);
 	enum dwt_reason reason;

@@ -53,8 +53,8 @@ static void compare_threads_with_one_alone(void)
 
 	c_program = fixture_path("robust/variety.gcc-O2-tiny");
 	cxx_program = scratch_path("packed");
-	output_of("objcopy --compress-debug-sections %s %s", fixture_path("robust/classes.gcc-O2-tiny"),
-		  cxx_program);
+	output_of("objcopy --compress-debug-sections %s %s",
+		  fixture_path("robust/classes.gcc-O2-tiny"), cxx_program);
 	sysroot = make_sysroot();
 	recording = save_recording(
 		make_recording((struct perf_writer){ .packing = PACK_COMPRESSED }), "perf.data");
@@ -97,15 +97,17 @@ static void make_large_program(void)
 		fprintf(source,
 			"struct s%d { long a; struct s%d *next; int b[%d]; };\n"
 			"__attribute__((aligned(256))) long f%d(struct s%d *p)\n"
-			"{ long n = 0; for (; p; p = p->next) n += p->a + p->b[n & 1]; return n; }\n",
+			"{ long n = 0; for (; p; p = p->next) n += p->a + p->b[n & 1]; return n; "
+			"}\n",
 			i, i, 2 + i, i, i);
 	fclose(source);
 	output_of("gcc -g -gz -O1 -shared -fPIC -o %s %s.c", path, path);
 	writer->events[0] = (struct written_event){ .name = "cycles:ppp",
 						    .fields = USUAL_FIELDS,
 						    .precise_ip = 3 };
-	write_mapping(writer, (struct written_mapping){
-				      .pid = 7, .start = TOUR_BIAS, .size = 1 << 20, .path = path });
+	write_mapping(writer,
+		      (struct written_mapping){
+			      .pid = 7, .start = TOUR_BIAS, .size = 1 << 20, .path = path });
 	pcs = (char *)output_of("dwtype annotate -j1 -f csv %s | cut -d, -f2 | sed 1d", path);
 	for (uint64_t pc; (pc = strtoull(pcs, &pcs, 16));)
 		write_sample(writer, (struct written_sample){

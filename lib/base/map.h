@@ -25,6 +25,12 @@ static inline uint64_t dwi_hash_word(uint64_t hash, uint64_t value)
 	return hash ^ (hash >> 32);
 }
 
+/* For a key of two numbers. With one as the running hash, pairs of an equal xor would collide. */
+static inline uint64_t dwi_hash_pair(uint64_t first, uint64_t second)
+{
+	return dwi_hash_word(dwi_hash_word(0, first), second);
+}
+
 uint64_t dwi_hash_bytes(const void *bytes, size_t size);
 
 static inline uint64_t dwi_hash_name(const char *name)

@@ -97,15 +97,14 @@ struct shape *dwi_type_named(const struct descriptors *descriptors, const char *
 static void *noted(const struct descriptors *descriptors, enum descriptor_note kind,
 		   uint64_t address)
 {
-	return dwi_map_get(&descriptors->debuginfo->notes,
-			   dwi_hash_word(dwi_hash_word(0, kind), address));
+	return dwi_map_get(&descriptors->debuginfo->notes, dwi_hash_pair(kind, address));
 }
 
 static void note(const struct descriptors *descriptors, enum descriptor_note kind, uint64_t address,
 		 void *value)
 {
-	if (value && !dwi_map_put(&descriptors->debuginfo->notes,
-				  dwi_hash_word(dwi_hash_word(0, kind), address), value))
+	if (value &&
+	    !dwi_map_put(&descriptors->debuginfo->notes, dwi_hash_pair(kind, address), value))
 		table_in(descriptors)->out_of_memory = true;
 }
 

@@ -18,9 +18,8 @@ enum {
 
 struct build_id dwi_key_of_file(const struct stat *info)
 {
-	const uint64_t key[] = { dwi_hash_word(dwi_hash_word(0, info->st_dev), info->st_ino),
-				 dwi_hash_word(dwi_hash_word(0, info->st_size),
-					       dwi_nanoseconds(info->st_mtim)) };
+	const uint64_t key[] = { dwi_hash_pair(info->st_dev, info->st_ino),
+				 dwi_hash_pair(info->st_size, dwi_nanoseconds(info->st_mtim)) };
 
 	return dwi_build_id(key, sizeof(key));
 }

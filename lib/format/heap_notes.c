@@ -174,7 +174,7 @@ static enum dwt_status apply_note(struct notes_reading *reading, struct heap_not
 
 static enum dwt_status enter_life(struct notes_reading *reading, uint64_t pid, uint64_t since)
 {
-	uint64_t key = dwi_hash_word(pid, since);
+	uint64_t key = dwi_hash_pair(pid, since);
 	uintptr_t found = (uintptr_t)dwi_map_get(&reading->lives, key);
 	const struct noted_life life = { .pid = pid, .since = since };
 

@@ -217,8 +217,7 @@ static void examine(struct dwt_context *context, const struct live_mapping *live
 
 static uint64_t key_of_holding(const struct kept_entry *entry)
 {
-	return dwi_hash_word(dwi_hash_word(dwi_hash_word(0, entry->pid), entry->start),
-			     entry->inode);
+	return dwi_hash_word(dwi_hash_pair(entry->pid, entry->start), entry->inode);
 }
 
 static enum dwt_status add_holding(struct dwt_context *context, struct kept_entry entry,

@@ -187,8 +187,7 @@ static enum dwt_status map_file(struct dwt_context *context, const struct dwt_ma
 						    !strcmp(mapping->path, "[stack]") };
 
 	if ((mapping->flags & DWT_MAPPING_SHARED) && (mapping->device || mapping->inode))
-		region.shared_object =
-			dwi_hash_word(dwi_hash_word(0, mapping->device), mapping->inode) | 1;
+		region.shared_object = dwi_hash_pair(mapping->device, mapping->inode) | 1;
 	context->spaces.has_shared |= region.shared_object != 0;
 	/* An executable stack is told even where other data mappings are not. */
 	region.is_stack &= !region.is_executable;

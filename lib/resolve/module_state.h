@@ -51,8 +51,7 @@ static inline size_t dwi_function_size(const struct cached_function *function)
 /* The same for each context's record of one function. */
 static inline uint64_t dwi_function_key(const struct function *function)
 {
-	return dwi_hash_word(function->entry,
-			     function->range_count ? function->ranges->low << 1 : 0);
+	return dwi_hash_pair(function->entry, function->range_count ? function->ranges->low : 0);
 }
 
 /* A library that a module names. */

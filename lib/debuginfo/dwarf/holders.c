@@ -24,7 +24,7 @@ struct holder_pass {
 /* A unit may only declare a type that another defines, so a named one is found by its name. */
 static uint64_t key_of(const void *unit, const char *name, const void *die)
 {
-	return dwi_hash_word((uintptr_t)unit, name ? dwi_hash_name(name) : (uintptr_t)die);
+	return dwi_hash_pair((uintptr_t)unit, name ? dwi_hash_name(name) : (uintptr_t)die);
 }
 
 static enum dwt_status add_holder(struct holder_pass *pass, uint64_t key, struct holder draft)

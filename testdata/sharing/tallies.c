@@ -1,9 +1,9 @@
 // Build: gcc -O2
 // Finding: the 16-byte blocks from tallies.c:12
 // Remedy: Allocate with aligned_alloc(64, size) at tallies.c:12
-#include <stdint.h>
-
 #include "threads.h"
+
+#include <stdint.h>
 
 /* The allocator puts small blocks side by side. */
 static long *new_tally(void)

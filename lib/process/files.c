@@ -331,6 +331,17 @@ static enum dwt_status open_by_build_id(struct dwt_context *context, const struc
 	return *module ? DWT_OK : DWT_NOT_FOUND;
 }
 
+/* A stripped file gives way to a whole copy of its build that the caller has opened. */
+static void prefer_opened_copy(struct dwt_context *context, struct mapped_file *file)
+{
+	struct dwt_module *copy = dwt_module_debug_problem(file->module)
+					  ? find_open_build(&context->files, &file->expected)
+					  : NULL;
+
+	if (copy && dwi_module_holds(copy)->opened)
+		file->module = copy;
+}
+
 static enum dwt_status find_module(struct dwt_context *context, struct mapped_file *file)
 {
 	enum dwt_status status, other_status;
@@ -345,6 +356,8 @@ static enum dwt_status find_module(struct dwt_context *context, struct mapped_fi
 	}
 	file->module = NULL;
 	status = open_own_file(context, file, &file->module);
+	if (status == DWT_OK && file->expected.size)
+		prefer_opened_copy(context, file);
 	if (status == DWT_OK || status == DWT_NO_MEMORY || !file->expected.size)
 		return status;
 	dwi_save_error(&context->env, &own_error);

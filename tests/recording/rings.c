@@ -194,13 +194,12 @@ Test(rings, the_example_profiles_the_child_of_a_command)
 
 Test(rings, the_example_takes_the_types_of_a_stripped_command_from_a_copy)
 {
-	const char *program = fixture_path("process/ring.gcc-O2-pthread"), *output;
+	const char *copy = fixture_path("process/ring.gcc-O2-pthread"), *output;
 
 	require_perf("cpu-clock:u");
-	output_of("strip -o %s %s", scratch_path("stripped"), program);
-	output = output_of("%s -d %s %s", build_path("examples/ring-profile"), program,
+	output_of("strip -o %s %s", scratch_path("stripped"), copy);
+	output = output_of("%s -d %s %s", build_path("examples/ring-profile"), copy,
 			   scratch_path("stripped"));
 	assert_contains(output, "struct link +24, next");
-	assert_contains(output,
-			output_of("readelf -n %s | awk '/Build ID/ { printf $3 }'", program));
+	assert_contains(output, output_of("readelf -n %s | awk '/Build ID/ { printf $3 }'", copy));
 }

@@ -7,6 +7,7 @@
 #include "base/thread.h"
 #include "elf/index_file.h"
 #include "resolve/module_state.h"
+#include "resolve/reliances.h"
 #include "resolve/stored.h"
 
 enum {
@@ -208,6 +209,8 @@ enum dwt_status dwi_write_index(struct dwt_module *module, struct dwt_module *co
 		status = store_analyses(&work, module, helpers, helper_count);
 	if (status == DWT_OK)
 		status = dwi_store_globals(module->debuginfo, &work.index);
+	if (status == DWT_OK)
+		status = dwi_store_reliances(module, &work.index);
 	if (status == DWT_OK)
 		status = dwi_tables_finish(&tables, &bytes);
 	status = status == DWT_OK ? dwi_write_index_file(module->image, bytes, folder)

@@ -12,6 +12,11 @@
 enum dwt_status dwi_module_find_reliances(struct dwt_module *module, uint64_t link_pc,
 					  const struct reliances **found);
 
+struct index_tables;
+
+/* Writes those of a module that is searched whole, and nothing for a large one. */
+enum dwt_status dwi_store_reliances(struct dwt_module *module, struct index_tables *index);
+
 void dwi_module_free_reliances(struct dwt_module *module);
 
 #endif

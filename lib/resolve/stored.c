@@ -309,3 +309,72 @@ enum dwt_status dwi_code_loops(struct index_tables *index, uint64_t number, stru
 		code_loop_block(&coder, i, loops->block_count, &blocks[i]);
 	return dwi_end_record(&coder, TABLE_LOOPS);
 }
+
+static void put_read(struct coder *coder, struct map *map, uint64_t key, const void *value)
+{
+	if (dwi_is_reading(coder) && coder->status == DWT_OK &&
+	    !dwi_map_put(map, key, (void *)value))
+		coder->status = DWT_NO_MEMORY;
+}
+
+static struct reliance code_reliance(struct coder *coder, struct reliances *all,
+				     struct reliance reliance)
+{
+	bool is_of_getter = dwi_map_get(&all->getters, reliance.callee);
+
+	CODE_UP_TO(RELIANCE_RESULT, coder, reliance.kind);
+	CODE(type, coder, reliance.type);
+	CODE(type, coder, reliance.other);
+	CODE_UP_TO(UINT64_MAX, coder, reliance.start);
+	CODE_NEAR(reliance.start, coder, reliance.end);
+	CODE_UP_TO(UINT64_MAX, coder, reliance.callee);
+	CODE_UP_TO(true, coder, is_of_getter);
+	CODE(word, coder, reliance.file);
+	CODE_UP_TO(UINT32_MAX, coder, reliance.line);
+	dwi_expect(coder, reliance.type && (reliance.other || reliance.kind != RELIANCE_CAST));
+	if (is_of_getter)
+		put_read(coder, &all->getters, reliance.callee, all);
+	return reliance;
+}
+
+static int by_type_hash(const void *left, const void *right)
+{
+	return COMPARE(dwt_type_hash(*(const struct dwt_type *const *)left),
+		       dwt_type_hash(*(const struct dwt_type *const *)right));
+}
+
+/* They are sorted, since the order of the map is not the same in each run. */
+static void code_pointed_types(struct coder *coder, struct map *types)
+{
+	size_t count = dwi_code_count(coder, types->count);
+	VEC(const struct dwt_type *) sorted = { 0 };
+	const struct dwt_type *type;
+
+	for (size_t cursor = 0; (type = dwi_map_next(types, &cursor));)
+		if (!VEC_PUSH(&sorted, type))
+			coder->status = DWT_NO_MEMORY;
+	VEC_SORT(&sorted, by_type_hash);
+	for (size_t i = 0; i < count && coder->status == DWT_OK; i++) {
+		type = dwi_code_type(coder, i < sorted.count ? sorted.items[i] : NULL);
+		dwi_expect(coder, type);
+		put_read(coder, types, (uintptr_t)type, type);
+	}
+	VEC_FREE(&sorted);
+}
+
+enum dwt_status dwi_code_reliances(struct index_tables *index, struct reliances *all)
+{
+	struct coder coder = dwi_begin_record(index, TABLE_RELIANCES, 0);
+	size_t count = dwi_code_count(&coder, all->items.count);
+
+	for (size_t i = 0; i < count && coder.status == DWT_OK; i++) {
+		struct reliance reliance = code_reliance(
+			&coder, all,
+			dwi_is_reading(&coder) ? (struct reliance){ 0 } : all->items.items[i]);
+
+		if (dwi_is_reading(&coder) && !VEC_PUSH(&all->items, reliance))
+			coder.status = DWT_NO_MEMORY;
+	}
+	code_pointed_types(&coder, &all->types);
+	return dwi_end_record(&coder, TABLE_RELIANCES);
+}

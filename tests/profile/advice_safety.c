@@ -148,6 +148,10 @@ static void check_ties(const char *compiler)
 		  advice);
 	cr_expect(!strstr(advice, "keep `first` to `d`") && !strstr(advice, "keep `gap`"), "%s",
 		  advice);
+	output_of("'%s' index -o '%s' '%s'", dwtype, scratch_path("indexes"), old);
+	cr_expect_str_eq(output_of("'%s' advise --index-dir '%s' '%s'", dwtype,
+				   scratch_path("indexes"), counts),
+			 advice);
 	output_of("grep -v '^struct' '%s' >>'%s'", source, pasted);
 	cr_expect_str_eq(output_of("%s '%s' -o '%s.new' && '%s.new'", compiler, pasted, old, old),
 			 output_of("'%s'", old), "%s", advice);

@@ -51,6 +51,44 @@ Test(index, answers_samples_addresses_and_advice_as_dwarf_does)
 	compare_with_index("process/data.gcc-O2", " ok ");
 }
 
+/* One line for each of the first offsets of that build that has a member. */
+static const char *answers_by_offset(struct dwt_context *context, enum dwt_skid skid)
+{
+	static const uint8_t id[] = { 0x01, 0x23, 0x45, 0x67, 0x89, 0xab, 0xcd, 0xef };
+	struct dwt_sample sample = { .struct_size = sizeof(sample),
+				     .skid = skid,
+				     .build_id = id,
+				     .build_id_size = sizeof(id) };
+	struct dwt_access access = { .struct_size = sizeof(access) };
+	const char *lines = "";
+
+	for (sample.ip = 0; sample.ip < 4096; sample.ip++) {
+		cr_assert_eq(dwt_resolve_sample(context, &sample, &access), DWT_OK);
+		if (access.reason == DWT_REASON_OK && access.member)
+			lines = format("%s%s +%d %s of %s in %s:%u\n", lines,
+				       dwt_type_name(access.type), (int)access.offset,
+				       access.member, access.owner->name, access.function,
+				       access.line);
+	}
+	return lines;
+}
+
+Test(index, of_version_1_answers_for_a_build_id_with_no_other_file)
+{
+	const char *folders[] = { scratch_path(""), NULL };
+	struct dwt_options options = { .struct_size = sizeof(options), .index_dirs = folders };
+	const char *wanted = "struct entry +32 weight of entries in total_weight:30\n"
+			     "struct entry +40 next of entries in total_weight:29\n";
+	struct dwt_context *context;
+
+	output_of("base64 -d %s >%s", source_path("testdata/robust/index-version-1.base64"),
+		  scratch_path("0123456789abcdef.dwtype"));
+	cr_assert_eq(dwt_context_create(&options, &context), DWT_OK);
+	cr_expect_str_eq(answers_by_offset(context, DWT_SKID_NONE), wanted);
+	cr_expect_str_eq(answers_by_offset(context, DWT_SKID_ONE), wanted);
+	dwt_context_destroy(context);
+}
+
 enum {
 	RECORDS = 3000
 };

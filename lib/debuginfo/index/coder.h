@@ -26,6 +26,7 @@ enum index_table {
 	TABLE_FLOWS,
 	TABLE_CALLS,
 	TABLE_LOOPS,
+	TABLE_RELIANCES, /* one record for the module, or none */
 };
 
 /* An index that is being read or written. Zero it, and set types and one of the next two. */

@@ -31,8 +31,9 @@ static uint64_t value_of(const char *name, const uint64_t *registers)
 {
 	if (!strncmp(name, "sp", 2))
 		return registers[31];
-	return strchr("rxw", name[0]) && name[1] != 'z' ? registers[strtoul(name + 1, NULL, 10)]
-							: 0;
+	return name[0] && strchr("rxw", name[0]) && name[1] != 'z'
+		       ? registers[strtoul(name + 1, NULL, 10)]
+		       : 0;
 }
 
 static bool find_aarch64_address(const char *text, const uint64_t *registers, uint64_t *address)

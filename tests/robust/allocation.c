@@ -10,6 +10,7 @@
 
 #include "base/arena.h"
 #include "base/map.h"
+#include "base/memo.h"
 #include "robust/inputs.h"
 #include "support/support.h"
 
@@ -92,6 +93,12 @@ WRAP(void *, dwi_arena_copy, struct arena *arena, const void *bytes, size_t size
 WRAP(bool, dwi_map_put, struct map *map, uint64_t key, void *value)
 {
 	return !fails() && __real_dwi_map_put(map, key, value);
+}
+
+/* Under ASan, reserving the usual room for each of so many contexts would take most of the time. */
+WRAP(bool, dwi_memo_init, struct memo *memo, size_t item_size, size_t bytes)
+{
+	return __real_dwi_memo_init(memo, item_size, MIN(bytes, 4096));
 }
 
 typedef void tour_function(struct tour *tour, const char *path);

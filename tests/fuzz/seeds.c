@@ -66,7 +66,8 @@ static void list_records(struct tables *tables, unsigned table, uint64_t key, st
 
 	if (dwi_table_find(tables, table, key, &record) != DWT_OK)
 		return;
-	list_records(tables, table, record.key - 1, seed);
+	if (record.key)
+		list_records(tables, table, record.key - 1, seed);
 	cr_assert_eq(dwi_table_find(tables, table, key, &record), DWT_OK);
 	dwi_append_number(seed, table);
 	dwi_append_number(seed, record.key);

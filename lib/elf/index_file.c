@@ -1,10 +1,10 @@
 /* Finding the index of a build, and checking that it is whole. */
 #include "elf/index_file.h"
 
+#include <libdeflate.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <zlib.h>
 
 #include "elf/internal.h"
 
@@ -27,7 +27,7 @@ static uint32_t checksum_of(const struct elf_file *file, uint8_t *bytes, size_t 
 	for (size_t done = 0; done < size; done += CHECKED_AT_ONCE) {
 		size_t part = MIN(size - done, CHECKED_AT_ONCE);
 
-		checksum = crc32_z(checksum, bytes + done, part);
+		checksum = libdeflate_crc32(checksum, bytes + done, part);
 		if (file->is_mapped && done && part == CHECKED_AT_ONCE)
 			madvise(bytes + done, part, MADV_DONTNEED);
 	}

@@ -1,6 +1,6 @@
 /* Writes the file of an index: the sections that resolving still reads, then the tables. */
+#include <libdeflate.h>
 #include <limits.h>
-#include <zlib.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -194,7 +194,7 @@ static void put(struct checked_output *out, const void *bytes, size_t size)
 		return;
 	fwrite(bytes, 1, size, out->file);
 	out->size += size;
-	out->checksum = crc32_z(out->checksum, bytes, size);
+	out->checksum = libdeflate_crc32(out->checksum, bytes, size);
 }
 
 static void write_draft(void *data, FILE *file)

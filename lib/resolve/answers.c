@@ -10,6 +10,7 @@ enum {
 	MAX_DECODED_BYTES = 20 << 20,
 	BUDGET_DIVISOR = 16, /* each of the two takes at most this part of a budget */
 	CACHE_LINE = 64,
+	PREFETCHED_STEPS = 8,
 };
 
 struct known_answer {
@@ -34,16 +35,43 @@ bool dwi_resolver_init_memos(struct resolver *resolver)
 			     MIN(share, MAX_DECODED_BYTES));
 }
 
+static struct memo_key key_of_step(const struct dwt_module *module, const struct flow_step *step)
+{
+	return (struct memo_key){ step->address + (module->serial << 40), module->serial };
+}
+
+/* A walk decodes the steps before its start one by one, and would wait for memory at each. */
+void dwi_prefetch_steps(const struct dwt_module *module, const struct site *site)
+{
+	const struct memo *decoded = &module->resolver->decoded;
+	size_t count = MIN(site->step - site->flow->steps, PREFETCHED_STEPS);
+
+	for (size_t back = 1; back <= count; back++)
+		__builtin_prefetch(
+			dwi_memo_slot(decoded, key_of_step(module, site->step - back).place));
+	for (size_t back = 1; back <= count; back++) {
+		uint32_t number =
+			*dwi_memo_slot(decoded, key_of_step(module, site->step - back).place);
+
+		for (size_t line = 0; number && line < 3; line++)
+			__builtin_prefetch((char *)dwi_memo_item(decoded, number) +
+					   line * CACHE_LINE);
+	}
+}
+
 bool dwi_decode_step(const struct dwt_module *module, const struct flow_step *step,
 		     struct instruction *instruction)
 {
-	struct memo_key key = { step->address + (module->serial << 40), module->serial };
+	struct memo_key key = key_of_step(module, step);
 	struct decoded_step *known = dwi_memo_find(&module->resolver->decoded, key);
 	const uint8_t *bytes;
 	size_t available;
 
 	if (known) {
-		*instruction = known->instruction;
+		/* Most have few ops, and the room for the rest would be fetched for nothing. */
+		memcpy(instruction, &known->instruction, offsetof(struct instruction, ops));
+		for (unsigned i = 0; i < instruction->op_count; i++)
+			instruction->ops[i] = known->instruction.ops[i];
 		return true;
 	}
 	bytes = dwi_image_bytes(module->image, step->address, &available);

@@ -355,8 +355,10 @@ enum dwt_status dwi_work_out_sample(struct dwt_module *module, uint64_t load_bia
 	TRY(dwi_module_find_site(module, link_pc, &site));
 	if (site.step) {
 		code.flow = site.flow;
-		if (dwi_has_registers(sample))
+		if (dwi_has_registers(sample)) {
+			dwi_prefetch_steps(module, &site);
 			code.loading = dwi_loading_of(module, load_bias);
+		}
 		describe_sample(&code, site.step, access);
 	} else {
 		dwi_site_describe(module, &site, link_pc, 0, access);

@@ -104,6 +104,9 @@ void dwi_set_recomputed_address(const struct dwt_sample *sample, uint64_t addres
 void dwi_set_sampled_address(const struct dwt_module *module, const struct dwt_sample *sample,
 			     struct dwt_access *access);
 
+/* answers.c: a hint that the steps before the site will be decoded. */
+void dwi_prefetch_steps(const struct dwt_module *module, const struct site *site);
+
 /* address_plan.c */
 
 enum plan_kind {

@@ -3,9 +3,10 @@
 #include "type/interned.h"
 #include "type/locate.h"
 
-/* Addresses are too many to keep all, so each hash value keeps the last one asked for. */
+/* Addresses are too many to keep all, so each set keeps the last few that were new to it. */
 enum {
-	DATA_ANSWERS = 1024
+	DATA_ANSWERS = 2048,
+	WAYS = 8,
 };
 
 struct data_answer {
@@ -102,6 +103,22 @@ static enum dwt_status look_up(struct dwt_module *module, struct data_answer *an
 	return FAIL_NO_MEMORY(types->env);
 }
 
+static enum dwt_status find_answer(struct dwt_module *module, uint64_t address, uint32_t size,
+				   struct data_answer **answer)
+{
+	struct data_answer *set =
+		&module->data_answers[dwi_hash_pair(size, address) % (DATA_ANSWERS / WAYS) * WAYS];
+
+	for (*answer = set; *answer < set + WAYS; ++*answer)
+		if ((*answer)->is_filled && (*answer)->address == address &&
+		    (*answer)->size == size)
+			return DWT_OK;
+	memmove(set + 1, set, (WAYS - 1) * sizeof(*set));
+	*set = (struct data_answer){ .address = address, .size = size };
+	*answer = set;
+	return look_up(module, set);
+}
+
 enum dwt_status dwi_module_describe_data(struct dwt_module *module, uint64_t link_address,
 					 uint32_t size, struct dwt_access *access)
 {
@@ -113,11 +130,7 @@ enum dwt_status dwi_module_describe_data(struct dwt_module *module, uint64_t lin
 	    (!dwi_module_charge(module, DATA_ANSWERS * sizeof(*answer)) ||
 	     !(module->data_answers = calloc(DATA_ANSWERS, sizeof(*answer)))))
 		return FAIL_NO_MEMORY(module->resolver->env);
-	answer = &module->data_answers[dwi_hash_word(size, link_address) % DATA_ANSWERS];
-	if (!answer->is_filled || answer->address != link_address || answer->size != size) {
-		*answer = (struct data_answer){ .address = link_address, .size = size };
-		TRY(look_up(module, answer));
-	}
+	TRY(find_answer(module, link_address, size, &answer));
 	if (!answer->type)
 		return DWT_NOT_FOUND;
 	if (answer->is_untyped && access->type) {

@@ -17,13 +17,14 @@ enum {
 
 bool can_scout(const struct sample_source *source)
 {
+	const struct dwt_options *options = &source->context_options.library;
 	char *notes = format_string("%s.allocations", source->path);
 	bool has_notes = access(notes, F_OK) == 0;
 	struct stat info;
 
 	free(notes);
-	/* Each scout would have a budget of its own, and its own copy of all heap blocks. */
-	return !source->context_options.library.cache_limit && !has_notes &&
+	/* An index leaves nothing to analyse. Each scout would have its own budget and blocks. */
+	return !options->index_dirs && !options->cache_limit && !has_notes &&
 	       stat(source->path, &info) == 0 && (S_ISREG(info.st_mode) || S_ISDIR(info.st_mode));
 }
 

@@ -286,8 +286,7 @@ bool read_samples(struct sample_source *source,
 			return false;
 		}
 	}
-	stop_scouts(source->scouts);
-	source->scouts = NULL;
+	dismiss_scouts(source->scouts);
 	clear_progress();
 	warn_of_missing_files(&source->missing, chosen);
 	if (status != DWT_NOT_FOUND)

@@ -61,9 +61,16 @@ bool report_position(struct scout *scout, uint64_t items)
 static void *run_scout(void *data)
 {
 	struct scout *scout = data;
+	struct scouts *all = scout->all;
 
-	scout->all->task(scout, scout->context, scout->all->data);
+	all->task(scout, scout->context, all->data);
 	report_position(scout, UINT64_MAX);
+	/* What the scout has analysed is in the store only as long as its context lives. */
+	pthread_mutex_lock(&all->lock);
+	while (!all->is_over)
+		pthread_cond_wait(&all->command_moved, &all->lock);
+	pthread_mutex_unlock(&all->lock);
+	dwt_context_destroy(scout->context);
 	return NULL;
 }
 
@@ -129,7 +136,7 @@ void follow_scouts(struct scouts *scouts, uint64_t items)
 	pthread_mutex_unlock(&scouts->lock);
 }
 
-void stop_scouts(struct scouts *scouts)
+void dismiss_scouts(struct scouts *scouts)
 {
 	if (!scouts)
 		return;
@@ -137,9 +144,12 @@ void stop_scouts(struct scouts *scouts)
 	scouts->is_over = true;
 	pthread_cond_broadcast(&scouts->command_moved);
 	pthread_mutex_unlock(&scouts->lock);
-	for (size_t i = 0; i < scouts->count; i++) {
+}
+
+void stop_scouts(struct scouts *scouts)
+{
+	dismiss_scouts(scouts);
+	for (size_t i = 0; scouts && i < scouts->count; i++)
 		pthread_join(scouts->scouts[i].thread, NULL);
-		dwt_context_destroy(scouts->scouts[i].context);
-	}
 	free(scouts);
 }

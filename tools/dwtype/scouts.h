@@ -24,7 +24,10 @@ struct scouts *start_scouts(const struct dwt_options *options, uint64_t lead, sc
 /* For the command: waits until all scouts have passed so many items of the input, or have ended. */
 void follow_scouts(struct scouts *scouts, uint64_t items);
 
-/* Ends the scouts, and frees what only they hold. */
+/* Tells the scouts to end. They free what only they hold while the command goes on. */
+void dismiss_scouts(struct scouts *scouts);
+
+/* The same, and waits for them. */
 void stop_scouts(struct scouts *scouts);
 
 /* For a scout: whether the code at this address is in its share. */

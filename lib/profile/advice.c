@@ -55,7 +55,8 @@ static enum dwt_status form_units(struct plan *plan)
 	plan->units = dwi_arena_alloc(&plan->arena, count, sizeof(*plan->units));
 	plan->unit_of = dwi_arena_alloc(&plan->arena, count, sizeof(*plan->unit_of));
 	plan->samples_of = dwi_arena_alloc(&plan->arena, count, sizeof(*plan->samples_of));
-	if (!plan->units || !plan->unit_of || !plan->samples_of)
+	plan->is_used = dwi_arena_alloc(&plan->arena, count, sizeof(*plan->is_used));
+	if (!plan->units || !plan->unit_of || !plan->samples_of || !plan->is_used)
 		return DWT_NO_MEMORY;
 	for (size_t i = 0; i < count; i++) {
 		struct placed_member *field = &plan->arrangement.fields[i];
@@ -248,8 +249,7 @@ static enum dwt_status describe(struct plan *plan, struct arena *results, struct
 			.samples = plan->samples_of[field->index],
 			.bit_offset = field->bit % 8,
 			.is_hot = unit->is_hot && plan->samples_of[field->index],
-			.is_used =
-				unit->is_used || unit->visit_rank || plan->samples_of[field->index],
+			.is_used = plan->is_used[field->index] || plan->samples_of[field->index],
 		};
 		pointers[i] = &members[i];
 		notes[i] = note_on(plan, &members[i]);

@@ -23,7 +23,6 @@ struct movable_unit {
 	size_t rank;	/* in the plan's hot, if it is hot */
 	bool is_pinned; /* a base, vtable pointer or header at the start, or an open end */
 	bool is_placed;
-	bool is_used;	   /* by a hot loop, in a visit or not */
 	size_t visit_rank; /* 0 unless a visit uses it; the highest is that of the heaviest visit */
 };
 
@@ -63,6 +62,7 @@ struct plan {
 	size_t header_units; /* so many stay first, since they may be a header that is cast */
 	struct movable_unit **unit_of; /* by member index */
 	uint64_t *samples_of;	       /* by member index */
+	bool *is_used;		       /* by member index: a hot loop uses it, in a visit or not */
 
 	VEC(struct member_use) uses; /* by function */
 	struct movable_unit **hot;   /* by falling samples */

@@ -105,8 +105,14 @@ static void mark_used(struct plan *plan, const struct type_visits *visits)
 		size_t index;
 
 		if (dwi_spot_enter_member(&spot, plan->arrangement.type, &index))
-			plan->unit_of[index]->is_used = true;
+			plan->is_used[index] = true;
 	}
+}
+
+static void rank_member(struct plan *plan, size_t index, size_t rank)
+{
+	plan->is_used[index] = true;
+	plan->unit_of[index]->visit_rank = rank;
 }
 
 /* The heaviest visit gives the highest rank. */
@@ -114,11 +120,10 @@ static void rank_units(struct fetch_model *model)
 {
 	for (size_t rank = 1; rank <= model->visits.count; rank++) {
 		VEC_FOR_EACH(piece, &model->costs[model->visits.count - rank].pieces) {
-			model->plans[0]->unit_of[piece->field->index]->visit_rank = rank;
+			rank_member(model->plans[0], piece->field->index, rank);
 			for (size_t i = 1; i < model->plan_count; i++)
 				if (model->inner_fields[i] == piece->field)
-					model->plans[i]->unit_of[piece->inner->index]->visit_rank =
-						rank;
+					rank_member(model->plans[i], piece->inner->index, rank);
 		}
 	}
 }

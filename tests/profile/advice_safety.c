@@ -148,6 +148,8 @@ static void check_ties(const char *compiler)
 		  advice);
 	cr_expect(!strstr(advice, "keep `first` to `d`") && !strstr(advice, "keep `gap`"), "%s",
 		  advice);
+	/* It only moves along with a member that is used. */
+	cr_expect_str_empty(run("grep 'after;.*used' '%s'", pasted).out);
 	output_of("'%s' index -o '%s' '%s'", dwtype, scratch_path("indexes"), old);
 	cr_expect_str_eq(output_of("'%s' advise --index-dir '%s' '%s'", dwtype,
 				   scratch_path("indexes"), counts),

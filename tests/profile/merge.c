@@ -4,6 +4,7 @@
 #include "../../testdata/profile/types.h"
 #include "profile/profile.h"
 #include "profile/samples.h"
+#include "resolve/module.h"
 
 enum {
 	ALL_KEYS = DWT_KEY_PID | DWT_KEY_THREAD | DWT_KEY_CPU | DWT_KEY_LABEL
@@ -64,6 +65,28 @@ Test(merge, parts_add_up_to_the_tally_of_each_source)
 	assert_counts(by_label, DWT_BY_LABEL, tallies[3], 5);
 	cr_assert_eq(by_label->cells.count, 5 * ARRAY_SIZE(hits));
 	dwt_profile_destroy(by_label);
+}
+
+Test(merge, equal_types_of_two_contexts_form_one_group)
+{
+	struct hit hit = HIT(record, next);
+	struct dwt_profile *theirs = create(0, NULL);
+	struct dwt_context *other;
+	struct dwt_module *module;
+
+	feed(hit, 2);
+	cr_assert_eq(dwt_context_create(NULL, &other), DWT_OK);
+	cr_assert_eq(dwt_module_open(other, fixture_path("profile/types.gcc-O2"), &module), DWT_OK);
+	cr_assert_eq(dwi_module_describe_data(module, hit.access.data_address, hit.access.size,
+					      &hit.access),
+		     DWT_OK);
+	cr_assert_neq(hit.access.type, HIT(record, next).access.type);
+	cr_assert_eq(dwt_profile_add(theirs, &hit.sample, &hit.access), DWT_OK);
+	cr_assert_eq(dwt_profile_merge(profile, theirs), DWT_OK);
+	dwt_profile_destroy(theirs);
+	cr_assert_eq(samples_of(split(split(NULL, DWT_BY_TYPE, 1)[0], DWT_BY_MEMBER, 1)[0]), 3);
+	restart(NULL);
+	dwt_context_destroy(other);
 }
 
 Test(merge, needs_equal_filters_and_a_key_to_group_by)

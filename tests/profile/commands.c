@@ -263,6 +263,7 @@ Test(commands, predictions_are_those_that_the_source_implies)
 	json = advice_on(counts, "apart");
 	expect_near(json, "/types/0/saving", 0);
 	expect_near(json, "/types/0/packing", 0.5);
+	cr_expect_null(strstr(output_of("dwtype advise -t apart '%s'", counts), "At stake"));
 	cr_expect(strstr(strstr(output_of("dwtype advise '%s'", counts), "// struct warm"),
 			 "misses\n// No advice: it has too few of the misses"));
 	/* With `length` after `link` the two would share a line, but each word would be longer. */

@@ -234,11 +234,14 @@ static void put_saving(const struct advice_sheet *sheet)
 
 	printf("// Predicted in this order: %.2f lines, and %.0f%% fewer fetches of this type.\n",
 	       prediction->lines_after, 100 * prediction->saving);
-	if (prediction->packing > 0)
+	if (prediction->packing > 0) {
 		printf("// But the used members fill %.0f%% fewer lines, so more objects fit the "
 		       "cache.\n",
 		       100 * prediction->packing);
-	put_stake(sheet, prediction->packing > 0 ? prediction->packing : prediction->saving);
+		puts("// What that gains is not predicted, and may be nothing: measure it.");
+		return;
+	}
+	put_stake(sheet, prediction->saving);
 	puts("// That saves time only where the objects miss the cache: measure it.");
 }
 
